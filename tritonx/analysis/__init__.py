@@ -1,0 +1,1 @@
+"""Facts about IR that passes and reports share. Nothing here changes the IR."""

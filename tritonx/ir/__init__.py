@@ -1,0 +1,1 @@
+"""What the dialects are made of: op and attribute definitions, and their text form."""

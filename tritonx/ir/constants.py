@@ -1,0 +1,138 @@
+"""Numbers as attributes: exact bit patterns, and dense tensors whose splats cost nothing."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseArrayBase,
+    FloatAttr,
+    FloatData,
+    IntAttr,
+    IntegerAttr,
+    IntegerType,
+    Signedness,
+    UnitAttr,
+    i1,
+    i32,
+)
+from xdsl.ir import Attribute, BuiltinAttribute
+
+from tritonx.ir.attributes import Record
+from tritonx.ir.internals import unchecked
+from tritonx.ir.interop import bridge
+from tritonx.ir.types import bit_width, is_float, shape_of
+
+if TYPE_CHECKING:
+    from xdsl.printer import Printer
+
+Scalar = IntegerAttr[Any] | FloatAttr[Any]
+
+UNIT = UnitAttr()
+
+_IEEE_FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52, "f8E5M2": 2}
+_DOUBLE_FRACTION_BITS = 52
+
+
+@lru_cache(maxsize=4096)
+def int_attr(value: int, type: Attribute = i32) -> IntegerAttr[Any]:
+    """The integer or index constant, wrapped to the type's width.
+
+    As in xDSL, all but unsigned types hold their value as signed, so `true` is -1.
+    """
+    width = bit_width(type)
+    value &= (1 << width) - 1
+    unsigned = isinstance(type, IntegerType) and type.signedness.data is Signedness.UNSIGNED
+    if not unsigned and width and value >> (width - 1):
+        value -= 1 << width
+    return unchecked(IntegerAttr, value=IntAttr(value), type=type)
+
+
+TRUE, FALSE = int_attr(1, i1), int_attr(0, i1)
+
+
+def bool_attr(value: bool) -> IntegerAttr[Any]:
+    return TRUE if value else FALSE
+
+
+def float_attr(value: float, type: Attribute) -> FloatAttr[Any]:
+    """The float constant, rounded to the type."""
+    return unchecked(FloatAttr, value=FloatData(cast(AnyFloat, type).round(value)), type=type)
+
+
+def float_from_bits(bits: int, type: Attribute) -> FloatAttr[Any]:
+    """The float constant with this bit pattern. A NaN keeps its sign and payload."""
+    float_type = cast(AnyFloat, type)
+    (value,) = float_type.unpack(bits.to_bytes(float_type.compile_time_size, "little"), 1)
+    if math.isnan(value) and (fraction := _IEEE_FRACTION_BITS.get(type.name)):
+        payload = (bits & ((1 << fraction) - 1)) << (_DOUBLE_FRACTION_BITS - fraction)
+        double = bits >> (float_type.bitwidth - 1) << 63 | 0x7FF << _DOUBLE_FRACTION_BITS | payload
+        (value,) = struct.unpack("<d", double.to_bytes(8, "little"))
+    return unchecked(FloatAttr, value=FloatData(value), type=type)
+
+
+def scalar_from_bits(bits: int, type: Attribute) -> Scalar:
+    return float_from_bits(bits, type) if is_float(type) else int_attr(bits, type)
+
+
+def bits_of(scalar: Scalar) -> int:
+    """The bit pattern of a constant, as an unsigned number."""
+    width = bit_width(scalar.type)
+    if isinstance(scalar, IntegerAttr):
+        return scalar.value.data & ((1 << width) - 1)
+    value = scalar.value.data
+    if math.isnan(value) and (fraction := _IEEE_FRACTION_BITS.get(scalar.type.name)):
+        double = int.from_bytes(struct.pack("<d", value), "little")
+        payload = double >> (_DOUBLE_FRACTION_BITS - fraction) & ((1 << fraction) - 1)
+        exponent = (1 << (width - 1 - fraction)) - 1
+        return double >> 63 << (width - 1) | exponent << fraction | payload
+    return int.from_bytes(scalar.type.pack((value,)), "little")
+
+
+@lru_cache(maxsize=4096)
+def int_array(values: tuple[int, ...], type: IntegerType = i32) -> DenseArrayBase[Any]:
+    """`array<i32: 1, 2>`"""
+    return DenseArrayBase.from_list(type, values)
+
+
+def ints_of(array: Attribute) -> tuple[int, ...]:
+    """The values of an `array<i32: 1, 2>`, unpacked only once."""
+    cached = array.__dict__
+    if "_values" not in cached:
+        cached["_values"] = cast(DenseArrayBase[IntegerType], array).get_values()
+    return cached["_values"]
+
+
+class DenseAttr(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatibleMethodOverride]
+    """`dense<...> : tensor<...>`, with row-major elements. A splat holds only one."""
+
+    name = "dense"
+    type: Attribute
+    elements: tuple[Scalar, ...]
+
+    @staticmethod
+    def of(type: Attribute, elements: Sequence[Scalar]) -> DenseAttr:
+        """The constant with these elements; a splat if all are the same."""
+        uniform = all(element == elements[0] for element in elements)
+        return DenseAttr(type, tuple(elements[:1] if uniform else elements))
+
+    @property
+    def splat(self) -> Scalar | None:
+        return self.elements[0] if len(self.elements) == 1 else None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return shape_of(self.type)
+
+    def print_builtin(self, printer: Printer) -> None:
+        bridge().print_attribute(self, printer)
+
+
+def constant_type(constant: Attribute) -> Attribute | None:
+    """The type of an integer, float or dense constant."""
+    return getattr(constant, "type", None)

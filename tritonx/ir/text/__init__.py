@@ -1,0 +1,1 @@
+"""MLIR's text form: a `Reader` and a `Writer` that ops and attributes spell themselves with."""

@@ -1,0 +1,1 @@
+"""Whole modules: their context, reading, verifying and printing."""

@@ -1,0 +1,144 @@
+"""MLIR's structural rules, which xDSL checks only in part, and then each op's own."""
+
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
+from xdsl.utils.exceptions import VerifyException
+
+from tritonx.analysis.dominance import dominator_tree
+from tritonx.ir.errors import FaultAt, VerifyError
+from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
+from tritonx.ir.locations import position_of
+from tritonx.ir.operations import Op
+
+
+class Fault(NamedTuple):
+    op: Operation
+    message: str
+
+
+def verify_module(module: Operation) -> None:
+    """Raises `VerifyError`, at the location of the first op that is not valid."""
+    if (fault := find_fault(module)) is not None:
+        raise VerifyError(fault.message, position_of(fault.op.location))
+
+
+def find_fault(root: Operation) -> Fault | None:
+    verifier = _Verifier()
+    try:
+        verifier.verify(root)
+    except VerifyException as refusal:
+        op = getattr(refusal, "op", verifier.current)
+        name = op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+        return Fault(op, f"{name}: {' '.join(str(refusal).split())}")
+    return None
+
+
+class _Verifier:
+    def __init__(self) -> None:
+        self.current: Any = None
+        self._visible: dict[SSAValue, None] = {}
+        self._with_use_rules: list[Op] = []
+
+    def verify(self, root: Operation) -> None:
+        self._op_with_regions(root)
+        for self.current in self._with_use_rules:
+            self.current.verify_uses()
+
+    def _op_with_regions(self, op: Operation) -> None:
+        self.current = op
+        for region in op.regions:
+            for block in blocks_in(region):
+                self._check_terminator(op, block)
+        if type(op) is ModuleOp:
+            self._check_module(op)
+        else:
+            op.verify_()
+        outer = self._visible
+        if op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
+            self._visible = {}
+        for region in op.regions:
+            self._region(region)
+        self._visible = outer
+
+    def _check_module(self, module: ModuleOp) -> None:
+        if module.operands or module.results or len(module.regions) != 1:
+            raise VerifyException("expected one region, and no operands or results")
+        if len(module.body.blocks) != 1 or module.body.block.args:
+            raise VerifyException("expected one block, without arguments")
+        names: set[object] = set()
+        for op in ops_in(module.body.block):
+            if (name := op.get_attr_or_prop("sym_name")) is not None:
+                if name in names:
+                    raise FaultAt(op, f"the symbol {name} is already defined")
+                names.add(name)
+
+    def _check_terminator(self, parent: Operation, block: Block) -> None:
+        last = block.last_op
+        if last is not None and last.has_trait(IsTerminator):
+            return
+        alone = block.prev_block is None and block.next_block is None
+        if not (alone and (parent.has_trait(NoTerminator) or parent.has_trait(SymbolTable))):
+            raise FaultAt(last or parent, "expected a terminator at the end of the block")
+
+    def _region(self, region: Region) -> None:
+        """Walks down the dominator tree, so that exactly the dominating values are visible."""
+        blocks = blocks_in(region)
+        if blocks and blocks[0].first_use is not None:
+            raise FaultAt(blocks[0].first_use.operation, "the entry block cannot be a successor")
+        children = dominator_tree(region) if len(blocks) > 1 else {block: [] for block in blocks}
+        visible, outside = self._visible, len(self._visible)
+        pending = [(block, outside) for block in blocks[:1]]
+        while pending:
+            block, inherited = pending.pop()
+            while len(visible) > inherited:
+                visible.popitem()
+            self._block(block)
+            pending += [(child, len(visible)) for child in reversed(children[block])]
+        if len(children) < len(blocks):
+            # Nothing reaches the remaining blocks, so every value of the region dominates them.
+            for block in blocks:
+                visible.update(dict.fromkeys(block.args))
+                visible.update((result, None) for op in ops_in(block) for result in op.results)
+            for block in blocks:
+                if block not in children:
+                    self._block(block)
+        while len(visible) > outside:
+            visible.popitem()
+
+    def _block(self, block: Block) -> None:
+        visible, last = self._visible, block.last_op
+        visible.update(dict.fromkeys(block.args))
+        passed: set[tuple[object, ...]] = set()
+        for op in ops_in(block):
+            self.current = op
+            operands = operands_of(op)
+            for value in operands:
+                if value not in visible:
+                    index = operands.index(value)
+                    raise VerifyException(f"the definition of operand {index} does not dominate it")
+            has_own_rules = hasattr(op, "SIGNATURE")
+            if successors_of(op) and op is not last:
+                raise VerifyException("an op that branches must end its block")
+            if op.regions:
+                self._op_with_regions(op)
+            elif op is last or not has_own_rules or op.attributes:
+                op.verify_()
+            else:
+                key = (
+                    type(op),
+                    len(operands),
+                    *map(id, map(type_of, operands)),
+                    *map(id, map(type_of, op.results)),
+                    *op.properties,
+                    *map(id, op.properties.values()),
+                )
+                if key not in passed:
+                    op.verify_()
+                    passed.add(key)
+            if has_own_rules and type(op).verify_uses is not Op.verify_uses:  # pyright: ignore
+                self._with_use_rules.append(op)  # pyright: ignore[reportArgumentType]
+            for result in op.results:
+                visible[result] = None
