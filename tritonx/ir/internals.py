@@ -75,6 +75,18 @@ def users_of(value: SSAValue) -> list[Operation]:
     return found
 
 
+def used_by_two_others(value: SSAValue, user: Operation) -> bool:
+    """Whether at least two ops besides `user` use the value."""
+    other, use = None, value.first_use
+    while use is not None:
+        if use._operation is not user and use._operation is not other:
+            if other is not None:
+                return True
+            other = use._operation
+        use = use._next_use
+    return False
+
+
 def ops_in(block: Block) -> list[Operation]:
     found: list[Operation] = []
     op = block._first_op

@@ -1,0 +1,38 @@
+"""Folds and canonicalization patterns, by dialect. A dialect's load when one of its ops is met."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import RewritePattern
+
+from tritonx.ir.operations import Op
+from tritonx.transforms.rewriting import Fold, Rules
+
+_MODULES: dict[str, tuple[str, ...]] = {
+    "arith": (),
+    "math": (),
+    "scf": (),
+    "cf": (),
+    "ub": (),
+    "tt": (),
+    "ttg": (),
+    "ttng": (),
+    "llvm": (),
+}
+"""The modules of this package whose `RULES` concern each dialect's ops."""
+
+
+def _rules(op_class: type[Operation]) -> list[Rules]:
+    if not issubclass(op_class, Op):
+        return []
+    modules = _MODULES.get(op_class.dialect_name(), ())
+    return [import_module(f"{__name__}.{module}").RULES for module in modules]
+
+
+def folds_for(op_class: type[Operation]) -> Sequence[Fold]:
+    return [fold for rules in _rules(op_class) for fold in rules.folds.get(op_class.name, ())]
+
+
+def patterns_for(op_class: type[Operation]) -> Sequence[RewritePattern]:
+    return [pattern for rules in _rules(op_class) for pattern in rules.patterns_for(op_class)]
