@@ -1,0 +1,51 @@
+"""Triton's GPU compiler IR and its layout passes, in pure Python on xDSL.
+
+    module = tritonx.parse(text)
+    tritonx.run(module, "tritongpu-remove-layout-conversions,cse")
+    print(tritonx.to_text(module))
+
+Each name loads when first used, because every run of `xdsl-opt` imports this package.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Error",
+    "ParseError",
+    "PassError",
+    "Position",
+    "VerifyError",
+    "check",
+    "explain",
+    "new_context",
+    "parse",
+    "run",
+    "to_text",
+    "verify",
+]
+
+if TYPE_CHECKING:
+    from tritonx.api import new_context, parse, run, to_text, verify
+    from tritonx.interpreter import check
+    from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
+    from tritonx.reports.explain import explain
+else:
+    _HOMES = {
+        "check": "interpreter",
+        "explain": "reports.explain",
+        **dict.fromkeys(("new_context", "parse", "run", "to_text", "verify"), "api"),
+        **dict.fromkeys(
+            ("Error", "ParseError", "PassError", "Position", "VerifyError"), "ir.errors"
+        ),
+    }
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,43 @@
+"""The functions that `import tritonx` offers."""
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tritonx.ir.collector import collector_paused
+from tritonx.syntax.context import new_context
+from tritonx.syntax.parser import parse_module
+from tritonx.syntax.printer import print_module
+from tritonx.syntax.verifier import verify_module
+from tritonx.transforms.pipeline import Passes, run_passes
+
+
+def parse(text: str, filename: str = "<string>", *, context: Context | None = None) -> ModuleOp:
+    """Reads and verifies a module. Raises `ParseError` or `VerifyError`.
+
+    `filename` is what errors and locations call the text. `context` comes from `new_context`.
+    """
+    with collector_paused():
+        return parse_module(text, filename, context)
+
+
+def verify(module: Operation) -> None:
+    """Raises `VerifyError` at the first op that breaks a rule of MLIR or of its own."""
+    verify_module(module)
+
+
+def run(module: ModuleOp, passes: Passes, *, context: Context | None = None) -> ModuleOp:
+    """Changes `module` in place and returns it. Raises `PassError` or `VerifyError`.
+
+    `passes` is a pipeline such as `"tritongpu-remove-layout-conversions,cse"`, an xDSL
+    `ModulePass`, or a sequence of either. The module is verified first and after each pass.
+    """
+    verify_module(module)
+    run_passes(module, passes, new_context() if context is None else context)
+    return module
+
+
+def to_text(module: Operation, *, locations: bool = False, generic: bool = False) -> str:
+    """The text that Triton would print."""
+    with collector_paused():
+        return print_module(module, generic=generic, locations=locations)

@@ -1,0 +1,1 @@
+"""The commands `tritonx-opt` and `tritonx`."""

@@ -1,0 +1,58 @@
+"""How a command ends: with a status and at most a diagnostic, never with a traceback."""
+
+import os
+import sys
+from collections.abc import Callable
+from io import TextIOWrapper
+
+from tritonx.ir.errors import Error
+
+FAILURE = 1
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = command()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as failure:
+        _discard_output()
+        report(Error(f"{failure.filename or 'cannot write the output'}: {failure.strerror}"))
+        return FAILURE
+    except Exception as failure:
+        report(as_error(failure))
+        return FAILURE
+    return status
+
+
+def report(error: Error | str) -> None:
+    print(error, file=sys.stderr)
+
+
+def as_error(failure: Exception, filename: str | None = None) -> Error:
+    """The diagnostic for any exception. `TRITONX_TRACEBACK=1` lets an unforeseen one through."""
+    if isinstance(failure, Error):
+        return failure
+    if os.environ.get("TRITONX_TRACEBACK"):
+        raise failure
+    subject = "" if filename is None else f" on {filename}"
+    if isinstance(failure, MemoryError):
+        return Error(f"tritonx ran out of memory{subject}")
+    detail = " ".join(str(failure).split())[:300]
+    return Error(
+        f"tritonx failed{subject} with {type(failure).__name__}: {detail} "
+        "(this is a bug; TRITONX_TRACEBACK=1 shows where)"
+    )
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,82 @@
+"""`-verify-diagnostics`: compares a section's error with its `expected-error` comments."""
+
+import re
+from typing import NamedTuple
+
+from tritonx.ir.errors import Error, Position
+from tritonx.syntax.source import Section
+
+_MARKER = re.compile(
+    r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]{1,9}|above|below|unknown))? *\{\{(.*)\}\}"
+)
+_EMBEDDED_PATTERN = re.compile(r"\{\{(.*?)\}\}")
+
+
+class _Expectation(NamedTuple):
+    kind: str
+    text: str
+    is_pattern: bool
+    line: int | None
+    written_at: Position
+
+    def is_met_by(self, error: Error) -> bool:
+        at_line = self.line is None or (error.position and error.position.line) == self.line
+        return self.kind == "error" and at_line and self._matches(error.message)
+
+    def _matches(self, message: str) -> bool:
+        if not self.is_pattern:
+            return self.text in message
+        pieces = _EMBEDDED_PATTERN.split(self.text)
+        pattern = "".join(f"(?:{p})" if i % 2 else re.escape(p) for i, p in enumerate(pieces))
+        try:
+            return re.search(pattern, message) is not None
+        except re.error as refusal:
+            raise Error(f"this pattern is not valid: {refusal}", self.written_at) from None
+
+
+def surprises(section: Section, filename: str, error: Error | None) -> list[Error]:
+    """The error if no comment expects it, and an error for each comment that is not met."""
+    unmet = _expectations(section, filename)
+    found: list[Error] = []
+    if error is not None:
+        met = next((expected for expected in unmet if expected.is_met_by(error)), None)
+        if met is None:
+            found.append(
+                Error(f"unexpected error: {error.message}", error.position, error.source_line)
+            )
+        else:
+            unmet.remove(met)
+    return found + [
+        Error(f'expected {expected.kind} "{expected.text}" was not produced', expected.written_at)
+        for expected in unmet
+    ]
+
+
+def _expectations(section: Section, filename: str) -> list[_Expectation]:
+    """Expected notes are passed over: our diagnostics say everything in one message."""
+    markers = {
+        number: marker
+        for number, line in enumerate(section.text.split("\n"), section.first_line)
+        if (marker := _MARKER.search(line))
+    }
+
+    def target(number: int, where: str | None) -> int | None:
+        if where == "unknown":
+            return None
+        if where not in ("above", "below"):
+            return number + int(where or 0)
+        while number in markers:
+            number += 1 if where == "below" else -1
+        return number
+
+    return [
+        _Expectation(
+            marker[1],
+            marker[4],
+            bool(marker[2]),
+            target(number, marker[3]),
+            Position(filename, number, marker.start() + 1),
+        )
+        for number, marker in markers.items()
+        if marker[1] != "note"
+    ]

@@ -1,0 +1,38 @@
+"""The passes, by name. Each loads when first needed."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
+
+__all__ = ["PASS_NAMES", "pass_class"]
+
+_PASSES = {
+    "canonicalize": "canonicalize.CanonicalizePass",
+    "cse": "cse.CSEPass",
+    "symbol-dce": "symbol_dce.SymbolDCEPass",
+    "tritongpu-remove-layout-conversions": "layouts.RemoveLayoutConversionsPass",
+    "tritonintelgpu-remove-layout-conversions": "layouts.IntelRemoveLayoutConversionsPass",
+    "tritongpu-canonicalize-loops": "canonicalize_loops.CanonicalizeLoopsPass",
+    "llvm-forward-insertvalue": "forward_insertvalue.ForwardInsertValuePass",
+    "tritongpu-lower-register-ops": "lowering.LowerRegisterOpsPass",
+}
+
+PASS_NAMES = tuple(_PASSES)
+"""The name of each pass in `tritonx-opt` and `tritonx.run`."""
+
+XDSL_NAMES = {name: name for name in _PASSES} | {
+    name: f"triton-{name}" for name in ("canonicalize", "cse", "symbol-dce")
+}
+"""The name of each pass in `xdsl-opt`, which has passes of its own under some of MLIR's names."""
+
+MLIR_NAMES = {xdsl_name: name for name, xdsl_name in XDSL_NAMES.items()}
+
+
+def pass_class(name: str) -> type[ModulePass]:
+    """The class of the pass with this name, in either spelling. Raises `KeyError`."""
+    module, _, class_name = _PASSES[MLIR_NAMES.get(name, name)].partition(".")
+    return getattr(import_module(f"{__name__}.{module}"), class_name)

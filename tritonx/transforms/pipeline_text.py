@@ -1,0 +1,160 @@
+"""Reads MLIR's textual pipelines: `builtin.module(cse, tt.func(some-pass{rounds=2 verbose}))`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tritonx.ir.errors import PassError
+from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
+
+Defaults = dict[str, str]
+"""For a pass's name, the options that it gets unless they are given."""
+
+_ANY_OP = "any"
+
+_ITEM = re.compile(r"""\s*([\w.-]+)\s*(?:(\()|\{((?:[^{}"']|"[^"]*"|'[^']*')*+)\})?\s*""")
+_CLOSING = re.compile(r"\s*\)\s*")
+_OPTION = re.compile(r"""([^\s=]+)(?:=("[^"]*"|'[^']*'|\S*))?|\S+""")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+@dataclass(frozen=True)
+class NestedPass(ModulePass):
+    """Runs a pass on each op that a path of op names leads to, as if it were alone in its module."""
+
+    name = "nested"
+    path: tuple[str, ...]
+    inner: ModulePass
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        targets = [op]
+        for name in self.path:
+            targets = [
+                child
+                for target in targets
+                for region in target.regions
+                for block in region.blocks
+                for child in block.ops
+                if child.regions and name in (child.name, _ANY_OP)
+            ]
+        for target in targets:
+            if isinstance(target, ModuleOp):
+                self.inner.apply(ctx, target)
+                continue
+            block, around = target.parent, target.parent_op()
+            assert block is not None and around is not None
+            holder = ModuleOp([], dict(around.attributes))
+            block.insert_op_before(holder, target)
+            holder.body.block.add_op(block.detach_op(target))
+            self.inner.apply(ctx, holder)
+            for result in list(holder.ops):
+                block.insert_op_before(holder.body.block.detach_op(result), holder)
+            block.erase_op(holder)
+
+
+class Option(NamedTuple):
+    field: str
+    type: Any
+    default: object
+
+
+def parse_pipeline(text: str, defaults: Defaults | None = None) -> list[ModulePass]:
+    """The enclosing `builtin.module(...)` is optional. Raises `PassError`."""
+    passes: list[ModulePass] = []
+    anchors: list[str] = []
+    pos, text = 0, text.strip()
+    while pos < len(text):
+        if (item := _ITEM.match(text, pos)) is not None:
+            pos = item.end()
+            if item[2]:
+                anchors.append(item[1])
+                continue
+            passes.append(_nested(make_pass(item[1], item[3] or "", defaults), anchors))
+        elif not (anchors and _CLOSING.match(text, pos)):
+            raise PassError(f"expected a pass name at '{text[pos:]}' in the pipeline")
+        while anchors and (closing := _CLOSING.match(text, pos)) is not None:
+            anchors.pop()
+            pos = closing.end()
+        if pos < len(text) and text[pos] != ",":
+            raise PassError(f"expected ',' at '{text[pos:]}' in the pipeline")
+        pos += 1
+    if anchors:
+        raise PassError(f"expected ')' to close '{anchors[-1]}(' in the pipeline")
+    return passes
+
+
+def _nested(inner: ModulePass, anchors: list[str]) -> ModulePass:
+    path = anchors[1:] if anchors[:1] in ([ModuleOp.name], [_ANY_OP]) else anchors
+    if path and path[-1] != ModuleOp.name and name_of(inner) == "symbol-dce":
+        raise PassError(f"symbol-dce runs on a module, not on {path[-1]}")
+    return NestedPass(tuple(path), inner) if path else inner
+
+
+def make_pass(name: str, options: str = "", defaults: Defaults | None = None) -> ModulePass:
+    """The pass with options such as `rounds=2 verbose`. Raises `PassError`."""
+    if name not in PASS_NAMES and name not in MLIR_NAMES:
+        raise PassError(f"unknown pass '{name}'{suggestion(name, PASS_NAMES)}")
+    known = options_of(name)
+    given: dict[str, object] = {}
+    for match in _OPTION.finditer(f"{(defaults or {}).get(name, '')} {options}"):
+        key = (match[1] or match[0]).replace("_", "-")
+        if key not in known:
+            hint = suggestion(key, known) or "; it takes none"
+            raise PassError(f"{name} has no option '{key}'{hint}")
+        given[known[key].field] = parse_value(key, known[key].type, match[2])
+    try:
+        return pass_class(name)(**given)
+    except ValueError as refusal:
+        raise PassError(f"{name}: {refusal}") from None
+
+
+def options_of(name: str) -> dict[str, Option]:
+    cls = pass_class(name)
+    own = [field for field in fields(cls) if field.init]
+    types = get_type_hints(cls) if any(isinstance(field.type, str) for field in own) else {}
+    return {
+        field.name.replace("_", "-"): Option(
+            field.name, types.get(field.name, field.type), field.default
+        )
+        for field in own
+    }
+
+
+def parse_value(option: str, annotation: Any, text: str | None) -> object:
+    """An option's value. A boolean that is named without a value is true."""
+    kinds = get_args(annotation) or (annotation,)
+    if bool in kinds:
+        value = _BOOLEANS.get((text or "true").lower())
+        if value is None:
+            raise PassError(f"expected true or false for '{option}', found '{text}'")
+        return value
+    if not text:
+        raise PassError(f"expected a value for '{option}'")
+    text = text.strip("\"'")
+    if int in kinds:
+        if not re.fullmatch(r"-?[0-9]{1,18}", text):
+            raise PassError(f"expected an integer for '{option}', found '{text}'")
+        return int(text)
+    if str not in kinds and text not in kinds:
+        raise PassError(f"expected one of {', '.join(kinds)} for '{option}', found '{text}'")
+    return text
+
+
+def name_of(module_pass: ModulePass) -> str:
+    """The name that `tritonx-opt` knows the pass by."""
+    if isinstance(module_pass, NestedPass):
+        return name_of(module_pass.inner)
+    return MLIR_NAMES.get(module_pass.name, module_pass.name)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """`; did you mean ...?` with the nearest known name."""
+    from difflib import get_close_matches  # Only a mistake pays for this import.
+
+    nearest = get_close_matches(name, list(known), n=1, cutoff=0)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
