@@ -1,1 +1,7 @@
-"""Makes this folder the root of the tests, so that any of them can `import wheel`."""
+"""Lets any test import `wheel` from this folder, and the benchmarks and examples beside it."""
+
+import sys
+from pathlib import Path
+
+# In front, because xDSL installs a package named `benchmarks` too.
+sys.path.insert(0, str(Path(__file__).parents[1]))
