@@ -1,0 +1,62 @@
+"""`arith.constant`"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
+from xdsl.irdl import prop_def, result_def, traits_def
+from xdsl.traits import ConstantLike, Pure
+
+from tritonx.dialects.layout_rules import AnyLayout
+from tritonx.ir.constants import DenseAttr, Scalar
+from tritonx.ir.constraints import Kind, require
+from tritonx.ir.operations import Op, op_definition
+from tritonx.ir.types import element_of, is_integer
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
+
+_LITERAL: Kind[Scalar | DenseAttr] = Kind(
+    "a number or dense<...>", lambda found: type(found) in (IntegerAttr, FloatAttr, DenseAttr)
+)
+
+
+@op_definition
+class ConstantOp(Op):
+    name = "arith.constant"
+    value = prop_def(_LITERAL)
+    result = result_def()
+    traits = traits_def(ConstantLike(), Pure(), AnyLayout())
+
+    def __init__(self, value: Scalar | DenseAttr) -> None:
+        self.assemble(value=value, result=value.type)
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        entries, start = reader.dictionary(), reader.pos
+        value: Any = reader.attribute()
+        if not _LITERAL.accepts(value):
+            reader.fail(f"expected {_LITERAL.description}", start)
+        entries["value"] = value
+        return cls.make((), (value.type,), entries)
+
+    def spell(self, writer: Writer) -> str:
+        attributes = writer.attr_dict(self, ("value",)) if self.attributes else ""
+        return f"{attributes} {writer.attribute(self.properties['value'])}"
+
+    def result_name(self) -> str:
+        value = self.properties.get("value")
+        if type(value) is not IntegerAttr:
+            return "cst"
+        if type(value.type) is not IntegerType:
+            return f"c{value.value.data}"
+        if (width := value.type.bitwidth) == 1:
+            return "true" if value.value.data else "false"
+        return f"c{value.value.data}_i{width}"
+
+    def verify_(self) -> None:
+        require(self.value.type == self.result.type, "a value of the result's type")
+        element = element_of(self.result.type)
+        require(type(element) is not IntegerType or is_integer(element), "a signless integer type")

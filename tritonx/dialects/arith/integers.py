@@ -1,0 +1,196 @@
+"""Integer arithmetic."""
+
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import SSAValue
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.traits import Commutative, NoMemoryEffect, Pure
+
+from tritonx.dialects.arith.flags import INTEGERS, MAY_OVERFLOW, OVERFLOW_CLAUSE, OverflowAttr
+from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.operations import Op, op_definition
+from tritonx.ir.traits import DerivedType, SameType
+from tritonx.ir.types import bool_like
+
+
+class _OnIntegers(Op):
+    lhs = operand_def(INTEGERS)
+    rhs = operand_def(INTEGERS)
+    traits = traits_def(Elementwise())
+
+    def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
+        self.assemble(lhs=lhs, rhs=rhs)
+
+
+class IntegerBinaryOp(_OnIntegers):
+    result = result_def()
+    traits = traits_def(SameType("lhs", "rhs", "result"))
+    assembly_format = "$lhs `,` $rhs attr-dict `:` type($result)"
+
+
+class _Wrapping(IntegerBinaryOp):
+    overflow = prop_def(OverflowAttr, MAY_OVERFLOW, prop_name="overflowFlags")
+    traits = traits_def(Pure())
+    assembly_format = f"$lhs `,` $rhs {OVERFLOW_CLAUSE} attr-dict `:` type($result)"
+
+    def __init__(self, lhs: SSAValue, rhs: SSAValue, overflow: OverflowAttr = MAY_OVERFLOW) -> None:
+        self.assemble(lhs=lhs, rhs=rhs, overflow=overflow)
+
+
+class _Truncating(IntegerBinaryOp):
+    is_exact = opt_prop_def(UnitAttr, prop_name="isExact")
+    assembly_format = "$lhs `,` $rhs (`exact` $is_exact^)? attr-dict `:` type($result)"
+
+
+class _WideProduct(_OnIntegers):
+    low = result_def()
+    high = result_def()
+    traits = traits_def(SameType("lhs", "rhs", "low", "high"), Pure(), Commutative())
+    assembly_format = "$lhs `,` $rhs attr-dict `:` type($lhs)"
+
+
+class _WithCarry(_OnIntegers):
+    result = result_def()
+    carry = result_def()
+    traits = traits_def(
+        SameType("lhs", "rhs", "result"), DerivedType("carry", "result", bool_like), Pure()
+    )
+    assembly_format = "$lhs `,` $rhs attr-dict `:` type($result) `,` type($carry)"
+
+
+@op_definition
+class AddIOp(_Wrapping):
+    name = "arith.addi"
+    traits = traits_def(Commutative())
+
+
+@op_definition
+class SubIOp(_Wrapping):
+    name = "arith.subi"
+
+
+@op_definition
+class MulIOp(_Wrapping):
+    name = "arith.muli"
+    traits = traits_def(Commutative())
+
+
+@op_definition
+class ShLIOp(_Wrapping):
+    name = "arith.shli"
+
+
+@op_definition
+class ShRSIOp(_Truncating):
+    name = "arith.shrsi"
+    traits = traits_def(Pure())
+
+
+@op_definition
+class ShRUIOp(_Truncating):
+    name = "arith.shrui"
+    traits = traits_def(Pure())
+
+
+@op_definition
+class DivSIOp(_Truncating):
+    name = "arith.divsi"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class DivUIOp(_Truncating):
+    name = "arith.divui"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class CeilDivSIOp(IntegerBinaryOp):
+    name = "arith.ceildivsi"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class CeilDivUIOp(IntegerBinaryOp):
+    name = "arith.ceildivui"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class FloorDivSIOp(IntegerBinaryOp):
+    name = "arith.floordivsi"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class RemSIOp(IntegerBinaryOp):
+    name = "arith.remsi"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class RemUIOp(IntegerBinaryOp):
+    name = "arith.remui"
+    traits = traits_def(NoMemoryEffect())
+
+
+@op_definition
+class AndIOp(IntegerBinaryOp):
+    name = "arith.andi"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class OrIOp(IntegerBinaryOp):
+    name = "arith.ori"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class XOrIOp(IntegerBinaryOp):
+    name = "arith.xori"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class MaxSIOp(IntegerBinaryOp):
+    name = "arith.maxsi"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class MaxUIOp(IntegerBinaryOp):
+    name = "arith.maxui"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class MinSIOp(IntegerBinaryOp):
+    name = "arith.minsi"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class MinUIOp(IntegerBinaryOp):
+    name = "arith.minui"
+    traits = traits_def(Pure(), Commutative())
+
+
+@op_definition
+class MulSIExtendedOp(_WideProduct):
+    name = "arith.mulsi_extended"
+
+
+@op_definition
+class MulUIExtendedOp(_WideProduct):
+    name = "arith.mului_extended"
+
+
+@op_definition
+class AddUIExtendedOp(_WithCarry):
+    name = "arith.addui_extended"
+    traits = traits_def(Commutative())
+
+
+@op_definition
+class SubUIExtendedOp(_WithCarry):
+    name = "arith.subui_extended"

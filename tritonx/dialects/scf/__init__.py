@@ -1,0 +1,10 @@
+"""MLIR's `scf` dialect: structured loops and branches."""
+
+from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
+from tritonx.dialects.scf.loops import ForOp, WhileOp
+from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
+from tritonx.ir.operations import collect_dialect
+
+__all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
+
+DIALECT = collect_dialect("scf", globals())

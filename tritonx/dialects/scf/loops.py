@@ -1,0 +1,248 @@
+"""`scf.for` and `scf.while`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from xdsl.dialects.builtin import IndexType, UnitAttr
+from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
+from xdsl.irdl import (
+    operand_def,
+    opt_prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.traits import RecursiveMemoryEffect
+
+from tritonx.dialects.scf.terminators import (
+    ConditionOp,
+    YieldOp,
+    read_yielding_region,
+    require_ending,
+    require_types,
+    terminator_of,
+)
+from tritonx.ir.constants import UNIT
+from tritonx.ir.constraints import Kind
+from tritonx.ir.internals import operand_uses, operands_of, type_of
+from tritonx.ir.operations import op_definition
+from tritonx.ir.text.reader import Argument, Operand
+from tritonx.ir.ties import Tie, TiedOp
+from tritonx.ir.traits import SameType
+from tritonx.ir.types import INDEX, is_integer
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
+
+_COUNTER: Kind[Attribute] = Kind(
+    "an integer or an index", lambda found: is_integer(found) or type(found) is IndexType
+)
+_BOUNDS = 3
+
+
+@op_definition
+class ForOp(TiedOp):
+    """The body's arguments are the induction variable, then one for each of `init_args`."""
+
+    name = "scf.for"
+    lower_bound = operand_def(_COUNTER)
+    upper_bound = operand_def(_COUNTER)
+    step = operand_def(_COUNTER)
+    init_args = var_operand_def()
+    outputs = var_result_def()
+    unsigned_cmp = opt_prop_def(UnitAttr, prop_name="unsignedCmp")
+    body = region_def("single_block")
+    traits = traits_def(SameType("lower_bound", "upper_bound", "step"), RecursiveMemoryEffect())
+
+    def __init__(
+        self,
+        lower_bound: SSAValue,
+        upper_bound: SSAValue,
+        step: SSAValue,
+        init_args: Sequence[SSAValue],
+        body: Region,
+        *,
+        unsigned: bool = False,
+    ) -> None:
+        self.assemble(
+            lower_bound=lower_bound,
+            upper_bound=upper_bound,
+            step=step,
+            init_args=init_args,
+            outputs=[value.type for value in init_args],
+            unsigned_cmp=UNIT if unsigned else None,
+            body=body,
+        )
+
+    @property
+    def block(self) -> Block:
+        return self.regions[0].block
+
+    @property
+    def induction_var(self) -> BlockArgument:
+        return self.block.args[0]
+
+    @property
+    def iter_args(self) -> tuple[BlockArgument, ...]:
+        return self.block.args[1:]
+
+    @property
+    def yield_op(self) -> YieldOp:
+        return terminator_of(self.regions[0])
+
+    def ties(self) -> list[Tie]:
+        sources = zip(operand_uses(self)[_BOUNDS:], operand_uses(self.yield_op))
+        return [Tie(self, *ends) for ends in zip(sources, zip(self.iter_args, self.results))]
+
+    def tie_into(self, target: Any) -> Tie | None:
+        return self._tie(target.index - (type(target) is BlockArgument))
+
+    def tie_from(self, source: Use) -> Tie | None:
+        return self._tie(source.index - (_BOUNDS if source.operation is self else 0))
+
+    def _tie(self, slot: int) -> Tie | None:
+        if slot < 0:
+            return None
+        sources = operand_uses(self)[_BOUNDS + slot], operand_uses(self.yield_op)[slot]
+        return Tie(self, sources, (self.block.args[1 + slot], self.results[slot]))
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        entries: dict[str, Attribute] = {}
+        if reader.accept_word("unsigned"):
+            entries["unsignedCmp"] = UNIT
+        counter, lower_bound = _read_assignment(reader)
+        reader.expect_word("to")
+        upper_bound = reader.operand()
+        reader.expect_word("step")
+        step, carried, types = reader.operand(), [], []
+        if reader.accept_word("iter_args"):
+            carried = reader.list_in("(", ")", lambda: _read_assignment(reader))
+            reader.expect("->")
+            types = reader.result_types()
+        counter_type = reader.type() if reader.accept(":") else INDEX
+        bounds = reader.resolve_all((lower_bound, upper_bound, step), [counter_type] * _BOUNDS)
+        inits, arguments = _bind(reader, carried, types)
+        body = read_yielding_region(reader, [Argument(counter, counter_type), *arguments])
+        return cls.make(bounds + inits, types, reader.dictionary() | entries, (body,))
+
+    def spell(self, writer: Writer) -> str:
+        counter, inits = self.induction_var, self.init_args
+        lower, upper, step = map(writer.value, operands_of(self)[:_BOUNDS])
+        text = " unsigned" if self.unsigned_cmp is not None else ""
+        text += f" {writer.value(counter)} = {lower} to {upper} step {step}"
+        if inits:
+            carried = _spell_assignments(self.iter_args, inits, writer)
+            text += f" iter_args{carried} -> ({writer.types_of(inits)})"
+        if counter.type != INDEX:
+            text += f"  : {writer.attribute(counter.type)}"
+        body = writer.region(self.body, entry_arguments=False, terminators=bool(inits))
+        return f"{text} {body}{writer.attr_dict(self, ('unsignedCmp',))}"
+
+    def verify_(self) -> None:
+        carried = [*map(type_of, self.init_args)]
+        require_types(self, "results", self.results, carried)
+        require_types(self, "body arguments", self.block.args, [self.step.type, *carried])
+        require_ending(self, self.body, YieldOp, carried)
+
+
+@op_definition
+class WhileOp(TiedOp):
+    """`before` decides whether to go on; what it passes on goes to `after` or to the results."""
+
+    name = "scf.while"
+    inits = var_operand_def()
+    outputs = var_result_def()
+    before = region_def("single_block")
+    after = region_def("single_block")
+    traits = traits_def(RecursiveMemoryEffect())
+
+    def __init__(
+        self,
+        inits: Sequence[SSAValue],
+        result_types: Sequence[Attribute],
+        before: Region,
+        after: Region,
+    ) -> None:
+        self.assemble(inits=inits, outputs=result_types, before=before, after=after)
+
+    @property
+    def condition_op(self) -> ConditionOp:
+        return terminator_of(self.regions[0])
+
+    @property
+    def yield_op(self) -> YieldOp:
+        return terminator_of(self.regions[1])
+
+    def ties(self) -> list[Tie]:
+        entering = map(self._entering, range(len(operands_of(self))))
+        return [*entering, *map(self._leaving, range(len(self.results)))]
+
+    def tie_into(self, target: Any) -> Tie | None:
+        entering = target.owner is self.regions[0].first_block
+        return self._entering(target.index) if entering else self._leaving(target.index)
+
+    def tie_from(self, source: Use) -> Tie | None:
+        if source.operation is not self.condition_op:
+            return self._entering(source.index)
+        return self._leaving(source.index - 1) if source.index else None
+
+    def _entering(self, slot: int) -> Tie:
+        sources = operand_uses(self)[slot], operand_uses(self.yield_op)[slot]
+        return Tie(self, sources, (self.regions[0].block.args[slot],))
+
+    def _leaving(self, slot: int) -> Tie:
+        targets = self.regions[1].block.args[slot], self.results[slot]
+        return Tie(self, (operand_uses(self.condition_op)[1 + slot],), targets)
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        carried = []
+        if reader.peek("("):
+            carried = reader.list_in("(", ")", lambda: _read_assignment(reader))
+        reader.expect(":")
+        types, result_types = reader.signature()
+        inits, arguments = _bind(reader, carried, types)
+        before = reader.region(arguments)
+        reader.expect_word("do")
+        after = reader.region()
+        return cls.make(inits, result_types, reader.keyword_dictionary(), (before, after))
+
+    def spell(self, writer: Writer) -> str:
+        inits = self.inits
+        text = f" {_spell_assignments(self.before.block.args, inits, writer)}" if inits else ""
+        signature = writer.signature(map(type_of, inits), self.result_types)
+        before, after = writer.region(self.before, entry_arguments=False), writer.region(self.after)
+        return f"{text} : {signature} {before} do {after}{writer.attr_dict(self, keyword=True)}"
+
+    def verify_(self) -> None:
+        carried = [*map(type_of, self.inits)]
+        require_types(self, "first-region arguments", self.before.block.args, carried)
+        require_types(self, "second-region arguments", self.after.block.args, self.result_types)
+        require_ending(self, self.before, ConditionOp, self.result_types)
+        require_ending(self, self.after, YieldOp, carried)
+
+
+def _read_assignment(reader: Reader) -> tuple[Operand, Operand]:
+    name = reader.argument_name()
+    reader.expect("=")
+    return name, reader.operand()
+
+
+def _bind(
+    reader: Reader, carried: Sequence[tuple[Operand, Operand]], types: Sequence[Attribute]
+) -> tuple[list[SSAValue], list[Argument]]:
+    """The initial values and the region's arguments of a list such as `(%a = %x, %b = %y)`."""
+    inits = reader.resolve_all([init for _, init in carried], types)
+    return inits, [Argument(name, type) for (name, _), type in zip(carried, types)]
+
+
+def _spell_assignments(
+    arguments: Sequence[SSAValue], inits: Sequence[SSAValue], writer: Writer
+) -> str:
+    pairs = zip(map(writer.value, arguments), map(writer.value, inits))
+    return f"({', '.join(map(' = '.join, pairs))})"

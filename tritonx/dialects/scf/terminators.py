@@ -1,0 +1,86 @@
+"""The ops that end the regions of structured control flow, and the rules for such regions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import operand_def, traits_def, var_operand_def
+from xdsl.traits import IsTerminator, Pure
+
+from tritonx.ir.constraints import require
+from tritonx.ir.errors import FaultAt
+from tritonx.ir.internals import append_op, operands_of, type_of
+from tritonx.ir.operations import Op, op_definition
+from tritonx.ir.text.attribute_writer import spell
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.reader import Argument, Reader
+
+
+class _Terminator(Op):
+    traits = traits_def(IsTerminator(), Pure())
+
+    def verify_(self) -> None:
+        parent = self.parent_op()
+        require(parent is None or parent.dialect_name() == "scf", "to end a region of an scf op")
+
+
+@op_definition
+class YieldOp(_Terminator):
+    name = "scf.yield"
+    values = var_operand_def()
+    assembly_format = "attr-dict ($values^ `:` type($values))?"
+
+    def __init__(self, *values: SSAValue) -> None:
+        self.assemble(values=values)
+
+
+@op_definition
+class ConditionOp(_Terminator):
+    name = "scf.condition"
+    condition = operand_def(i1)
+    args = var_operand_def()
+    assembly_format = "`(` $condition `)` attr-dict ($args^ `:` type($args))?"
+
+    def __init__(self, condition: SSAValue, *args: SSAValue) -> None:
+        self.assemble(condition=condition, args=args)
+
+
+def terminator_of(region: Region) -> Any:
+    """The last op of a region that has one block."""
+    return region.first_block.last_op  # pyright: ignore[reportOptionalMemberAccess]
+
+
+def read_yielding_region(reader: Reader, arguments: Sequence[Argument] = ()) -> Region:
+    """Reads a region, and adds the `scf.yield` that may go without saying."""
+    region = reader.region(arguments)
+    if (block := region.last_block) is None:
+        region.add_block(block := Block())
+    last = block.last_op
+    if last is None or not last.has_trait(IsTerminator, value_if_unregistered=False):
+        append_op(block, implied := YieldOp.make((), ()))
+        reader.offsets[implied] = reader.op_start
+    return region
+
+
+def require_types(
+    op: Operation, what: str, values: Iterable[SSAValue], wanted: Iterable[Attribute]
+) -> None:
+    found, wanted = [*map(type_of, values)], list(wanted)
+    if found != wanted:
+        wanted_text, found_text = (", ".join(map(spell, types)) for types in (wanted, found))
+        raise FaultAt(op, f"expected {what} of the types ({wanted_text}), found ({found_text})")
+
+
+def require_ending(
+    op: Operation, region: Region, ending: type[Op], wanted: Iterable[Attribute]
+) -> None:
+    """The region's one block must end in `ending`, which must pass on values of these types."""
+    require(len(region.blocks) == 1, "one block in each region")
+    last = terminator_of(region)
+    require(type(last) is ending, f"a region that ends in {ending.name}")
+    passed = operands_of(last)[1:] if ending is ConditionOp else operands_of(last)
+    require_types(op, f"its {ending.name} to pass values", passed, wanted)

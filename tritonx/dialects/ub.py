@@ -1,0 +1,42 @@
+"""MLIR's `ub` dialect: values and places that a program must not depend on."""
+
+from xdsl.ir import Attribute
+from xdsl.irdl import prop_def, result_def, traits_def
+from xdsl.traits import ConstantLike, IsTerminator, Pure
+
+from tritonx.ir.attributes import Record
+from tritonx.ir.operations import Op, collect_dialect, op_definition
+
+
+class PoisonAttr(Record):
+    """`#ub.poison`"""
+
+    name = "ub.poison"
+
+
+POISON = PoisonAttr()
+
+
+@op_definition
+class PoisonOp(Op):
+    name = "ub.poison"
+    value = prop_def(PoisonAttr, POISON)
+    result = result_def()
+    traits = traits_def(ConstantLike(), Pure())
+    assembly_format = "attr-dict (`<` qualified($value)^ `>`)? `:` type($result)"
+
+    def __init__(self, result_type: Attribute) -> None:
+        self.assemble(result=result_type)
+
+
+@op_definition
+class UnreachableOp(Op):
+    name = "ub.unreachable"
+    traits = traits_def(IsTerminator())
+    assembly_format = "attr-dict"
+
+    def __init__(self) -> None:
+        self.assemble()
+
+
+DIALECT = collect_dialect("ub", globals())
