@@ -7,7 +7,8 @@ from tritonx.ir.errors import Error, Position
 from tritonx.syntax.source import Section
 
 _MARKER = re.compile(
-    r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]{1,9}|above|below|unknown))? *\{\{(.*)\}\}"
+    r"expected-(error|warning|remark|note)(-re)? *"
+    r"(?:@([+-][0-9]{1,9}|above|below|unknown))? *\{\{(.*)\}\}"
 )
 _EMBEDDED_PATTERN = re.compile(r"\{\{(.*?)\}\}")
 

@@ -29,6 +29,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 from xdsl.ir import Attribute, Dialect, Operation, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OpDef, get_accessors_from_op_def
+from xdsl.traits import IsolatedFromAbove
 
 from tritonx.ir.internals import create_op, operand_getter, operands_of, result_getter
 from tritonx.ir.interop import bridge
@@ -74,6 +75,14 @@ class Op(IRDLOperation):
 
     def verify_uses(self) -> None:
         """Rules about operands' definitions, users or neighbours; runs once all ops are valid."""
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        """xDSL's entry point. A function gets the strict checks, which xDSL's own walk lacks."""
+        if verify_nested_ops and self.has_trait(IsolatedFromAbove) and not self.operands:
+            super().verify(verify_nested_ops=False)
+            bridge().verify_module(self)
+        else:
+            super().verify(verify_nested_ops)
 
     @classmethod
     def make(

@@ -4,28 +4,27 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
 
-from tritonx.ir.errors import VerifyError
+from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.reader import Reader
 from tritonx.syntax.context import new_context
+from tritonx.syntax.source import other_format, split_sections
 from tritonx.syntax.verifier import find_fault
+
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def parse_module(
     text: str, filename: str = "<string>", context: Context | None = None, *, first_line: int = 1
 ) -> ModuleOp:
     """Raises `ParseError` or `VerifyError`. Ops outside any module are put in one."""
+    text = text.removeprefix(_BYTE_ORDER_MARK)
     reader = Reader(new_context() if context is None else context, text, filename, 0, first_line)
-    ops: list[Operation] = []
-    while not reader.at_end:
-        if reader.peek(("#", "!")):
-            reader.alias_definition()
-        elif reader.peek("{-#"):
-            _skip_metadata(reader)
-        else:
-            ops.append(reader.operation())
-    reader.require_all_defined()
+    try:
+        ops = _top_level_ops(reader)
+    except ParseError as error:
+        raise _with_likely_cause(error, reader) from None
     if len(ops) == 1 and isinstance(ops[0], ModuleOp):
         module = ops[0]
     else:
@@ -39,11 +38,7 @@ def parse_module(
 def parse_attribute(text: str, context: Context | None = None) -> Attribute:
     """Reads one attribute or type, which alias definitions may precede."""
     reader = AttributeReader(new_context() if context is None else context, text, "<string>")
-    while (
-        reader.peek(("#", "!")) and text[reader.pos :].partition("=")[0][1:].strip().isidentifier()
-    ):
-        if "=" not in text[reader.pos :]:
-            break
+    while reader.peek_alias_definition():
         reader.alias_definition()
     attribute = reader.attribute()
     if not reader.at_end:
@@ -51,12 +46,33 @@ def parse_attribute(text: str, context: Context | None = None) -> Attribute:
     return attribute
 
 
-def _skip_metadata(reader: Reader) -> None:
-    """A crash reproducer ends in `{-# ... #-}`, which names the pipeline and is no part of the IR."""
-    end = reader.text.find("#-}", reader.pos)
-    if end < 0:
-        reader.fail("this '{-#' is never closed by '#-}'")
-    reader.move_to(end + len("#-}"))
+def _top_level_ops(reader: Reader) -> list[Operation]:
+    if "\0" in reader.text:
+        reader.fail("expected text, found a NUL byte", reader.text.index("\0"))
+    ops: list[Operation] = []
+    try:
+        while not reader.at_end:
+            if reader.peek(("#", "!")):
+                reader.alias_definition()
+            elif reader.peek("{-#"):
+                reader.skip_metadata()
+            else:
+                ops.append(reader.operation())
+    except RecursionError:
+        reader.fail("regions, attributes and locations together nest too deeply here")
+    reader.require_all_defined()
+    return ops
+
+
+def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
+    if not reader.offsets and (found := other_format(reader.text)) is not None:
+        message = f"expected MLIR's text, such as a .ttgir or .ttir file, but this is {found}"
+        return ParseError(message, Position(reader.filename, reader.first_line, 1))
+    sections = split_sections(reader.text[: reader.pos])
+    if len(sections) > 1 and error.message.endswith("is already defined"):
+        message = f"{error.message}; a file of several sections needs -split-input-file"
+        return ParseError(message, error.position, error.source_line)
+    return error
 
 
 def _offset_of(op: Operation | None, reader: Reader) -> int:

@@ -7,6 +7,18 @@ from typing import NamedTuple
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
 _DUMP_BANNER = "// -----// "
 
+_OTHER_FORMATS = {
+    r"\AML\udcefR": "MLIR bytecode",
+    r"\ABC\udcc0": "LLVM bitcode",
+    r"\A\x7fELF": "a compiled binary",
+    r"\x00": "a binary file",
+    r"^\s*\.(?:version \d|target sm_)": "PTX",
+    r"^\s*\.amdgcn_target": "AMDGCN assembly",
+    r"^(?:; ModuleID|source_filename =|target (?:triple|datalayout) =|define .*@)": "LLVM IR",
+    r"^(?:import \w|from [\w.]+ import |@triton\.|def \w+\()": "Python source",
+    r'\A\s*\{\s*"': "JSON",
+}
+
 
 class Section(NamedTuple):
     text: str
@@ -20,6 +32,14 @@ def decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
     return data.decode("utf-8-sig", errors="surrogateescape")
+
+
+def other_format(text: str) -> str | None:
+    """What the text is, if it is one of the other files that lie beside Triton's IR."""
+    head = text[:4096]
+    return next(
+        (name for sign, name in _OTHER_FORMATS.items() if re.search(sign, head, re.MULTILINE)), None
+    )
 
 
 def split_sections(text: str) -> list[Section]:

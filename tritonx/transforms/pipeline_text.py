@@ -25,7 +25,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 @dataclass(frozen=True)
 class NestedPass(ModulePass):
-    """Runs a pass on each op that a path of op names leads to, as if it were alone in its module."""
+    """Runs a pass on each op at the end of a path of op names, as if it were alone in a module."""
 
     name = "nested"
     path: tuple[str, ...]

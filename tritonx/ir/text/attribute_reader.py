@@ -32,6 +32,9 @@ from tritonx.ir.types import INDEX, Shape, integer_type, is_float, tensor_type
 
 _T = TypeVar("_T")
 
+MAX_ALIAS_GROWTH = 1 << 16
+"""By how many characters one alias, with those in it written out, may outgrow the whole text."""
+
 
 def _angle_brackets(depth: int) -> str:
     inner = "" if depth == 0 else f"|{_angle_brackets(depth - 1)}"
@@ -43,6 +46,8 @@ _TYPE_TEXT = token(rf"[!\w$.]++(?:{_angle_brackets(4)}|(?!{GAP}<|-\w))")
 _DICTIONARY_TEXT = token(rf'\{{(?:[^{{}}"\n]++|{STRING})*+\}}')
 
 _PREFIXED_NAME = token(f"[#!]{SUFFIX_NAME}")
+_ALIAS_DEFINITION = token(f"[#!]{SUFFIX_NAME}{GAP}=")
+_ALIAS_USES = re.compile(f"[#!]{SUFFIX_NAME}").findall
 _DIMENSION = token(r"(?:[0-9]{1,18}+|\?)[ \t]*+x")
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,4})")
 _SIGNEDNESS = {"s": Signedness.SIGNED, "u": Signedness.UNSIGNED}
@@ -51,6 +56,7 @@ _NAMED_TYPES: dict[str, Attribute] = {
     "none": builtin.NoneType(),
     **{value.name: value for value in vars(builtin).values() if is_float(value)},
 }
+_TOO_DEEP = f"attributes and types may nest at most {MAX_NESTING} deep"
 _LEFT_TO_XDSL = frozenset(
     ("memref", "complex", "tuple", "affine_map", "affine_set", "strided", "dense_resource")
 )
@@ -72,7 +78,9 @@ class AttributeReader(Scanner):
         self._locations = LocationReader(self, self.aliases, self.attribute)
         self._types: dict[str, Attribute] = {}
         self._dictionaries: dict[str, dict[str, Attribute]] = {}
-        self._attribute_depth = 0
+        self._attribute_depth = self._deepest = 0
+        self._alias_depths: dict[str, int] = {}
+        self._alias_lengths: dict[str, int] = {}
 
     def type(self) -> Attribute:
         guess = _TYPE_TEXT(self.text, self.pos)
@@ -139,6 +147,9 @@ class AttributeReader(Scanner):
             return self._locations.read()
         return None
 
+    def peek_alias_definition(self) -> bool:
+        return _ALIAS_DEFINITION(self.text, self.pos) is not None
+
     def alias_definition(self) -> None:
         """`#name = attribute` or `!name = type`"""
         start = self.pos
@@ -148,13 +159,35 @@ class AttributeReader(Scanner):
         if name in self.aliases:
             self.fail(f"{name} is already defined", start)
         self.expect("=")
+        if name[0] == "#" and self.peek_word() == "loc":
+            self.aliases[name] = self._locations.read_definition(name)
+            return
+        self._deepest, body = 0, self.pos
         self.aliases[name] = self.type() if name[0] == "!" else self.attribute()
+        self._measure_alias(name, self.text[body : self.pos], start)
+
+    def _measure_alias(self, name: str, body: str, at: int) -> None:
+        """Aliases are printed written out, so a chain of them must not evade the limits."""
+        used = [use for use in _ALIAS_USES(body) if use in self._alias_depths]
+        depth = max((self._deepest, *(self._alias_depths[use] + 1 for use in used)))
+        length = len(body) + sum(self._alias_lengths[use] for use in used)
+        if depth > MAX_NESTING:
+            self.fail(_TOO_DEEP, at)
+        if length > len(self.text) + MAX_ALIAS_GROWTH:
+            excess = f"over {MAX_ALIAS_GROWTH} characters longer than the whole input"
+            self.fail(f"written out, {name} would be {excess}", at)
+        self._alias_depths[name], self._alias_lengths[name] = depth, length
+
+    def _reach(self, depth: int, at: int) -> None:
+        if depth > self._deepest:
+            if depth > MAX_NESTING:
+                self.fail(_TOO_DEEP, at)
+            self._deepest = depth
 
     def checked(self, read: Callable[[], _T]) -> _T:
         """Reads something one level down; what its constructor refuses is an error at its start."""
         start = self.pos
-        if self._attribute_depth == MAX_NESTING:
-            self.fail(f"attributes and types may nest at most {MAX_NESTING} deep")
+        self._reach(self._attribute_depth + 1, start)
         self._attribute_depth += 1
         try:
             return read()
@@ -236,6 +269,7 @@ class AttributeReader(Scanner):
             if not self.accept("<"):
                 if written not in self.aliases:
                     self.fail(f"the alias {written} is not defined", start)
+                self._reach(self._attribute_depth - 1 + self._alias_depths.get(written, 1), start)
                 return self.aliases[written]
             name += f".{self.word() if self.peek_word() else ''}"
         is_type = written[0] == "!"

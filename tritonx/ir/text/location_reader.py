@@ -1,7 +1,7 @@
 """Reads `loc(...)`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import cast
 
@@ -24,6 +24,10 @@ from tritonx.ir.text.scanner import SUFFIX_NAME, Scanner, token
 MAX_LOCATION_DEPTH = 128
 """Each inlined call adds a level, so this is more generous than `MAX_NESTING`."""
 
+MAX_LOCATION_PARTS = 1 << 16
+"""How many locations one may consist of, with its aliases written out."""
+
+_TOO_DEEP = f"locations may nest at most {MAX_LOCATION_DEPTH} deep"
 _ALIAS = token(f"#{SUFFIX_NAME}")
 _DEFINITION = re.compile(rf"^[ \t]*(#{SUFFIX_NAME})\s*=\s*(?=loc\s*\()", re.MULTILINE)
 _NONE = NoneAttr()
@@ -41,7 +45,9 @@ class LocationReader:
         self._scanner = scanner
         self._aliases = aliases
         self._read_attribute = read_attribute
-        self._read_ahead: dict[str, LocationAttr] = {}
+        self._read_ahead: dict[str, tuple[LocationAttr, int]] = {}
+        self._measures: dict[int, tuple[int, int, LocationAttr]] = {}
+        """By id, the depth and the number of parts of each location that holds others."""
         self._depth = 0
 
     def read(self) -> LocationAttr:
@@ -52,9 +58,16 @@ class LocationReader:
         scanner.expect(")")
         return location
 
+    def read_definition(self, name: str) -> LocationAttr:
+        """What follows `#name =`, which a use above it may have read already."""
+        if name in self._read_ahead and self._definitions[name] == self._scanner.pos:
+            location, self._scanner.pos = self._read_ahead[name]
+            return location
+        return self.read()
+
     def _inner(self) -> LocationAttr:
         if self._depth == MAX_LOCATION_DEPTH:
-            self._scanner.fail(f"locations may nest at most {MAX_LOCATION_DEPTH} deep")
+            self._scanner.fail(_TOO_DEEP)
         self._depth += 1
         location = self._alias() if self._scanner.peek("#") else self._written_out()
         self._depth -= 1
@@ -62,6 +75,7 @@ class LocationReader:
 
     def _written_out(self) -> LocationAttr:
         scanner = self._scanner
+        start = scanner.pos
         if (text := scanner.optional_string()) is not None:
             if scanner.accept(":"):
                 return self._in_file(text)
@@ -69,22 +83,40 @@ class LocationReader:
             if scanner.accept("("):
                 child = self._inner()
                 scanner.expect(")")
-            return unchecked(NameLoc, desc=StringAttr(text), location=child)
+            named = unchecked(NameLoc, desc=StringAttr(text), location=child)
+            return self._measured(named, (child,), start)
         if scanner.accept_word("callsite"):
             scanner.expect("(")
             callee = self._inner()
             scanner.expect_word("at")
             caller = self._inner()
             scanner.expect(")")
-            return unchecked(CallSiteLoc, callee=callee, caller=caller)
+            call = unchecked(CallSiteLoc, callee=callee, caller=caller)
+            return self._measured(call, (callee, caller), start)
         if scanner.accept_word("fused"):
             metadata = _NONE
             if scanner.accept("<"):
                 metadata = self._read_attribute()
                 scanner.expect(">")
             parts = ArrayAttr(scanner.list_in("[", "]", self._inner))
-            return unchecked(FusedLoc, locations=parts, metadata=metadata)
+            fused = unchecked(FusedLoc, locations=parts, metadata=metadata)
+            return self._measured(fused, (*parts.data, metadata), start)
         return UNKNOWN_LOC if scanner.accept_word("unknown") else scanner.expected("a location")
+
+    def _measured(
+        self, location: LocationAttr, parts: Sequence[Attribute], at: int
+    ) -> LocationAttr:
+        """Applies the limits to a chain of aliases too, which is read without nesting."""
+        depth = size = 1
+        for part in parts:
+            part_depth, part_size, _ = self._measures.get(id(part), (1, 1, part))
+            depth, size = max(depth, part_depth + 1), size + part_size
+        if depth > MAX_LOCATION_DEPTH:
+            self._scanner.fail(_TOO_DEEP, at)
+        if size > MAX_LOCATION_PARTS:
+            self._scanner.fail(f"a location may have at most {MAX_LOCATION_PARTS} parts", at)
+        self._measures[id(location)] = depth, size, location
+        return location
 
     def _in_file(self, filename: str) -> LocationAttr:
         scanner = self._scanner
@@ -102,14 +134,15 @@ class LocationReader:
         scanner = self._scanner
         start = scanner.pos
         name = scanner.take(_ALIAS) or scanner.expected("a location")
-        found = self._read_ahead.get(name)
-        if found is None:
-            found = self._aliases.get(name)
+        if name in self._read_ahead:
+            return self._read_ahead[name][0]
+        found = self._aliases.get(name)
         if found is None:
             if name not in self._definitions:
                 scanner.fail(f"the location {name} is never defined", start)
             resume, scanner.pos = scanner.pos, self._definitions[name]
-            found = self._read_ahead[name] = self.read()
+            found = self.read()
+            self._read_ahead[name] = found, scanner.pos
             scanner.pos = resume
         if type(found) not in LOCATION_CLASSES:
             scanner.fail(f"expected {name} to be a location", start)

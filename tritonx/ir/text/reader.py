@@ -30,6 +30,8 @@ _NEXT_OPERAND = re.compile(rf",{GAP}(?=%)").match
 _RESULT = re.compile(rf"%({SUFFIX_NAME}){GAP}(?::{GAP}([0-9]{{1,9}}+){GAP})?([=,]){GAP}").match
 _VALUE_NAME = token(f"%{SUFFIX_NAME}")
 _LABEL = token(rf"\^{SUFFIX_NAME}")
+_IMPLIED_DIALECTS = ("func", "builtin")
+"""MLIR writes `module` and `return` without their dialects."""
 
 Operand = tuple[str, int, int]
 """A use whose type is not yet known: the value's name, its result number, and the use's offset."""
@@ -188,7 +190,7 @@ class Reader(AttributeReader):
                 self.argument_name()
                 self.expected("'='")
         start = self.op_start = self.pos
-        here = self._location_at(start)
+        here = self.location_at(start)
         try:
             op = self._generic_op() if self.text.startswith('"', start) else self._custom_op()
         except VerifyException as refusal:
@@ -208,6 +210,13 @@ class Reader(AttributeReader):
                 results = results[count:]
         return op
 
+    def skip_metadata(self) -> None:
+        """A crash reproducer ends in `{-# ... #-}`, which names a pipeline and holds no IR."""
+        end = self.text.find("#-}", self.pos)
+        if end < 0:
+            self.fail("this '{-#' is never closed by '#-}'")
+        self.move_to(end + len("#-}"))
+
     def define(self, name: str, values: Sequence[SSAValue], offset: int) -> None:
         if name in self.values:
             self.fail(f"%{name} is already defined", offset)
@@ -218,7 +227,7 @@ class Reader(AttributeReader):
                 value = self.resolve((name, number, placeholder.offset), placeholder.type)
                 redirect_uses(uses_of(placeholder), value)
 
-    def _location_at(self, offset: int) -> LocationAttr:
+    def location_at(self, offset: int) -> LocationAttr:
         """Where in this text an op stands, which is its location unless it names another."""
         text = self.text
         if offset >= self._counted_to:
@@ -239,7 +248,7 @@ class Reader(AttributeReader):
 
     def _fill(self, block: Block, arguments: Sequence[Argument]) -> Block:
         values = [
-            BlockArgument(type, block, 0, self._location_at(name[2]) if where is None else where)
+            BlockArgument(type, block, 0, self.location_at(name[2]) if where is None else where)
             for name, type, where in arguments
         ]
         set_arguments(block, values)
@@ -251,7 +260,7 @@ class Reader(AttributeReader):
 
     def _op_class(self, name: str) -> Any:
         if name not in self._op_classes:
-            found = self.context.get_optional_op(name if "." in name else f"builtin.{name}")
+            found = self.context.get_optional_op(name, dialect_stack=_IMPLIED_DIALECTS)
             if found is None:
                 self.fail(self._unknown_op(name), self.op_start)
             self._op_classes[name] = found
@@ -298,6 +307,8 @@ class Reader(AttributeReader):
             for name in op_class.get_irdl_definition().properties:
                 if name in attributes:
                     properties[name] = attributes.pop(name)
+            if properties and not hasattr(op_class, "SIGNATURE"):
+                properties = bridge().with_stock_constants(properties)
         return op_class.create(
             operands=self.resolve_all(operands, operand_types),
             result_types=result_types,

@@ -17,8 +17,10 @@ _UNREGISTERED_NAME = "op_name__"
 
 
 class Writer(AttributeWriter):
-    def __init__(self, *, generic: bool = False, locations: bool = False) -> None:
-        super().__init__(aliases=True)
+    def __init__(
+        self, *, generic: bool = False, locations: bool = False, aliases: bool = True
+    ) -> None:
+        super().__init__(aliases=aliases)
         self.generic = generic
         self.locations = locations
         self.newline = "\n"
