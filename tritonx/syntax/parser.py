@@ -9,7 +9,7 @@ from tritonx.ir.locations import file_location
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.reader import Reader
 from tritonx.syntax.context import new_context
-from tritonx.syntax.source import other_format, split_sections
+from tritonx.syntax.source import other_format, split_sections, without_chatter
 from tritonx.syntax.verifier import find_fault
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -19,7 +19,7 @@ def parse_module(
     text: str, filename: str = "<string>", context: Context | None = None, *, first_line: int = 1
 ) -> ModuleOp:
     """Raises `ParseError` or `VerifyError`. Ops outside any module are put in one."""
-    text = text.removeprefix(_BYTE_ORDER_MARK)
+    text = without_chatter(text.removeprefix(_BYTE_ORDER_MARK))
     reader = Reader(new_context() if context is None else context, text, filename, 0, first_line)
     try:
         ops = _top_level_ops(reader)

@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
 _DUMP_BANNER = "// -----// "
+_DUMPED_MODULE_END = re.compile(r"^\}.*+(?:\s*^[#!]\w+ = .*+)*+", re.MULTILINE)
+_SIGN_OF_IR = re.compile(
+    r'^[ \t]*+(?:[#!]\w|%\w|"\w+\.|\{-#|\}|module\b|\w+\.func\b)', re.MULTILINE
+)
 
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
@@ -42,13 +46,27 @@ def other_format(text: str) -> str | None:
     )
 
 
+def without_chatter(text: str) -> str:
+    """A dump goes to standard error, so warnings may stand above its banner and below its module.
+
+    Those are left out; all else stays on its line.
+    """
+    banner = text.find(_DUMP_BANNER)
+    if banner < 0:
+        return text
+    if not _SIGN_OF_IR.search(text, 0, banner):
+        text = "\n" * text.count("\n", 0, banner) + text[banner:]
+    ends = [module.end() for module in _DUMPED_MODULE_END.finditer(text)]
+    return text[: ends[-1]] if ends and not _SIGN_OF_IR.search(text, ends[-1]) else text
+
+
 def split_sections(text: str) -> list[Section]:
-    """Cuts at each line that starts with `// -----`."""
+    """Cuts at each line that starts with `// -----`. What precedes a log's first dump is dropped."""
     sections: list[Section] = []
     start, line, banner = 0, 1, None
     for separator in _SEPARATOR.finditer(text):
         piece, heading = text[start : separator.start()], separator[0].strip()
-        if sections or piece.strip() or not heading.startswith(_DUMP_BANNER):
+        if sections or _SIGN_OF_IR.search(piece) or not heading.startswith(_DUMP_BANNER):
             sections.append(Section(piece, line, banner))
         start, line = separator.start(), line + piece.count("\n")
         banner = heading if heading.startswith(_DUMP_BANNER) else None
