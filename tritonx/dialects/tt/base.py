@@ -1,0 +1,155 @@
+"""The base class of Triton's ops, and the traits that relate their tensors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorType
+from xdsl.ir import Attribute, Operation
+from xdsl.traits import OpTrait
+
+from tritonx.dialects.encodings import DistributedEncoding, Encoding
+from tritonx.ir.constants import ints_of
+from tritonx.ir.constraints import require
+from tritonx.ir.internals import operands_of, type_of
+from tritonx.ir.operations import Op
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.types import Shape, element_of, encoding_of, is_tensor, shape_of
+
+MAX_TENSOR_ELEMENTS = 1 << 20
+
+_DEFAULT_NUM_WARPS = 4
+
+
+class TritonOp(Op):
+    """Checks the size and the encoding of each tensor that an op takes or gives.
+
+    A subclass puts its own rules in `verify_rules`.
+    """
+
+    def verify_(self) -> None:
+        launch = None
+        for found in types_of(self):
+            if type(found) is not TensorType:
+                continue
+            encoding = encoding_of(found)
+            if encoding is not None and launch is None and _module_of(self) is not None:
+                launch = declared_num_warps(self), threads_per_warp(self), num_ctas(self)
+            _verify_tensor(shape_of(found), found.element_type, encoding, launch)
+        self.verify_rules()
+
+    def verify_rules(self) -> None:
+        """Like `Op.verify_`, once the op's tensors are known to be valid."""
+
+
+@lru_cache(maxsize=4096)
+def _verify_tensor(
+    shape: Shape,
+    element: Attribute,
+    encoding: Attribute | None,
+    launch: tuple[int | None, int, int] | None,
+) -> None:
+    count = prod(shape)
+    require(all(size >= 0 for size in shape), "tensors of static shape")
+    require(
+        count <= MAX_TENSOR_ELEMENTS,
+        f"tensors of at most {MAX_TENSOR_ELEMENTS} elements, found {count}",
+    )
+    require(count & (count - 1) == 0, f"a power of two of elements in each tensor, found {count}")
+    if not isinstance(encoding, DistributedEncoding):
+        if isinstance(encoding, Encoding):
+            require(False, f"a distributed encoding on a tensor, found {spell(encoding)}")
+    elif launch is not None:
+        warps, threads, ctas = launch
+        require(warps is not None, 'the attribute "ttg.num-warps" on the enclosing module')
+        encoding.verify_tensor(shape, element, warps or 0, threads, ctas)
+
+
+def types_of(op: Operation) -> list[Attribute]:
+    """The types of the operands, then of the results."""
+    return [*map(type_of, operands_of(op)), *map(type_of, op.results)]
+
+
+def _enclosing(op: Operation | None) -> Iterator[Operation]:
+    while op is not None:
+        yield op
+        op = op.parent_op()
+
+
+def _module_of(op: Operation) -> Operation | None:
+    return next((outer for outer in _enclosing(op) if type(outer) is ModuleOp), None)
+
+
+def _integer_attribute(op: Operation | None, name: str) -> int | None:
+    found: Any = None if op is None else op.attributes.get(name)
+    return found.value.data if type(found) is IntegerAttr else None
+
+
+def _partition_num_warps(op: Operation, partitions: Operation) -> int | None:
+    owner = partitions.parent_op()
+    counts = None if owner is None else owner.properties.get("partitionNumWarps")
+    if not isinstance(counts, DenseArrayBase):
+        return None
+    region = op.parent_region()
+    return next((n for n, each in zip(ints_of(counts), partitions.regions) if each is region), None)
+
+
+def declared_num_warps(op: Operation) -> int | None:
+    """The warps that run an op, as its partition, function or module states them."""
+    inner = op
+    for outer in _enclosing(op):
+        if outer.name == "ttg.warp_specialize.partitions" and outer is not op:
+            return _partition_num_warps(inner, outer)
+        is_scope = outer.name in ("builtin.module", "tt.func")
+        if is_scope and (count := _integer_attribute(outer, "ttg.num-warps")) is not None:
+            return count
+        inner = outer
+    return None
+
+
+def num_warps(op: Operation) -> int:
+    return declared_num_warps(op) or _DEFAULT_NUM_WARPS
+
+
+def threads_per_warp(op: Operation) -> int:
+    return _integer_attribute(_module_of(op), "ttg.threads-per-warp") or 32
+
+
+def num_ctas(op: Operation) -> int:
+    return _integer_attribute(_module_of(op), "ttg.num-ctas") or 1
+
+
+@dataclass(frozen=True)
+class SameShape(OpTrait):
+    """All operands and results are scalars, or all are tensors of one shape."""
+
+    def verify(self, op: Operation) -> None:
+        shapes = {shape_of(found) if is_tensor(found) else None for found in types_of(op)}
+        require(len(shapes) <= 1, "the same shape for all operands and results")
+
+
+@dataclass(frozen=True)
+class SameEncoding(OpTrait):
+    """Each operand and result that has an encoding has that of the first operand, if it has one."""
+
+    def verify(self, op: Operation) -> None:
+        encodings = [*map(encoding_of, types_of(op))]
+        if operands_of(op) and encodings[0] is not None:
+            require(
+                all(encoding in (encodings[0], None) for encoding in encodings),
+                "the same encoding for all operands and results",
+            )
+
+
+@dataclass(frozen=True)
+class SameElement(OpTrait):
+    """All operands and results have one element type."""
+
+    def verify(self, op: Operation) -> None:
+        elements = [*map(element_of, types_of(op))]
+        require(
+            all(element == elements[0] for element in elements),
+            "the same element type for all operands and results",
+        )

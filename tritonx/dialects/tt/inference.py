@@ -1,0 +1,110 @@
+"""The result types of Triton's shape ops. Each raises `VerifyException` where there is none."""
+
+from math import prod
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute
+from xdsl.utils.exceptions import VerifyException
+
+from tritonx.dialects.encodings import DistributedEncoding, SliceEncoding, layout_of
+from tritonx.dialects.encodings.inference import infer_join, infer_reshape, infer_split, infer_trans
+from tritonx.ir.constraints import require
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.types import Shape, element_of, encoding_of, shape_of, tensor_type, with_encoding
+
+
+def expanded(source: Attribute, axis: int) -> TensorType:
+    shape, encoding = shape_of(source), encoding_of(source)
+    require(0 <= axis <= len(shape), f"an axis from 0 to {len(shape)}")
+    if encoding is not None:
+        if not isinstance(encoding, SliceEncoding) or encoding.dim != axis:
+            raise VerifyException(f"expected the operand's encoding to be a slice of dim {axis}")
+        encoding = encoding.parent
+    return tensor_type((*shape[:axis], 1, *shape[axis:]), element_of(source), encoding)
+
+
+def reduced(source: Attribute, axis: int) -> Attribute:
+    shape, encoding = shape_of(source), _distributed_encoding(source)
+    require_axis(axis, shape)
+    if len(shape) == 1:
+        return element_of(source)
+    sliced = None if encoding is None else SliceEncoding(axis, encoding)
+    return tensor_type((*shape[:axis], *shape[axis + 1 :]), element_of(source), sliced)
+
+
+def transposed(source: Attribute, order: tuple[int, ...]) -> TensorType:
+    shape, encoding = shape_of(source), _distributed_encoding(source)
+    require(
+        sorted(order) == [*range(len(shape))],
+        f"an order that is a permutation of the {len(shape)} dimensions",
+    )
+    inferred = encoding and infer_trans(encoding, shape, order)
+    return _result(source, tuple(shape[dim] for dim in order), inferred, "transposed")
+
+
+def reshaped(
+    source: Attribute, shape: Shape, hint: Attribute | None, allow_reorder: bool
+) -> TensorType:
+    old_shape, encoding = shape_of(source), _distributed_encoding(source)
+    require(prod(shape) == prod(old_shape), f"a result of {prod(old_shape)} elements")
+    usable_hint = hint if isinstance(hint, DistributedEncoding) else None
+    inferred = encoding and infer_reshape(old_shape, encoding, shape, usable_hint, allow_reorder)
+    return _result(source, shape, inferred, "reshaped")
+
+
+def joined(half: Attribute) -> TensorType:
+    shape, encoding = shape_of(half), _distributed_encoding(half)
+    return _result(half, (*shape, 2), encoding and infer_join(encoding, shape), "joined")
+
+
+def halved(pairs: Attribute) -> TensorType:
+    shape, encoding = shape_of(pairs), _distributed_encoding(pairs)
+    require(shape[-1:] == (2,), "a last dimension of size 2")
+    inferred = encoding and infer_split(encoding, shape)
+    return _result(pairs, shape[:-1], inferred, "split within each thread")
+
+
+def verify_broadcast(source: Attribute, result: Attribute) -> None:
+    """Each thread must already hold the elements that it repeats."""
+    if encoding_of(source) != encoding_of(result):
+        projected = with_encoding(source, encoding_of(result))
+        require_equivalent(source, projected, "an operand", ignore_copies=True)
+
+
+def require_axis(axis: int, shape: Shape) -> None:
+    require(0 <= axis < len(shape), f"an axis of a tensor of rank {len(shape)}, found {axis}")
+
+
+def require_type(found: Attribute, wanted: Attribute, role: str = "a result") -> None:
+    if found != wanted:
+        raise VerifyException(f"expected {role} of type {spell(wanted)}, found {spell(found)}")
+
+
+def require_equivalent(
+    found: Attribute, wanted: Attribute, role: str = "a result", *, ignore_copies: bool = False
+) -> None:
+    """Like `require_type`, but any encoding of the same layout will do.
+
+    With `ignore_copies`, registers that only repeat another do not count.
+    """
+    both = found, wanted
+    comparable = all(isinstance(encoding_of(each), DistributedEncoding) for each in both)
+    if found != wanted and comparable and with_encoding(found, encoding_of(wanted)) == wanted:
+        layouts = [layout_of(each) for each in both]
+        if ignore_copies:
+            layouts = [layout.without_broadcast("register") for layout in layouts]
+        if layouts[0] == layouts[1]:
+            return
+    require_type(found, wanted, role)
+
+
+def _distributed_encoding(tensor: Attribute) -> DistributedEncoding | None:
+    encoding = encoding_of(tensor)
+    if encoding is None or isinstance(encoding, DistributedEncoding):
+        return encoding
+    raise VerifyException(f"expected a distributed encoding, found {spell(encoding)}")
+
+
+def _result(source: Attribute, shape: Shape, encoding: Attribute | None, how: str) -> TensorType:
+    require(encoding is not None or encoding_of(source) is None, f"a layout that can be {how}")
+    return tensor_type(shape, element_of(source), encoding)

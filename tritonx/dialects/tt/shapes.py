@@ -1,0 +1,193 @@
+"""Ops that make a tensor, or give its elements another shape."""
+
+from collections.abc import Sequence
+from math import prod
+
+from xdsl.dialects.builtin import TensorType, UnitAttr, i32
+from xdsl.ir import Attribute, SSAValue
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.traits import NoMemoryEffect, Pure
+
+from tritonx.dialects.layout_rules import AnyLayout, SameLayout
+from tritonx.dialects.tt import inference
+from tritonx.dialects.tt.base import SameElement, TritonOp
+from tritonx.dialects.tt.inference import require_equivalent, require_type
+from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
+from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
+from tritonx.ir.constraints import I32, I32_ARRAY, require
+from tritonx.ir.operations import op_definition
+from tritonx.ir.traits import DerivedType, SameType
+from tritonx.ir.types import element_count, element_of, encoding_of, shape_of, tensor_type
+
+_SOURCE_TO_RESULT = "$src attr-dict `:` type($src) `->` type($result)"
+
+
+@op_definition
+class MakeRangeOp(TritonOp):
+    name = "tt.make_range"
+    result = result_def(INT_TENSOR)
+    start = prop_def(I32)
+    end = prop_def(I32)
+    traits = traits_def(Pure(), AnyLayout())
+    assembly_format = "attr-dict `:` type($result)"
+
+    def __init__(self, start: int, end: int, encoding: Attribute | None = None) -> None:
+        result = tensor_type((end - start,), i32, encoding)
+        self.assemble(start=int_attr(start), end=int_attr(end), result=result)
+
+    def verify_rules(self) -> None:
+        count, result = self.end.value.data - self.start.value.data, self.result.type
+        require(count > 0, "'start' to be less than 'end'")
+        require_type(result, tensor_type((count,), i32, encoding_of(result)))
+
+
+@op_definition
+class SplatOp(TritonOp):
+    name = "tt.splat"
+    src = operand_def(SCALAR_OR_TENSOR)
+    result = result_def(TENSOR)
+    traits = traits_def(Pure(), SameElement(), AnyLayout())
+    assembly_format = _SOURCE_TO_RESULT
+
+    def __init__(
+        self, src: SSAValue, shape: Sequence[int], encoding: Attribute | None = None
+    ) -> None:
+        self.assemble(src=src, result=tensor_type(shape, src.type, encoding))
+
+
+@op_definition
+class UnsplatOp(TritonOp):
+    name = "tt.unsplat"
+    src = operand_def(TENSOR)
+    result = result_def()
+    traits = traits_def(Pure(), DerivedType("result", "src", element_of))
+    assembly_format = "$src attr-dict `:` type($src)"
+
+    def __init__(self, src: SSAValue) -> None:
+        self.assemble(src=src)
+
+    def verify_rules(self) -> None:
+        require(element_count(self.src.type) == 1, "a tensor of exactly one element")
+
+
+class _ViewOp(TritonOp):
+    src = operand_def(TENSOR)
+    result = result_def(TENSOR)
+    traits = traits_def(Pure(), SameElement())
+    assembly_format = _SOURCE_TO_RESULT
+
+
+@op_definition
+class ExpandDimsOp(_ViewOp):
+    name = "tt.expand_dims"
+    axis = prop_def(I32)
+
+    def __init__(self, src: SSAValue, axis: int) -> None:
+        self.assemble(src=src, axis=int_attr(axis), result=inference.expanded(src.type, axis))
+
+    def verify_rules(self) -> None:
+        require_type(self.result.type, inference.expanded(self.src.type, self.axis.value.data))
+
+
+@op_definition
+class BroadcastOp(_ViewOp):
+    name = "tt.broadcast"
+    traits = traits_def(Pure(), SameElement(), SameLayout())
+
+    def __init__(self, src: SSAValue, shape: Sequence[int]) -> None:
+        result = tensor_type(shape, element_of(src.type), encoding_of(src.type))
+        self.assemble(src=src, result=result)
+
+    def verify_rules(self) -> None:
+        source, result = shape_of(self.src.type), shape_of(self.result.type)
+        require(len(source) == len(result), "a result of the operand's rank")
+        for axis, (old, new) in enumerate(zip(source, result)):
+            require(old in (1, new), f"dimension {axis} of the operand to be 1 or {new}")
+        inference.verify_broadcast(self.src.type, self.result.type)
+
+
+@op_definition
+class ReshapeOp(_ViewOp):
+    name = "tt.reshape"
+    allow_reorder = opt_prop_def(UnitAttr)
+    efficient_layout = opt_prop_def(UnitAttr)
+    assembly_format = (
+        "$src (`allow_reorder` $allow_reorder^)? (`efficient_layout` $efficient_layout^)?"
+        " attr-dict `:` type($src) `->` type($result)"
+    )
+
+    def __init__(self, src: SSAValue, shape: Sequence[int], *, allow_reorder: bool = False) -> None:
+        result = inference.reshaped(src.type, tuple(shape), None, allow_reorder)
+        self.assemble(src=src, result=result, allow_reorder=UNIT if allow_reorder else None)
+
+    def verify_rules(self) -> None:
+        result, may_reorder = self.result.type, self.allow_reorder is not None
+        wanted = inference.reshaped(
+            self.src.type, shape_of(result), encoding_of(result), may_reorder
+        )
+        require_equivalent(result, wanted)
+
+
+@op_definition
+class TransOp(_ViewOp):
+    name = "tt.trans"
+    order = prop_def(I32_ARRAY)
+
+    def __init__(self, src: SSAValue, order: Sequence[int]) -> None:
+        result = inference.transposed(src.type, tuple(order))
+        self.assemble(src=src, order=int_array(tuple(order)), result=result)
+
+    def verify_rules(self) -> None:
+        wanted = inference.transposed(self.src.type, ints_of(self.order))
+        require_equivalent(self.result.type, wanted)
+
+
+class _PairOp(TritonOp):
+    lhs = operand_def(TENSOR)
+    rhs = operand_def()
+    result = result_def(TENSOR)
+    assembly_format = "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)"
+
+
+@op_definition
+class CatOp(_PairOp):
+    """The elements of both operands, in any order."""
+
+    name = "tt.cat"
+    traits = traits_def(NoMemoryEffect(), SameType("lhs", "rhs"), SameElement())
+
+    def verify_rules(self) -> None:
+        count = 2 * element_count(self.lhs.type)
+        require(prod(shape_of(self.result.type)) == count, f"a result of {count} elements")
+
+
+@op_definition
+class JoinOp(_PairOp):
+    name = "tt.join"
+    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement())
+
+    def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
+        self.assemble(lhs=lhs, rhs=rhs, result=inference.joined(lhs.type))
+
+    def verify_rules(self) -> None:
+        half, result = self.lhs.type, self.result.type
+        shape = (*shape_of(half), 2)
+        require_type(result, tensor_type(shape, element_of(half), encoding_of(result)))
+        require_equivalent(half, inference.halved(result), "operands", ignore_copies=True)
+
+
+@op_definition
+class SplitOp(TritonOp):
+    name = "tt.split"
+    src = operand_def(TENSOR)
+    out_lhs = result_def(TensorType)
+    out_rhs = result_def()
+    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"))
+    assembly_format = "$src attr-dict `:` type($src) `->` type($out_lhs)"
+
+    def __init__(self, src: SSAValue) -> None:
+        self.assemble(src=src, out_lhs=inference.halved(src.type))
+
+    def verify_rules(self) -> None:
+        wanted = inference.halved(self.src.type)
+        require_equivalent(self.out_lhs.type, wanted, "results", ignore_copies=True)
