@@ -60,6 +60,12 @@ class Group:
         return self.constraint.attr if isinstance(self.constraint, EqAttrConstraint) else None
 
 
+def _member_constraint(definition: object) -> AttrConstraint | None:
+    """What each value of a group must satisfy. xDSL wraps it in a range, and that in a length."""
+    whole = getattr(definition, "constr", None)
+    return getattr(getattr(whole, "constraint", whole), "constr", None)
+
+
 class Groups:
     """The groups of one kind, and how an op's flat list divides among them."""
 
@@ -71,7 +77,7 @@ class Groups:
                 name,
                 not isinstance(definition, VariadicDef),
                 isinstance(definition, OptionalDef),
-                getattr(getattr(definition, "constr", None), "constr", None),
+                _member_constraint(definition),
             )
             for name, definition in defs
         )
