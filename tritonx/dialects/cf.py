@@ -72,9 +72,7 @@ def _edge_format(block: str, values: str) -> str:
     return f"${block} (`(` ${values}^ `:` type(${values}) `)`)?"
 
 
-@op_definition
-class BranchOp(BranchingOp):
-    name = "cf.br"
+class OneWayOp(BranchingOp):
     dest_operands = var_operand_def()
     dest = successor_def()
     assembly_format = f"{_edge_format('dest', 'dest_operands')} attr-dict"
@@ -86,9 +84,7 @@ class BranchOp(BranchingOp):
         return (len(operands_of(self)),)
 
 
-@op_definition
-class CondBranchOp(BranchingOp):
-    name = "cf.cond_br"
+class TwoWayOp(BranchingOp):
     condition = operand_def(i1)
     true_dest_operands = var_operand_def()
     false_dest_operands = var_operand_def()
@@ -123,11 +119,9 @@ class CondBranchOp(BranchingOp):
         require(weights is None or len(ints_of(weights)) in (0, 2), "one weight for each successor")
 
 
-@op_definition
-class SwitchOp(BranchingOp):
+class MultiWayOp(BranchingOp):
     """Its first edge is the default; each other one belongs to a case."""
 
-    name = "cf.switch"
     flag = operand_def(Kind("an integer", is_integer))
     default_operands = var_operand_def()
     case_operands = var_operand_def()
@@ -164,31 +158,6 @@ class SwitchOp(BranchingOp):
         self.properties[OPERAND_SEGMENTS] = int_array((1, sizes[0], sum(sizes[1:])))
         self.case_operand_segments = int_array(tuple(sizes[1:]))
 
-    @classmethod
-    def read(cls, reader: Reader) -> Self:
-        flag = reader.operand()
-        reader.expect(":")
-        flag_type = reader.type()
-        if not is_integer(flag_type):
-            reader.fail("expected a flag of an integer type", reader.op_start)
-        reader.expect(",")
-        reader.expect("[")
-        reader.expect_word("default")
-        default, cases = _read_edge(reader), []
-        while reader.accept(","):
-            cases.append((reader.integer(), _read_edge(reader)))
-        reader.expect("]")
-        op = cls(reader.resolve(flag, flag_type), default, cases)
-        op.attributes.update(reader.dictionary())
-        return op
-
-    def spell(self, writer: Writer) -> str:
-        labelled = [("default", self.edges()[0]), *self.cases()]
-        lines = ",".join(f"{writer.newline}  {k}: {_spell_edge(e, writer)}" for k, e in labelled)
-        end = writer.newline if len(labelled) > 1 else ""
-        flag = f"{writer.value(self.flag)} : {writer.attribute(self.flag.type)}"
-        return f" {flag}, [{lines}{end}]{writer.attr_dict(self, self.properties)}"
-
     def verify_(self) -> None:
         keys, sizes = self.case_values, ints_of(self.case_operand_segments)
         count = 0 if keys is None else element_count(keys.type)
@@ -204,8 +173,12 @@ class SwitchOp(BranchingOp):
         super().verify_()
 
 
-def _read_edge(reader: Reader) -> Edge:
+def _read_case(reader: Reader) -> Edge:
     reader.expect(":")
+    return read_edge(reader)
+
+
+def read_edge(reader: Reader) -> Edge:
     block = reader.successor()
     if not reader.accept("("):
         return Edge(block)
@@ -216,10 +189,50 @@ def _read_edge(reader: Reader) -> Edge:
     return Edge(block, reader.resolve_all(operands, types))
 
 
-def _spell_edge(edge: Edge, writer: Writer) -> str:
+def spell_edge(edge: Edge, writer: Writer) -> str:
     block, values = edge
     passed = f"({writer.values(values)} : {writer.types_of(values)})" if values else ""
     return writer.label(block) + passed
+
+
+@op_definition
+class BranchOp(OneWayOp):
+    name = "cf.br"
+
+
+@op_definition
+class CondBranchOp(TwoWayOp):
+    name = "cf.cond_br"
+
+
+@op_definition
+class SwitchOp(MultiWayOp):
+    name = "cf.switch"
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        flag = reader.operand()
+        reader.expect(":")
+        flag_type = reader.type()
+        if not is_integer(flag_type):
+            reader.fail("expected a flag of an integer type", reader.op_start)
+        reader.expect(",")
+        reader.expect("[")
+        reader.expect_word("default")
+        default, cases = _read_case(reader), []
+        while reader.accept(","):
+            cases.append((reader.integer(), _read_case(reader)))
+        reader.expect("]")
+        op = cls(reader.resolve(flag, flag_type), default, cases)
+        op.attributes.update(reader.dictionary())
+        return op
+
+    def spell(self, writer: Writer) -> str:
+        labelled = [("default", self.edges()[0]), *self.cases()]
+        lines = ",".join(f"{writer.newline}  {k}: {spell_edge(e, writer)}" for k, e in labelled)
+        end = writer.newline if len(labelled) > 1 else ""
+        flag = f"{writer.value(self.flag)} : {writer.attribute(self.flag.type)}"
+        return f" {flag}, [{lines}{end}]{writer.attr_dict(self, self.properties)}"
 
 
 @op_definition

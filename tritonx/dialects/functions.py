@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
-from xdsl.ir import Attribute, Operation, Region
+from xdsl.ir import Attribute, Block, Operation, Region
 
 from tritonx.ir.constraints import Kind, require
 from tritonx.ir.text.attribute_writer import spell
@@ -100,7 +100,7 @@ def spell_signature(
         text = writer.attribute(type)
         return f"{text} {writer.dictionary(attributes)}" if attributes else text
 
-    if (entry := function.regions[0].first_block) is None:
+    if (entry := _entry_block(function)) is None:
         listed = [*map(described, inputs, of_inputs)]
     else:
         listed = [*map(writer.argument, entry.args, of_inputs)]
@@ -123,7 +123,7 @@ def verify_signature(
         require(len(dictionaries) == len(types), f"{len(types)} dictionaries in '{name}'")
         for key in (key for dictionary in dictionaries for key in dictionary):
             require("." in key, f"a name with a dialect's prefix in '{name}', found '{key}'")
-    if (entry := function.regions[0].first_block) is not None:
+    if (entry := _entry_block(function)) is not None:
         require_types(entry.arg_types, inputs, "the body's arguments")
 
 
@@ -131,6 +131,11 @@ def require_types(found: Sequence[Attribute], wanted: Sequence[Attribute], what:
     if tuple(found) != tuple(wanted):
         wanted_text, found_text = (", ".join(map(spell, types)) for types in (wanted, found))
         require(False, f"{what} to have the types ({wanted_text}), found ({found_text})")
+
+
+def _entry_block(function: Operation) -> Block | None:
+    """None for a declaration, and for a call, which spells a signature in the same way."""
+    return function.regions[0].first_block if function.regions else None
 
 
 def _dictionaries(function: Operation, name: str, count: int) -> list[Mapping[str, Attribute]]:

@@ -1,0 +1,94 @@
+"""The keywords that NVVM's ops take."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from xdsl.ir import OpaqueSyntaxAttribute
+
+from tritonx.dialects.llvm.attributes import EntriesAttr, WordAttr, words
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
+
+
+class _BareWordAttr(WordAttr, OpaqueSyntaxAttribute):
+    """`#nvvm<shfl_kind up>`, which is only `up` in an op."""
+
+    @classmethod
+    def read(cls, reader: AttributeReader) -> Self:
+        return cls(reader.choice(cls.WORDS))
+
+    def spell(self, writer: AttributeWriter) -> str:
+        return f" {self.word}"
+
+
+class ShflKindAttr(_BareWordAttr):
+    name = "nvvm.shfl_kind"
+    WORDS: ClassVar = ("bfly", "up", "down", "idx")
+
+
+class ReductionKindAttr(_BareWordAttr):
+    name = "nvvm.reduction_kind"
+    WORDS: ClassVar = words("add and max min or umax umin xor fmin fmax")
+
+
+class VoteSyncKindAttr(_BareWordAttr):
+    name = "nvvm.vote_sync_kind"
+    WORDS: ClassVar = ("any", "all", "ballot", "uni")
+
+
+class MatchSyncKindAttr(_BareWordAttr):
+    name = "nvvm.match_sync_kind"
+    WORDS: ClassVar = ("any", "all")
+
+
+class RegisterActionAttr(_BareWordAttr):
+    name = "nvvm.action"
+    WORDS: ClassVar = ("increase", "decrease")
+
+
+class GridDependencyActionAttr(_BareWordAttr):
+    name = "nvvm.grid_dep_action"
+    WORDS: ClassVar = ("wait", "launch_dependents")
+
+
+class ProxyKindAttr(WordAttr):
+    name = "nvvm.proxy_kind"
+    WORDS: ClassVar = words("alias async async.global async.shared tensormap generic")
+
+
+class SharedSpaceAttr(WordAttr):
+    name = "nvvm.shared_space"
+    WORDS: ClassVar = ("cta", "cluster")
+
+
+class MemScopeAttr(WordAttr):
+    name = "nvvm.mem_scope"
+    WORDS: ClassVar = ("cta", "cluster", "gpu", "sys")
+
+
+class Tcgen05WaitKindAttr(WordAttr):
+    name = "nvvm.tcgen05_wait"
+    WORDS: ClassVar = ("load", "store")
+
+
+class Tcgen05FenceKindAttr(WordAttr):
+    name = "nvvm.tcgen05_fence"
+    WORDS: ClassVar = ("before", "after")
+
+
+class MmaLayoutAttr(WordAttr):
+    name = "nvvm.mma_layout"
+    WORDS: ClassVar = ("row", "col")
+
+
+class MatrixElementAttr(WordAttr):
+    name = "nvvm.ld_st_matrix_elt_type"
+    WORDS: ClassVar = ("b16", "b8", "b8x16.b6x16_p32", "b8x16.b4x16_p64")
+
+
+class MatrixShapeAttr(EntriesAttr):
+    name = "nvvm.ld_st_matrix_shape"
+    KEYS: ClassVar = ("m", "n")
