@@ -7,7 +7,7 @@ from typing import Any
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 
 from tritonx.ir.constants import Scalar, bits_of
-from tritonx.ir.types import bit_width
+from tritonx.ir.types import bit_width, is_integer
 
 _BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
@@ -45,7 +45,7 @@ def spell_scalar(scalar: Scalar) -> str:
     """A number without its type."""
     if not isinstance(scalar, IntegerAttr):
         return _spell_float(scalar)
-    if bit_width(scalar.type) == 1:
+    if bit_width(scalar.type) == 1 and is_integer(scalar.type):
         return "true" if scalar.value.data else "false"
     return str(scalar.value.data)
 
