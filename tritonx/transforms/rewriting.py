@@ -175,13 +175,11 @@ def _must_stay(op_class: type[Operation]) -> bool:
 
 
 def is_dead_if_unused(op: Operation) -> bool:
-    """True if the op at most reads memory, or allocates its own results."""
+    """True if the op at most reads memory, or allocates and fills its own results."""
     if _must_stay(type(op)) or (effects := effects_of(op)) is None:
         return False
-    return not effects or all(
-        effect.kind is READ or (effect.kind is ALLOCATE and isinstance(effect.value, SSAValue))
-        for effect in effects
-    )
+    allocated = [e.value for e in effects if e.kind is ALLOCATE and isinstance(e.value, SSAValue)]
+    return all(effect.kind is READ or effect.value in allocated for effect in effects)
 
 
 def is_dead(op: Operation) -> bool:
