@@ -64,6 +64,7 @@ from tritonx.dialects.llvm.memory import (
     LoadOp,
     StoreOp,
 )
+from tritonx.dialects.llvm.packing import pack_struct, unpack_struct
 from tritonx.dialects.llvm.symbols import AddressOfOp, FuncOp, GlobalOp, ReturnOp
 from tritonx.dialects.llvm.types import (
     VOID,

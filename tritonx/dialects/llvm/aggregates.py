@@ -48,10 +48,11 @@ class _MemberOp(Op):
             )
 
     def spell(self, writer: Writer) -> str:
-        operands = operands_of(self)
+        operands = [*operands_of(self)]
         attributes = writer.attr_dict(self, ("position",)) if self.attributes else ""
         place = f"{writer.values(reversed(operands))}{spell_integers(self.indices)}"
-        return f" {place}{attributes} : {writer.attribute(type_of(self.container))}"  # pyright: ignore[reportAttributeAccessIssue]
+        # MLIR ends these two with a space, where it leaves out the member's type.
+        return f" {place}{attributes} : {writer.attribute(type_of(operands[0]))} "
 
 
 def _read_place(reader: Reader) -> tuple[SSAValue, Attribute, dict[str, Any], dict[str, Any]]:

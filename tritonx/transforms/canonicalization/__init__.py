@@ -15,10 +15,10 @@ _MODULES: dict[str, tuple[str, ...]] = {
     "scf": (),
     "cf": (),
     "ub": (),
-    "tt": (),
+    "tt": ("tt",),
     "ttg": (),
     "ttng": (),
-    "llvm": (),
+    "llvm": ("llvm",),
 }
 """The modules of this package whose `RULES` concern each dialect's ops."""
 

@@ -1,0 +1,134 @@
+"""Forwarding through `llvm.insertvalue`: an extract becomes the value that was inserted.
+
+Inserts that build on one another form a tree, most often a plain chain. Walking back from each
+extract would take quadratic time, so the first extract that matches has the whole tree walked once,
+downwards, and every extract that reads from it is settled on the way.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import llvm
+from tritonx.dialects.llvm.aggregates import Position, position_attr
+from tritonx.dialects.llvm.packing import inserts_behind
+from tritonx.dialects.llvm.types import VALUE
+from tritonx.ir.internals import defining_op, type_of, uses_of
+from tritonx.transforms.rewriting import Rules, replace, set_operand
+
+RULES = Rules()
+
+
+class _Path:
+    """The inserts from the root of a tree down to the one being visited, found by position."""
+
+    def __init__(self) -> None:
+        self._inserts: list[llvm.InsertValueOp] = []
+        self._depths_at: defaultdict[Position, list[int]] = defaultdict(list)
+        self._depths_inside: defaultdict[Position, list[int]] = defaultdict(list)
+
+    def enter(self, insert: llvm.InsertValueOp, depth: int) -> None:
+        while len(self._inserts) > depth:
+            for depths in self._lists_of(self._inserts.pop().indices):
+                depths.pop()
+        self._inserts.append(insert)
+        for depths in self._lists_of(insert.indices):
+            depths.append(depth)
+
+    def latest_overlapping(self, position: Position) -> llvm.InsertValueOp | None:
+        """The last insert of this member, of a part of it, or of an aggregate around it."""
+        lists = [self._depths_at.get(position[:end]) for end in range(1, len(position) + 1)]
+        lists.append(self._depths_inside.get(position))
+        depth = max([depths[-1] for depths in lists if depths], default=None)
+        return None if depth is None else self._inserts[depth]
+
+    def _lists_of(self, position: Position) -> Iterator[list[int]]:
+        yield self._depths_at[position]
+        for end in range(1, len(position)):
+            yield self._depths_inside[position[:end]]
+
+
+def _changes_part_of(insert: llvm.InsertValueOp, position: Position) -> bool:
+    return len(insert.indices) > len(position) and insert.indices[: len(position)] == position
+
+
+@RULES.pattern(llvm.ExtractValueOp)
+def forward_inserted_values(op: llvm.ExtractValueOp, rewriter: PatternRewriter) -> None:
+    source = defining_op(op.container)
+    if type(source) is not llvm.InsertValueOp or _changes_part_of(source, op.indices):
+        return
+    *_, root = inserts_behind(op.container)
+    if type(defining_op(root.container)) is llvm.InsertValueOp:
+        return  # A circle, in a block that nothing reaches.
+    for extract, insert in _reads_in_tree(root):
+        position = extract.indices
+        if insert is None:
+            _read_from(rewriter, extract, root.container, position)
+        elif _changes_part_of(insert, position):
+            _read_from(rewriter, extract, insert.res, position)
+        else:
+            _read_from(rewriter, extract, insert.value, position[len(insert.indices) :])
+
+
+def _reads_in_tree(
+    root: llvm.InsertValueOp,
+) -> list[tuple[llvm.ExtractValueOp, llvm.InsertValueOp | None]]:
+    """Each extract from the tree, with the last insert before it that touches its member."""
+    reads: list[tuple[llvm.ExtractValueOp, llvm.InsertValueOp | None]] = []
+    path, pending = _Path(), [(root, 0)]
+    while pending:
+        insert, depth = pending.pop()
+        path.enter(insert, depth)
+        for use in uses_of(insert.res):
+            user = use.operation
+            if type(user) is llvm.ExtractValueOp:
+                reads.append((user, path.latest_overlapping(user.indices)))
+            elif type(user) is llvm.InsertValueOp and use.index == 0:
+                pending.append((user, depth + 1))
+    return reads
+
+
+def _read_from(
+    rewriter: PatternRewriter, extract: llvm.ExtractValueOp, source: SSAValue, position: Position
+) -> None:
+    if not position:
+        if source is not extract.res:
+            replace(rewriter, extract, source)
+    elif source is not extract.container:
+        extract.position = position_attr(position)
+        set_operand(rewriter, extract, 0, source)
+
+
+@RULES.pattern(llvm.ExtractValueOp)
+def fold_member_of_uniform(op: llvm.ExtractValueOp, rewriter: PatternRewriter) -> None:
+    """A member of `undef`, `poison` or `zero` is the same."""
+    source, member = defining_op(op.container), type_of(op.res)
+    if isinstance(source, llvm.UniformOp) and VALUE.accepts(member):
+        replace(rewriter, op, type(source).make((), (member,)))
+
+
+@RULES.pattern(llvm.InsertValueOp)
+def fold_repacking(op: llvm.InsertValueOp, rewriter: PatternRewriter) -> None:
+    """All members of one aggregate, inserted in order, make that aggregate again."""
+    count = llvm.member_count(type_of(op.res))
+    original = _copied_from(op, count - 1)
+    if original is None or original is op.res or type_of(original) != type_of(op.res):
+        return
+    insert: Any = op
+    for index in reversed(range(count - 1)):
+        insert = defining_op(insert.container)
+        if _copied_from(insert, index) is not original:
+            return
+    replace(rewriter, op, original)
+
+
+def _copied_from(op: Operation | None, index: int) -> SSAValue | None:
+    """The aggregate whose member at `index` this op inserts at the same place."""
+    if type(op) is not llvm.InsertValueOp or op.indices != (index,):
+        return None
+    source = defining_op(op.value)
+    is_copy = type(source) is llvm.ExtractValueOp and source.indices == (index,)
+    return source.container if is_copy else None
