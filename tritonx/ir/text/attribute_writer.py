@@ -107,16 +107,23 @@ class AttributeWriter:
                 if not (alias := aliases[int(index)]).precedes_module:
                     alias.precedes_module = True
                     pending.append(alias.text)
-        names, counts = [""] * len(aliases), Counter[str]()
-        aliases.sort(key=lambda alias: (alias.depth, alias.stem))
-        above, below = [], []
-        for alias in aliases:
-            names[alias.index] = name = f"{alias.stem}{counts[alias.stem] or ''}"
-            counts[alias.stem] += 1
+        names, above, below = self._alias_names(), [], []
+        for index, name in names.items():
+            alias = aliases[index]
             (above if alias.precedes_module else below).append(f"{name} = {alias.text}\n")
-        pieces = "".join((*above, body, "\n", *below)).split(_MARK)
-        pieces[1::2] = [names[int(index)] for index in pieces[1::2]]
-        return "".join(pieces)
+        return _unmarked("".join((*above, body, "\n", *below)), names)
+
+    def resolved(self, attribute: Attribute) -> str:
+        """The finished text of an attribute, with the aliases of what has been spelled so far."""
+        return _unmarked(self.attribute(attribute), self._alias_names())
+
+    def _alias_names(self) -> dict[int, str]:
+        """By index, in the order of their definitions."""
+        names, counts = {}, Counter[str]()
+        for alias in sorted((self._aliases or {}).values(), key=lambda a: (a.depth, a.stem)):
+            names[alias.index] = f"{alias.stem}{counts[alias.stem] or ''}"
+            counts[alias.stem] += 1
+        return names
 
     def _inner_location(self, location: Attribute) -> str:
         text = self.attribute(location)
@@ -215,6 +222,12 @@ def spell_shape(shape: Sequence[int]) -> str:
 def spell_integers(values: Iterable[int]) -> str:
     """`[1, 2, 3]`"""
     return f"[{', '.join(map(str, values))}]"
+
+
+def _unmarked(text: str, names: Mapping[int, str]) -> str:
+    pieces = text.split(_MARK)
+    pieces[1::2] = [names[int(index)] for index in pieces[1::2]]
+    return "".join(pieces)
 
 
 def _sigil(attribute: Attribute) -> str:
