@@ -61,7 +61,7 @@ def without_chatter(text: str) -> str:
 
 
 def split_sections(text: str) -> list[Section]:
-    """Cuts at each line that starts with `// -----`. What precedes a log's first dump is dropped."""
+    """Cuts at each line that starts with `// -----`. A log starts at its first dump."""
     sections: list[Section] = []
     start, line, banner = 0, 1, None
     for separator in _SEPARATOR.finditer(text):

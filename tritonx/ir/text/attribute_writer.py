@@ -16,12 +16,14 @@ from xdsl.dialects.builtin import (
     FloatAttr,
     FunctionType,
     FusedLoc,
+    IndexType,
     IntegerAttr,
     IntegerType,
     NameLoc,
     NoneAttr,
     Signedness,
     StringAttr,
+    SymbolRefAttr,
     TensorType,
     UnitAttr,
     UnknownLoc,
@@ -160,8 +162,11 @@ class AttributeWriter:
             return quoted(attribute.data)
         if kind is IntegerType and attribute.signedness.data is Signedness.SIGNLESS:
             return f"i{attribute.width.data}"
-        if is_float(attribute):
+        if is_float(attribute) or kind is IndexType or kind is UnitAttr:
             return attribute.name
+        if kind is SymbolRefAttr:
+            path = (attribute.root_reference, *attribute.nested_references.data)
+            return "::".join(f"@{name_or_quoted(part.data)}" for part in path)
         if kind is VectorType and not attribute.get_num_scalable_dims():
             element = self.attribute(attribute.element_type)
             return f"vector<{spell_shape(shape_of(attribute))}{element}>"
