@@ -1,0 +1,1 @@
+"""Random valid programs, and the properties that every pass must have on them."""

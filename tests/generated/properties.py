@@ -1,0 +1,126 @@
+"""What must hold for each pass on each generated program."""
+
+import signal
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+
+import tritonx
+from tests.generated.aggregates import aggregate_function
+from tests.generated.kernels import kernel
+from tests.generated.reference import Reference, TritonFailed
+from tests.generated.tapes import Tape
+from tests.wheel import LAYOUT_PASS, fingerprint
+from tritonx.interpreter import Verdict
+
+GENERATORS: dict[str, Callable[[Tape], str]] = {
+    LAYOUT_PASS: kernel,
+    "tritonintelgpu-remove-layout-conversions": kernel,
+    "canonicalize": kernel,
+    "cse": kernel,
+    "tritongpu-canonicalize-loops": kernel,
+    "llvm-forward-insertvalue": aggregate_function,
+}
+"""The passes under test, each with what makes its programs."""
+
+TRITONS_FAULTS = ("triton-fails", "triton-wrong")
+
+_CPU_SECONDS = 20
+_TRIALS = 3
+
+
+class Fault(NamedTuple):
+    pass_name: str
+    kind: str
+    detail: str
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    """Tells a pass that never ends; in CPU time, so a busy machine does not set it off."""
+
+    def interrupt(*_: object) -> None:
+        raise _OutOfTime
+
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+class Judge:
+    def __init__(self, reference: Reference | None = None) -> None:
+        self.tally: Counter[str] = Counter()
+        self._reference = reference
+
+    def faults(self, tape: Tape, passes: Sequence[str]) -> list[Fault]:
+        found: list[Fault] = []
+        for generate in dict.fromkeys(GENERATORS[name] for name in passes):
+            text = generate(tape)
+            before = tritonx.parse(text)
+            printed = tritonx.to_text(before)
+            for name in passes:
+                if GENERATORS[name] is generate:
+                    found += [Fault(name, *f) for f in self._faults(name, text, before, printed)]
+        return found
+
+    def _faults(
+        self, name: str, text: str, before: ModuleOp, printed: str
+    ) -> Iterator[tuple[str, str]]:
+        try:
+            with _deadline():
+                after = tritonx.run(tritonx.parse(text), name)
+        except _OutOfTime:
+            yield "endless", f"still runs after {_CPU_SECONDS} s"
+            return
+        except Exception as error:
+            yield "invalid" if isinstance(error, tritonx.VerifyError) else "crash", repr(error)
+            return
+        output = tritonx.to_text(after)
+        if output == printed:
+            self.tally["runs of a pass that changed nothing"] += 1
+        elif difference := self._difference(before, after):
+            yield "meaning", difference
+        if name == LAYOUT_PASS and self._reference is not None:
+            yield from self._against_triton(self._reference, text, before, output)
+
+    def _difference(self, before: ModuleOp, after: ModuleOp) -> str | None:
+        result = tritonx.check(before, after, trials=_TRIALS)
+        if result.verdict is Verdict.UNKNOWN:
+            result = tritonx.check(before, after)
+        self.tally[f"checks with the verdict '{result.verdict.value}'"] += 1
+        return result.difference and str(result.difference)
+
+    def _against_triton(
+        self, reference: Reference, text: str, before: ModuleOp, output: str
+    ) -> Iterator[tuple[str, str]]:
+        try:
+            theirs = reference.run(text, LAYOUT_PASS)
+        except TritonFailed as failure:
+            yield "triton-fails", str(failure)
+            return
+        if theirs.strip() == output.strip():
+            self.tally["layout results that are Triton's to the letter"] += 1
+            return
+        try:
+            merged = [fingerprint(reference.run(module, "cse")) for module in (output, theirs)]
+        except TritonFailed as failure:
+            yield "invalid", str(failure)
+            return
+        if merged[0] == merged[1]:
+            self.tally["layout results that are Triton's but for the order of pure ops"] += 1
+        elif difference := self._difference(before, tritonx.parse(theirs)):
+            yield "triton-wrong", difference
+        else:
+            ours, tritons = (module.count("ttg.convert_layout") for module in (output, theirs))
+            yield "parity", f"conversions left: {ours}, and {tritons} by Triton"

@@ -1,0 +1,300 @@
+"""Arithmetic on each element. Where MLIR leaves a result undefined, it is some fixed value."""
+
+import math
+import operator
+from collections.abc import Callable
+
+import numpy as np
+from xdsl.ir import Operation
+
+from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.machine import (
+    Machine,
+    Meaning,
+    Meanings,
+    attribute,
+    number,
+    result_dtype,
+    same_value,
+)
+from tritonx.interpreter.numbers import (
+    BOOL,
+    Array,
+    constant,
+    dtype_of,
+    fused_multiply_add,
+    largest,
+    round_to,
+    round_toward_zero,
+    signed,
+    unsigned,
+    widen,
+    width_of,
+    wrap,
+)
+from tritonx.ir.types import element_of
+
+Function = Callable[..., Array]
+
+MEANINGS = Meanings()
+
+
+def _quotient(x: Array, y: Array) -> Array:
+    return (x - np.fmod(x, y)) // y
+
+
+def _ceiling_quotient(x: Array, y: Array) -> Array:
+    return x // y + (x % y != 0)
+
+
+def high_product(x: Array, y: Array) -> Array:
+    """The upper half of the product of unsigned integers."""
+    half = width_of(x.dtype) // 2
+    low = (1 << half) - 1
+    carry = (x >> half) * (y & low) + ((x & low) * (y & low) >> half)
+    middle = (x & low) * (y >> half) + (carry & low)
+    return (x >> half) * (y >> half) + (carry >> half) + (middle >> half)
+
+
+def count_ones(x: Array) -> Array:
+    bits = np.unpackbits(np.ascontiguousarray(x).reshape(-1, 1).view(np.uint8), axis=1)
+    return bits.sum(axis=1).reshape(x.shape)
+
+
+def count_leading_zeros(x: Array) -> Array:
+    for shift in (1, 2, 4, 8, 16, 32):
+        x = x | x >> shift
+    return count_ones(~x)
+
+
+def _extreme(pick: Function, join_signs: Function) -> Function:
+    """NumPy does not promise that -0 is less than +0."""
+    return lambda x, y: np.where(
+        x == y, join_signs(unsigned(x), unsigned(y)).view(x.dtype), pick(x, y)
+    )
+
+
+maximum, minimum = _extreme(np.maximum, operator.and_), _extreme(np.minimum, operator.or_)
+max_number, min_number = _extreme(np.fmax, operator.and_), _extreme(np.fmin, operator.or_)
+
+_SIGNED: dict[str, Function] = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+    "arith.divsi": _quotient,
+    "arith.remsi": np.fmod,
+    "arith.floordivsi": operator.floordiv,
+    "arith.ceildivsi": _ceiling_quotient,
+    "arith.maxsi": np.maximum,
+    "arith.minsi": np.minimum,
+    "arith.shrsi": operator.rshift,
+    "arith.extsi": lambda x: x,
+    "arith.index_cast": lambda x: x,
+    "math.absi": np.abs,
+}
+_UNSIGNED: dict[str, Function] = {
+    "arith.divui": operator.floordiv,
+    "arith.remui": operator.mod,
+    "arith.ceildivui": _ceiling_quotient,
+    "arith.maxui": np.maximum,
+    "arith.minui": np.minimum,
+    "arith.shli": operator.lshift,
+    "arith.shrui": operator.rshift,
+    "arith.extui": lambda x: x,
+    "arith.trunci": lambda x: x,
+    "arith.index_castui": lambda x: x,
+    "math.ctpop": count_ones,
+    "math.ctlz": count_leading_zeros,
+    "math.cttz": lambda x: count_ones(~x & (x - 1)),
+    "tt.mulhiui": high_product,
+}
+_BITWISE: dict[str, Function] = {
+    "arith.andi": operator.and_,
+    "arith.ori": operator.or_,
+    "arith.xori": operator.xor,
+}
+_EXACT: dict[str, Function] = {
+    "arith.addf": operator.add,
+    "arith.subf": operator.sub,
+    "arith.mulf": operator.mul,
+    "arith.divf": operator.truediv,
+    "arith.remf": np.fmod,
+    "arith.negf": operator.neg,
+    "arith.maximumf": maximum,
+    "arith.minimumf": minimum,
+    "arith.maxnumf": max_number,
+    "arith.minnumf": min_number,
+    "arith.extf": lambda x: x,
+    "math.absf": np.abs,
+    "math.isnan": np.isnan,
+    "math.isinf": np.isinf,
+    "math.isfinite": np.isfinite,
+    "tt.precise_divf": operator.truediv,
+    "tt.approx_divf": operator.truediv,
+    "tt.precise_sqrt": np.sqrt,
+}
+
+
+def _each(function: Callable[[float], float]) -> Function:
+    return np.vectorize(function, otypes=[np.float64])
+
+
+MATH: dict[str, Function] = {
+    **{
+        name: getattr(np, name)
+        for names in (
+            ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt"),
+            ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "ceil", "trunc", "copysign"),
+        )
+        for name in names
+    },
+    **{
+        f"a{name}": getattr(np, f"arc{name}")
+        for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")
+    },
+    "erf": _each(math.erf),
+    "erfc": _each(math.erfc),
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "round": lambda x: np.where(
+        np.abs(x - np.trunc(x)) >= 0.5, np.trunc(x) + np.sign(x), np.trunc(x)
+    ),
+    "roundeven": np.rint,
+    "powf": np.power,
+    "fpowi": np.power,
+}
+"""Computed in f64, and then rounded."""
+
+
+def on_signed(function: Function) -> Meaning:
+    return lambda op, _, *values: wrap(function(*map(signed, values)), result_dtype(op))
+
+
+def on_unsigned(function: Function) -> Meaning:
+    return lambda op, _, *values: wrap(function(*map(unsigned, values)), result_dtype(op))
+
+
+def _on_bits(function: Function) -> Meaning:
+    return lambda op, _, x, y: function(x, y)
+
+
+def _on_floats(function: Function) -> Meaning:
+    return lambda op, _, *values: round_to(function(*map(widen, values)), result_dtype(op))
+
+
+def on_doubles(function: Function) -> Meaning:
+    # NumPy has separate code for strided arrays, whose last bit can differ.
+    return lambda op, _, *values: round_to(
+        function(*[value.astype(np.float64, order="C") for value in values]), result_dtype(op)
+    )
+
+
+MEANINGS.update({name: on_signed(function) for name, function in _SIGNED.items()})
+MEANINGS.update({name: on_unsigned(function) for name, function in _UNSIGNED.items()})
+MEANINGS.update({name: _on_bits(function) for name, function in _BITWISE.items()})
+MEANINGS.update({name: _on_floats(function) for name, function in _EXACT.items()})
+MEANINGS.update({f"math.{name}": on_doubles(function) for name, function in MATH.items()})
+MEANINGS.update({"tt.int_to_ptr": same_value, "tt.ptr_to_int": same_value})
+
+_ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
+_INTEGER_PREDICATES = (
+    (operator.eq, signed),
+    (operator.ne, signed),
+    *((order, signed) for order in _ORDERS),
+    *((order, unsigned) for order in _ORDERS),
+)
+_ORDERED_PREDICATES = (
+    operator.eq,
+    operator.gt,
+    operator.ge,
+    operator.lt,
+    operator.le,
+    lambda x, y: (x < y) | (x > y),
+)
+_FALSE, _ORDERED, _UNORDERED, _TRUE = 0, 7, 14, 15
+
+
+@MEANINGS.of("arith.cmpi")
+def _compare_integers(op: Operation, _: Machine, x: Array, y: Array) -> Array:
+    compare, read = _INTEGER_PREDICATES[number(op, "predicate")]
+    return compare(read(x), read(y))
+
+
+@MEANINGS.of("arith.cmpf")
+def _compare_floats(op: Operation, _: Machine, x: Array, y: Array) -> Array:
+    predicate, x, y = number(op, "predicate"), widen(x), widen(y)
+    if _FALSE < predicate < _ORDERED:
+        return _ORDERED_PREDICATES[predicate - 1](x, y)
+    unordered = np.isnan(x) | np.isnan(y)
+    if _ORDERED < predicate < _UNORDERED:
+        return unordered | _ORDERED_PREDICATES[predicate - _ORDERED - 1](x, y)
+    return np.where(unordered, predicate >= _UNORDERED, predicate in (_ORDERED, _TRUE))
+
+
+@MEANINGS.of("arith.constant")
+def _constant(op: Operation, _: Machine) -> Array:
+    return constant(attribute(op, "value"))
+
+
+@MEANINGS.of("arith.select")
+def _select(op: Operation, _: Machine, condition: Array, first: Array, second: Array) -> Array:
+    if condition.ndim == 0:
+        return first if condition else second
+    return np.where(condition, first, second)
+
+
+@MEANINGS.of("arith.bitcast", "tt.bitcast")
+def _bitcast(op: Operation, _: Machine, x: Array) -> Array:
+    return x.view(result_dtype(op))
+
+
+@MEANINGS.of("arith.sitofp", "arith.uitofp")
+def _integer_to_float(op: Operation, _: Machine, x: Array) -> Array:
+    x = signed(x) if op.name.endswith("sitofp") else unsigned(x)
+    return round_to(x.astype(np.longdouble if x.itemsize == 8 else np.float64), result_dtype(op))
+
+
+@MEANINGS.of("arith.fptosi", "arith.fptoui")
+def _float_to_integer(op: Operation, _: Machine, x: Array) -> Array:
+    """Saturates, and gives 0 for NaN, as GPUs do."""
+    dtype, x = result_dtype(op), np.nan_to_num(x.astype(np.float64))
+    if dtype == BOOL:
+        return np.trunc(x) != 0
+    target = np.dtype(f"{'i' if op.name.endswith('si') else 'u'}{dtype.itemsize}")
+    low, high = np.iinfo(target).min, np.iinfo(target).max
+    return np.where(x >= high, target.type(high), np.maximum(x, low).astype(target)).view(dtype)
+
+
+@MEANINGS.of("arith.truncf")
+def _truncate_float(op: Operation, _: Machine, x: Array) -> Array:
+    nearest_even, toward_zero = 0, 3
+    mode = number(op, "roundingmode", nearest_even)
+    if mode not in (nearest_even, toward_zero):
+        raise InterpreterError("this rounding mode of arith.truncf is not supported")
+    return (round_toward_zero if mode == toward_zero else round_to)(x, result_dtype(op))
+
+
+@MEANINGS.of("tt.fp_to_fp")
+def _convert_float(op: Operation, _: Machine, x: Array) -> Array:
+    dtype, toward_zero = result_dtype(op), 0
+    if dtype.itemsize == 1:
+        # GPUs convert to 8-bit floats with saturation.
+        x = np.clip(widen(x), -largest(dtype), largest(dtype))
+    rounding = round_toward_zero if number(op, "rounding", 1) == toward_zero else round_to
+    return rounding(x, dtype)
+
+
+@MEANINGS.of("math.fma")
+def fma(op: Operation, _: Machine, x: Array, y: Array, z: Array) -> Array:
+    return fused_multiply_add(x, y, z)
+
+
+@MEANINGS.of("tt.clampf")
+def _clamp(op: Operation, _: Machine, x: Array, low: Array, high: Array) -> Array:
+    raised, lowered = (maximum, minimum) if number(op, "propagateNan") else (max_number, min_number)
+    return round_to(lowered(raised(widen(x), widen(low)), widen(high)), x.dtype)
+
+
+@MEANINGS.of("tt.addptr")
+def _advance(op: Operation, _: Machine, pointers: Array, offsets: Array) -> Array:
+    size = dtype_of(element_of(op.results[0].type).pointee).itemsize  # pyright: ignore
+    return pointers + signed(offsets).astype(np.int64) * size

@@ -1,0 +1,52 @@
+"""What a check finds."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from tritonx.ir.errors import Position
+
+
+class Verdict(Enum):
+    SAME = "same"
+    """Something was observed, and no trial showed a difference."""
+    DIFFERENT = "different"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One module's side of a difference. There is no op if the module does nothing there."""
+
+    value: str
+    op: str | None = None
+    position: Position | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    kernel: str
+    subject: str
+    """What differs, such as `Out[3]` or `result 0`."""
+    before: Observation
+    after: Observation
+    trial: int
+    program_id: tuple[int, ...]
+    arguments: dict[str, int | float]
+    """The scalar arguments of the trial."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    verdict: Verdict
+    seed: int
+    trials: int = 0
+    """How many ran to their end in both modules."""
+    values: int = 0
+    """How many written, printed and returned values other than NaN were compared."""
+    difference: Difference | None = None
+    reason: str | None = None
+    """Why the verdict is unknown."""
+    position: Position | None = None
+    """The place that the reason is about."""
+    unreached: tuple[tuple[str, Position | None], ...] = ()
+    """The stores, atomics and prints of the first module that never gave anything but NaN."""

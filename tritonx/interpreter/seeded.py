@@ -1,0 +1,146 @@
+"""A world that needs no data: memory is a function of the address until it is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.ir import Operation
+
+from tritonx.interpreter.addresses import argument_at, offset_at
+from tritonx.interpreter.numbers import (
+    Array,
+    DType,
+    fractions_of,
+    is_floating,
+    round_to,
+    scramble,
+    wrap,
+)
+
+_PAGE_BITS = 8
+_PAGE_SIZE = 1 << _PAGE_BITS
+_RISING_PERIOD = 64
+
+
+@dataclass(frozen=True)
+class Fill:
+    """What one buffer holds."""
+
+    low: float
+    high: float
+    """Floats lie between `low` and `high`."""
+    first: int
+    count: int
+    """Integers take `count` values from `first`."""
+    rising: bool = False
+    """Whether each integer lies `count` above the last on average, as offsets of sequences do."""
+
+
+class Contents(NamedTuple):
+    seed: int
+    fills: Sequence[Fill]
+    """By argument. The last one is for all other addresses."""
+
+    def at(self, addresses: Array, dtype: DType) -> Array:
+        first, last = _argument_range(addresses)
+        if first == last:
+            return self._fill(first, addresses, dtype)
+        values = np.empty(addresses.shape, dtype)
+        arguments = argument_at(addresses).clip(-1, len(self.fills) - 1)
+        for argument in np.unique(arguments):
+            chosen = arguments == argument
+            values[chosen] = self._fill(int(argument), addresses[chosen], dtype)
+        return values
+
+    def _fill(self, argument: int, addresses: Array, dtype: DType) -> Array:
+        fill = self.fills[argument if 0 <= argument < len(self.fills) else -1]
+        hashes = scramble(addresses.view(np.uint64) + np.uint64(self.seed))
+        if is_floating(dtype):
+            return round_to(fill.low + (fill.high - fill.low) * fractions_of(hashes), dtype)
+        values = fill.first + (hashes >> 32).view(np.int64) % fill.count
+        if fill.rising:
+            values += offset_at(addresses) // dtype.itemsize % _RISING_PERIOD * fill.count
+        return wrap(values, dtype)
+
+
+class Write(NamedTuple):
+    op: Operation
+    addresses: Array
+    values: Array
+
+
+class Signal(NamedTuple):
+    op: Operation
+    label: str
+    values: Sequence[Array]
+    addresses: Array
+
+
+class SeededWorld:
+    """Keeps what is written, byte by byte, and a record of everything observable."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.writes: list[Write] = []
+        self.signals: list[Signal] = []
+        self._contents = contents
+        self._applied = 0
+        """How many of the writes the pages hold. Most are never read back, and never applied."""
+        self._written_arguments: set[int] = set()
+        self._pages: dict[int, int] = {}
+        """Where each page starts in `_bytes`. The first page there stays unwritten."""
+        self._bytes = np.zeros(_PAGE_SIZE, np.uint8)
+        self._is_written = np.zeros(_PAGE_SIZE, np.bool_)
+
+    def read(self, addresses: Array, dtype: DType) -> Array:
+        if not addresses.size:
+            return np.empty(0, dtype)
+        values = self._contents.at(addresses, dtype)
+        first, last = _argument_range(addresses)
+        if any(first <= argument <= last for argument in self._written_arguments):
+            self._apply_writes()
+            places = self._places(addresses, dtype.itemsize, create=False)
+            values = np.where(self._is_written[places], self._bytes[places], values.view(np.uint8))
+        return values.view(dtype)
+
+    def write(self, op: Operation, addresses: Array, values: Array) -> None:
+        self.writes.append(Write(op, addresses, values))
+        first, last = _argument_range(addresses)
+        self._written_arguments.update(
+            [first] if first == last else argument_at(addresses).tolist()
+        )
+
+    def signal(
+        self, op: Operation, label: str, values: Sequence[Array], addresses: Array = None
+    ) -> None:
+        self.signals.append(Signal(op, label, values, addresses))
+
+    def fail(self, op: Operation, message: str, condition: Array) -> None:
+        """Made-up inputs often break assertions, so the run goes on."""
+        self.signal(op, f"failed assertion {message!r}", [condition])
+
+    def _apply_writes(self) -> None:
+        for _, addresses, values in self.writes[self._applied :]:
+            places = self._places(addresses, values.itemsize, create=True)
+            self._bytes[places] = np.ascontiguousarray(values).view(np.uint8)
+            self._is_written[places] = True
+        self._applied = len(self.writes)
+
+    def _places(self, addresses: Array, size: int, *, create: bool) -> Array:
+        """The index in `_bytes` of each byte of each element."""
+        addresses = (addresses[:, None] + np.arange(size)).ravel()
+        pages = addresses >> _PAGE_BITS
+        starts = np.flatnonzero(np.diff(pages, prepend=pages[0] - 1))
+        runs, known = pages[starts].tolist(), self._pages
+        if create:
+            bases = [known.setdefault(page, (len(known) + 1) * _PAGE_SIZE) for page in runs]
+            if (needed := (len(known) + 1) * _PAGE_SIZE) > self._bytes.size:
+                self._bytes = np.pad(self._bytes, (0, needed))
+                self._is_written = np.pad(self._is_written, (0, needed))
+        else:
+            bases = [known.get(page, 0) for page in runs]
+        return np.repeat(bases, np.diff(starts, append=pages.size)) + (addresses & _PAGE_SIZE - 1)
+
+
+def _argument_range(addresses: Array) -> tuple[int, int]:
+    return argument_at(int(addresses.min())), argument_at(int(addresses.max()))

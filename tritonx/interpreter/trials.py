@@ -1,0 +1,164 @@
+"""Makes up a kernel's inputs, so that loops make a few trips and masks are partly true."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod
+from random import Random
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Attribute, BlockArgument, Operation
+
+from tritonx.dialects.tt.types import PointerType, TensorDescType
+from tritonx.interpreter.addresses import base_of
+from tritonx.interpreter.aggregates import members_of
+from tritonx.interpreter.arguments import name_of, scalar_argument
+from tritonx.interpreter.effects import Descriptor
+from tritonx.interpreter.machine import MAX_ELEMENTS, attribute, entry_of, too_large
+from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, wrap
+from tritonx.interpreter.scales import scales_of
+from tritonx.interpreter.seeded import Contents, Fill
+from tritonx.interpreter.shared import Buffer, allocate, is_memdesc
+from tritonx.ir.internals import ops_under
+from tritonx.ir.types import element_of, shape_of
+
+# Signed values tell most apart; the others keep logarithms, roots and exponentials finite.
+_FLOAT_RANGES = ((-1.0, 1.0), (1 / 16, 1.0), (-1 / 8, 1 / 8), (-8.0, 8.0))
+_SMALLEST_TILE = 16
+_PLAIN_TRIALS = 2
+"""The first trials leave out the odd cases: zeros, far programs, and mixed float ranges."""
+_EXPONENT_BIAS = 127
+
+
+@dataclass(frozen=True)
+class Trial:
+    arguments: list[Any]
+    scalars: dict[str, int | float]
+    """The arguments that a user could give, by name."""
+    contents: Contents
+    program_id: tuple[int, ...]
+    grid: tuple[int, ...]
+
+    def fresh_arguments(self) -> list[Any]:
+        """A run may change the buffers that it is given."""
+        return [
+            Buffer(value.storage.copy(), value.places) if type(value) is Buffer else value
+            for value in self.arguments
+        ]
+
+
+class Trials:
+    def __init__(self, function: Operation, seed: int, given: Mapping[int, int | float]) -> None:
+        self._function, self._seed, self._given = function, seed, given
+        self._arguments = entry_of(function).args
+        self._scales = [scales_of(argument) for argument in self._arguments]
+        types = {id(r.type): r.type for op in ops_under(function) for r in op.results}.values()
+        sides = {side for type in types for side in shape_of(type) if side >= _SMALLEST_TILE}
+        self._tiles = sorted(sides) or [_SMALLEST_TILE]
+        self._shrink = 1
+
+    def shrink(self) -> None:
+        """Makes later trials smaller, after one that took too long."""
+        self._shrink *= 2
+
+    def make(self, index: int) -> Trial:
+        random = Random(f"{self._seed}/{index}")
+        plain = index < _PLAIN_TRIALS
+        floats = _FLOAT_RANGES[index % len(_FLOAT_RANGES)]
+        mixed = index >= len(_FLOAT_RANGES) and random.random() < 0.5
+        fills = [
+            self._fill(random, random.choice(_FLOAT_RANGES) if mixed else floats, argument, plain)
+            for argument in (*self._arguments, None)
+        ]
+        contents = Contents(random.getrandbits(63), fills)
+        values = [self._value(random, a, a.type, contents, plain) for a in self._arguments]
+        for position, number in self._given.items():
+            values[position] = scalar_argument(self._arguments[position], number)
+        scalars = {
+            name_of(argument): value.item()
+            for argument, value in zip(self._arguments, values)
+            if isinstance(value, np.generic) and not _is_pointer(argument.type)
+        }
+        reach = 0 if index == 0 else 1 if plain else random.choice((0, 1, 1, 3, 7))
+        program_id = tuple(random.randint(0, reach) for _ in range(3))
+        grid = tuple(axis + random.randint(1, 3) for axis in program_id)
+        return Trial(values, scalars, contents, program_id, grid)
+
+    def _fill(
+        self,
+        random: Random,
+        floats: tuple[float, float],
+        argument: BlockArgument | None,
+        plain: bool,
+    ) -> Fill:
+        tile = max(random.choice(self._tiles) // self._shrink, 2)
+        held = None if argument is None else _held_by(argument.type)
+        if getattr(held, "bitwidth", None) == 8:
+            # Flags, packed data, or the exponents that scale a block.
+            integers = [(0, 2), (-128, 256), (_EXPONENT_BIAS - 4, 8), (0, 16)]
+        else:
+            # Flags and block numbers, indices and lengths, and offsets.
+            integers = [(0, 2), (0, 4), (0, tile), (1, 2 * tile), (0, tile, True)]
+            integers += [] if plain else [(-2, 8), (0, 2, True), (0, 1)]
+        return Fill(*floats, *random.choice(integers))
+
+    def _value(
+        self, random: Random, argument: BlockArgument, type: Any, contents: Contents, plain: bool
+    ) -> Any:
+        base = base_of(argument.index)
+        if (members := members_of(type)) is not None:
+            return tuple(self._value(random, argument, m, contents, plain) for m in members)
+        if isinstance(type, TensorDescType):
+            shape = tuple(max(side, 8) * random.randint(3, 11) // 4 for side in type.shape)
+            return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
+        shape = type.shape if is_memdesc(type) else shape_of(type)
+        dtype = dtype_of(type.element_type if is_memdesc(type) else type)
+        if prod(shape) > MAX_ELEMENTS:
+            too_large()
+        if _is_pointer(type):
+            size = dtype_of(_held_by(type)).itemsize
+            return (base + size * np.arange(prod(shape))).reshape(shape)[()]
+        if shape or is_floating(dtype):
+            start = base + dtype.itemsize * random.getrandbits(24)
+            values = contents.at(start + dtype.itemsize * np.arange(prod(shape)), dtype)
+            values = values.reshape(shape)[()]
+            return allocate(type, values) if is_memdesc(type) else values
+        if dtype == BOOL:
+            return np.bool_(random.getrandbits(1))
+        multiple = self._divisibility(argument)
+        size = -(-self._integer(random, argument, plain) // multiple) * multiple
+        return wrap(np.uint64(size % (1 << 64)), dtype)
+
+    def _integer(self, random: Random, argument: BlockArgument, plain: bool) -> int:
+        scales = self._scales[argument.index]
+        if not plain and random.random() < 0.2:
+            return random.choice([0, 1, 2, 3, *scales.cases * 2])
+        if scales.trips and (plain or not scales.tiles or random.random() < 0.7):
+            unit = min(scales.trips) if random.random() < 0.7 else random.choice(scales.trips)
+            size = unit * random.uniform(1.1, 3)
+        elif scales.tiles:
+            size = random.choice(scales.tiles) * random.uniform(
+                0.4, 1 if random.random() < 0.4 else 3
+            )
+        elif plain or random.random() < 0.5:
+            size = random.choice(self._tiles) * random.uniform(1, 3)
+        else:
+            size = random.uniform(1, 8)
+        return max(int(size) // self._shrink, 0) + 1
+
+    def _divisibility(self, argument: BlockArgument) -> int:
+        attributes = attribute(self._function, "arg_attrs")
+        hint = attributes and attributes.data[argument.index].data.get("tt.divisibility")
+        return max(hint.value.data, 1) if isinstance(hint, IntegerAttr) else 1
+
+
+def _is_pointer(type: Attribute) -> bool:
+    return isinstance(element_of(type), PointerType)
+
+
+def _held_by(type: Attribute) -> Attribute:
+    element = element_of(type)
+    if isinstance(element, TensorDescType):
+        return element.element_type
+    return element.pointee if isinstance(element, PointerType) else element
