@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.traits import (
     DefaultResource,
     EffectInstance,
+    IsTerminator,
     MemoryEffect,
     MemoryEffectKind,
     NoMemoryEffect,
     RecursiveMemoryEffect,
     Resource,
+    SymbolOpInterface,
 )
 
 from tritonx.ir.internals import blocks_in, ops_in
@@ -104,3 +106,16 @@ def only_reads(op: Operation) -> bool:
     """True if running the op again, or not at all, changes nothing."""
     effects = effects_of(op)
     return effects is not None and all(effect.kind is READ for effect in effects)
+
+
+@lru_cache(maxsize=2048)
+def _must_stay(op_class: type[Operation]) -> bool:
+    return op_class.has_trait(IsTerminator) or op_class.has_trait(SymbolOpInterface)
+
+
+def is_dead_if_unused(op: Operation) -> bool:
+    """True if the op at most reads memory, or allocates and fills its own results."""
+    if _must_stay(type(op)) or (effects := effects_of(op)) is None:
+        return False
+    allocated = [e.value for e in effects if e.kind is ALLOCATE and isinstance(e.value, SSAValue)]
+    return all(effect.kind is READ or effect.value in allocated for effect in effects)

@@ -1,10 +1,28 @@
-"""The simplification of regions that MLIR's greedy driver does between rounds."""
+"""How MLIR's greedy driver simplifies regions of several blocks between its rounds."""
 
-from xdsl.ir import Operation, Region
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
+
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.dominance import reachable_blocks
-from tritonx.ir.internals import blocks_in, ops_under
+from tritonx.dialects.cf import BranchingOp, Edge
+from tritonx.ir.effects import is_dead_if_unused
+from tritonx.ir.internals import (
+    blocks_in,
+    operand_uses,
+    operands_of,
+    ops_in,
+    ops_under,
+    set_arguments,
+    successors_of,
+    used_value,
+    users_of,
+)
+from tritonx.transforms.cse import Fingerprints
+from tritonx.transforms.rewriting import replace_uses, set_uses
 
 
 def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: bool) -> bool:
@@ -12,9 +30,63 @@ def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: b
     changed = False
     for op in (*ops_under(root, post_order=True), root):
         for region in op.regions:
-            if region.first_block is not region.last_block:
-                changed |= _erase_unreachable_blocks(region)
+            if region.first_block is region.last_block:
+                continue
+            changed |= _erase_unreachable_blocks(region)
+            changed |= _erase_dead_arguments(rewriter, region)
+            if merge_blocks:
+                while _merge_identical_blocks(rewriter, region):
+                    changed = True
+                for block in blocks_in(region)[1:]:
+                    uniform = forward_uniform_arguments(rewriter, block)
+                    changed |= _drop_arguments(rewriter, block, uniform)
     return changed
+
+
+def set_edges(rewriter: PatternRewriter, op: BranchingOp, edges: Sequence[Edge]) -> None:
+    steering = tuple(operands_of(op))[: len(operands_of(op)) - sum(op.edge_sizes())]
+    op.operands = (*steering, *(value for edge in edges for value in edge.values))
+    op.successors = [edge.block for edge in edges]
+    op.set_edge_sizes([len(edge.values) for edge in edges])
+    rewriter.notify_op_modified(op)
+
+
+def forward_uniform_arguments(rewriter: PatternRewriter, block: Block) -> list[BlockArgument]:
+    """Replaces the uses of each argument that gets one value on all edges, and lists those."""
+    uniform: list[BlockArgument] = []
+    for argument, values in zip(block.args, _incoming(block)):
+        if all(value is values[0] for value in values) and values[0].owner is not block:
+            replace_uses(rewriter, argument, values[0])
+            uniform.append(argument)
+    return uniform
+
+
+def _branches_to(block: Block) -> list[BranchingOp] | None:
+    """None if it is not known how one of them passes values."""
+    branches: list[Any] = list(dict.fromkeys(use.operation for use in block.uses))
+    return branches if all(isinstance(op, BranchingOp) for op in branches) else None
+
+
+def _incoming(block: Block) -> list[tuple[SSAValue, ...]]:
+    """The values that each argument gets; nothing if they are not all known."""
+    branches = (block.args and _branches_to(block)) or ()
+    return list(
+        zip(*(edge.values for op in branches for edge in op.edges() if edge.block is block))
+    )
+
+
+def _drop_arguments(rewriter: PatternRewriter, block: Block, doomed: Collection[SSAValue]) -> bool:
+    kept = [argument for argument in block.args if argument not in doomed]
+    if len(kept) == len(block.args):
+        return False
+    for op in _branches_to(block) or ():
+        edges = [
+            Edge(to, [values[each.index] for each in kept] if to is block else values)
+            for to, values in op.edges()
+        ]
+        set_edges(rewriter, op, edges)
+    set_arguments(block, kept)
+    return True
 
 
 def _erase_unreachable_blocks(region: Region) -> bool:
@@ -23,3 +95,98 @@ def _erase_unreachable_blocks(region: Region) -> bool:
     for block in unreachable:
         region.detach_block(block).drop_all_references()
     return bool(unreachable)
+
+
+def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
+    """Erases block arguments that feed only each other, with the ops between them."""
+    blocks = blocks_in(region)
+    incoming = {a: values for b in blocks[1:] for a, values in zip(b.args, _incoming(b))}
+    if not incoming:
+        return False
+    ops = [op for block in blocks for op in ops_in(block)]
+    removable = {op for op in ops if is_dead_if_unused(op)}
+    pending = [value for op in ops if op not in removable for value in _needed_by(op, incoming)]
+    while pending:
+        value = pending.pop()
+        if type(value) is BlockArgument:
+            pending += incoming.pop(value, ())
+        elif type(value) is OpResult and value.op in removable:
+            removable.remove(value.op)
+            pending += _needed_by(value.op, incoming)
+    for block in blocks:
+        _drop_arguments(rewriter, block, incoming)
+    for op in reversed(ops):
+        if op in removable:
+            rewriter.erase(op, safe_erase=False)
+    return bool(incoming or removable)
+
+
+def _needed_by(op: Operation, optional: Collection[SSAValue]) -> list[SSAValue]:
+    """All that the op uses, but for what it passes to the `optional` block arguments."""
+    if not isinstance(op, BranchingOp):
+        return [value for user in (op, *ops_under(op)) for value in operands_of(user)]
+    targets = [argument for block in successors_of(op) for argument in block.args]
+    steering: list[Any] = [None] * (len(operands_of(op)) - len(targets))
+    return [v for v, target in zip(operands_of(op), steering + targets) if target not in optional]
+
+
+def _merge_identical_blocks(rewriter: PatternRewriter, region: Region) -> bool:
+    """Merges blocks that differ only in values from outside, which become arguments."""
+    fingerprints, changed = Fingerprints(), False
+    alike: dict[Hashable, list[Block]] = defaultdict(list)
+    for block in blocks_in(region)[1:]:
+        if (key := _block_fingerprint(block, fingerprints)) is not None:
+            alike[key].append(block)
+    for blocks in alike.values():
+        # Merging changes the branches to the merged blocks, so the other keys may be out of date.
+        if len(blocks) > 1 and (changed := _merge(rewriter, blocks)):
+            break
+    return changed
+
+
+def _block_fingerprint(block: Block, fingerprints: Fingerprints) -> Hashable | None:
+    ops = ops_in(block)
+    values = [*block.args, *(result for op in ops for result in op.results)]
+    if any(op.regions for op in ops):
+        return None
+    if any(user.parent is not block for value in values for user in users_of(value)):
+        return None
+    local = {value: number for number, value in enumerate(values)}
+    return block.arg_types, *(
+        (
+            fingerprints.of_kind(op),
+            *successors_of(op),
+            *(local.get(value, value.type) for value in operands_of(op)),
+        )
+        for op in ops
+    )
+
+
+def _merge(rewriter: PatternRewriter, blocks: Sequence[Block]) -> bool:
+    leader = blocks[0]
+    differences: dict[tuple[SSAValue, ...], list[Use]] = defaultdict(list)
+    for ops in zip(*map(ops_in, blocks)):
+        for uses in zip(*map(operand_uses, ops)):
+            values = tuple(map(used_value, uses))
+            is_local = values[0].owner is leader or values[0].owner.parent is leader
+            if not is_local and any(value is not values[0] for value in values):
+                differences[values].append(uses[0])
+    branches = [_branches_to(block) for block in blocks]
+    if None in branches:
+        return False
+    for values, uses in differences.items():
+        origin: Any = values[0] if type(values[0]) is BlockArgument else values[0].owner
+        argument = BlockArgument(values[0].type, leader, 0, origin.location)
+        set_arguments(leader, (*leader.args, argument))
+        set_uses(rewriter, uses, argument)
+    passed = {block: [values[i] for values in differences] for i, block in enumerate(blocks)}
+    for op in dict.fromkeys(op for ops in branches for op in ops or ()):
+        edges = [
+            Edge(leader, [*edge.values, *passed[edge.block]]) if edge.block in passed else edge
+            for edge in op.edges()
+        ]
+        set_edges(rewriter, op, edges)
+    region: Any = leader.parent
+    for block in blocks[1:]:
+        region.detach_block(block).drop_all_references()
+    return True

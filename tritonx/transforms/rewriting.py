@@ -17,17 +17,15 @@ the op that it stands for, hand on no name hints, and keep uses in MLIR's order.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UnknownLoc
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
-from xdsl.traits import IsTerminator, SymbolOpInterface
 
 from tritonx.ir import internals
-from tritonx.ir.effects import ALLOCATE, READ, effects_of
+from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import create_op, operands_of, redirect_uses, type_of, uses_of
 
 _OpT = TypeVar("_OpT", bound=Operation)
@@ -143,6 +141,16 @@ def move_before(rewriter: PatternRewriter, op: Operation, anchor: Operation) -> 
     rewriter.insert(op, InsertPoint.before(anchor))
 
 
+def inline_before(
+    rewriter: PatternRewriter, block: Block, anchor: Operation, values: Sequence[SSAValue] = ()
+) -> None:
+    """Moves all but the terminator out of `block`, with `values` in place of its arguments."""
+    for argument, value in zip(block.args, values, strict=True):
+        replace_uses(rewriter, argument, value)
+    for op in internals.ops_in(block)[:-1]:
+        move_before(rewriter, op, anchor)
+
+
 def retype(rewriter: PatternRewriter, value: SSAValue, new_type: Attribute) -> None:
     """Changes the type of a value, which stays the same object with the same uses."""
     internals.retype(value, new_type)
@@ -167,19 +175,6 @@ def copy_op(
         [region.clone() for region in op.regions],
         internals.successors_of(op),
     )
-
-
-@lru_cache(maxsize=2048)
-def _must_stay(op_class: type[Operation]) -> bool:
-    return op_class.has_trait(IsTerminator) or op_class.has_trait(SymbolOpInterface)
-
-
-def is_dead_if_unused(op: Operation) -> bool:
-    """True if the op at most reads memory, or allocates and fills its own results."""
-    if _must_stay(type(op)) or (effects := effects_of(op)) is None:
-        return False
-    allocated = [e.value for e in effects if e.kind is ALLOCATE and isinstance(e.value, SSAValue)]
-    return all(effect.kind is READ or effect.value in allocated for effect in effects)
 
 
 def is_dead(op: Operation) -> bool:

@@ -10,11 +10,10 @@ from tritonx.ir.operations import Op
 from tritonx.transforms.rewriting import Fold, Rules
 
 _MODULES: dict[str, tuple[str, ...]] = {
-    "arith": (),
-    "math": (),
-    "scf": (),
-    "cf": (),
-    "ub": (),
+    "arith": ("arith_integers", "arith_floats", "arith_choices", "arith_casts"),
+    "math": ("math",),
+    "scf": ("scf_if", "scf_while", "scf_ties"),
+    "cf": ("cf",),
     "tt": ("tt",),
     "ttg": (),
     "ttng": (),

@@ -1,0 +1,83 @@
+"""Which values something observable depends on.
+
+Effects, unknown ops and what a function returns are live. A live op needs its operands and the op
+around it. An op with ties needs only the operands that steer it, such as bounds and conditions; a
+tie's sources are needed once one of its targets is. So slots that feed only each other are dead.
+"""
+
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.traits import IsTerminator
+
+from tritonx.dialects.scf import WhileOp
+from tritonx.ir.effects import is_dead_if_unused, is_effect_free
+from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under, used_value
+from tritonx.ir.ties import Tie, TiedOp, tie_into
+
+
+def dead_ties(root: Operation) -> list[Tie]:
+    """The ties inside `root` that nothing observable depends on, outer ops' first."""
+    ops = ops_under(root)
+    tied = [op for op in ops if op.regions and isinstance(op, TiedOp) and _has_ties(op)]
+    if not tied:
+        return []
+    marker = _Marker(root)
+    for op in ops:
+        if _is_observable(op):
+            marker.mark(op)
+    live = marker.finish()
+    return [tie for op in tied for tie in op.ties() if live.isdisjoint(tie.targets)]
+
+
+def _has_ties(op: TiedOp) -> bool:
+    return bool(op.results) or type(op) is WhileOp
+
+
+def _is_observable(op: Operation) -> bool:
+    if op.regions and isinstance(op, TiedOp):
+        # The effects inside it are found one by one. Whether a `while` ends is one of its own.
+        return type(op) is WhileOp
+    if op.next_op is None and op.has_trait(IsTerminator, value_if_unregistered=False):
+        # A terminator without effects of its own lives with the op that it belongs to.
+        return not is_effect_free(op)
+    # A function counts as observable, so all that it returns is live.
+    return not is_dead_if_unused(op)
+
+
+class _Marker:
+    def __init__(self, root: Operation) -> None:
+        self._ops = {root}
+        self._pending: list[SSAValue] = []
+        for last in _terminators(root):
+            self.mark(last)
+
+    def mark(self, op: Operation | None) -> None:
+        while op is not None and op not in self._ops:
+            self._ops.add(op)
+            if not op.regions:
+                self._pending += operands_of(op)
+            elif isinstance(op, TiedOp):
+                uses = [use for user in (op, *_terminators(op)) for use in operand_uses(user)]
+                self._pending += [used_value(use) for use in uses if op.tie_from(use) is None]
+            else:
+                self._pending += [v for user in (op, *_terminators(op)) for v in operands_of(user)]
+            op = op.parent_op()
+
+    def finish(self) -> set[SSAValue]:
+        live: set[SSAValue] = set()
+        while self._pending:
+            value = self._pending.pop()
+            if value in live:
+                continue
+            live.add(value)
+            if type(value) is OpResult:
+                self.mark(value.op)
+                if not value.op.regions:
+                    continue
+            if (tie := tie_into(value)) is not None:
+                self._pending += map(used_value, tie.sources)
+        return live
+
+
+def _terminators(op: Operation) -> list[Operation]:
+    lasts = (block.last_op for region in op.regions for block in blocks_in(region))
+    return [last for last in lasts if last is not None]

@@ -1,0 +1,187 @@
+"""Folds and patterns for conversions between element types."""
+
+import math
+from typing import Any
+
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith
+from tritonx.dialects.arith.casts import CastOp
+from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
+from tritonx.ir.internals import defining_op, operand_uses, redirect_uses
+from tritonx.ir.types import bit_width, element_of
+from tritonx.transforms.canonicalization.constants import (
+    constant_of,
+    evaluate,
+    fold_floats,
+    fold_integers,
+    int_of,
+    is_poison,
+)
+from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
+
+RULES = Rules()
+
+EXTENSIONS = (arith.ExtSIOp, arith.ExtUIOp)
+_DOUBLE_PRECISION = 53
+
+
+def _skip(op: CastOp, source: SSAValue) -> Folded:
+    """Lets `op` read `source` directly; if that has the result's type, nothing is left to do."""
+    if source.type == op.result.type:
+        return source
+    redirect_uses(operand_uses(op), source)
+    return IN_PLACE
+
+
+@RULES.fold(*EXTENSIONS, arith.TruncIOp)
+def _twice_the_same_way(op: CastOp) -> Folded:
+    first: Any = defining_op(op.src)
+    if type(first) is not type(op):
+        return None
+    # A flag promises something about the op's own operand, which is about to change.
+    if type(op) is arith.ExtUIOp and first.non_negative is None:
+        op.properties.pop("nonNeg", None)
+    elif type(op) is arith.TruncIOp:
+        op.overflow &= first.overflow
+    return _skip(op, first.src)
+
+
+@RULES.fold(arith.TruncIOp, arith.TruncFOp)
+def _narrows_extension(op: CastOp) -> Folded:
+    first: Any = defining_op(op.src)
+    if type(first) not in (*EXTENSIONS, arith.ExtFOp):
+        return None
+    source = first.src
+    if source.type == op.result.type or bit_width(source.type) > bit_width(op.result.type):
+        return _skip(op, source)
+    return None
+
+
+@RULES.fold(arith.ExtFOp)
+def _contracts_truncation(op: arith.ExtFOp) -> Folded:
+    first = defining_op(op.src)
+    if type(first) is not arith.TruncFOp or first.src.type != op.result.type:
+        return None
+    allowed = all(flags and "contract" in flags.flags for flags in (op.fastmath, first.fastmath))
+    return first.src if allowed else None
+
+
+@RULES.fold(*EXTENSIONS, arith.TruncIOp, arith.IndexCastOp, arith.IndexCastUIOp)
+def _integer_constant(op: CastOp) -> Folded:
+    return fold_integers(op, int, signed=type(op) not in (arith.ExtUIOp, arith.IndexCastUIOp))
+
+
+@RULES.fold(arith.IndexCastOp, arith.IndexCastUIOp)
+def _there_and_back(op: CastOp) -> Folded:
+    first: Any = defining_op(op.src)
+    if type(first) is type(op) and first.src.type == op.result.type:
+        return first.src if bit_width(op.src.type) >= bit_width(op.result.type) else None
+    return None
+
+
+@RULES.fold(arith.ExtFOp, arith.TruncFOp, arith.ConvertFOp)
+def _exact_float_constant(op: CastOp) -> Folded:
+    def unchanged(number: float) -> float | None:
+        rounded = float_attr(number, element_of(op.result.type))
+        return (
+            number if rounded.value == float_attr(number, element_of(op.src.type)).value else None
+        )
+
+    return fold_floats(op, unchanged)
+
+
+def integer_as_float(number: int, type: Attribute) -> Scalar:
+    """Rounds once. Bits beyond a double's would be rounded twice, so they leave a sticky bit."""
+    magnitude = abs(number)
+    excess = max(magnitude.bit_length() - _DOUBLE_PRECISION, 0) if bit_width(type) < 64 else 0
+    magnitude = (magnitude >> excess | bool(magnitude % (1 << excess))) << excess
+    return float_attr(math.copysign(magnitude, number), type)
+
+
+@RULES.fold(arith.SIToFPOp, arith.UIToFPOp)
+def _constant_to_float(op: CastOp) -> Folded:
+    def convert(scalar: Any) -> Scalar | None:
+        if max(bit_width(scalar.type), bit_width(op.result.type)) > 64:
+            return None
+        number = scalar.value.data if type(op) is arith.SIToFPOp else bits_of(scalar)
+        return integer_as_float(number, element_of(op.result.type))
+
+    return evaluate(op, convert)
+
+
+@RULES.fold(arith.FPToSIOp, arith.FPToUIOp)
+def _constant_to_integer(op: CastOp) -> Folded:
+    def convert(scalar: Any) -> Scalar | None:
+        number, count = scalar.value.data, 1 << bit_width(op.result.type)
+        lowest = -count // 2 if type(op) is arith.FPToSIOp else 0
+        fits = math.isfinite(number) and lowest <= int(number) < lowest + count
+        return int_attr(int(number), element_of(op.result.type)) if fits else None
+
+    return evaluate(op, convert)
+
+
+@RULES.fold(arith.BitcastOp)
+def _bitcast(op: arith.BitcastOp) -> Folded:
+    element = element_of(op.result.type)
+    if op.src.type == op.result.type:
+        return op.src
+    if bit_width(element) > 64 or (is_poison(op.src) and element is not op.result.type):
+        return None
+    return evaluate(op, lambda scalar: scalar_from_bits(bits_of(scalar), element))
+
+
+_JOINED: dict[tuple[type[Operation], type[Operation]], type[CastOp]] = {
+    (arith.ExtUIOp, arith.ExtSIOp): arith.ExtUIOp,
+    (arith.ExtSIOp, arith.TruncIOp): arith.ExtSIOp,
+    (arith.ExtUIOp, arith.TruncIOp): arith.ExtUIOp,
+    (arith.ExtSIOp, arith.IndexCastOp): arith.IndexCastOp,
+    (arith.ExtUIOp, arith.IndexCastUIOp): arith.IndexCastUIOp,
+    (arith.ExtSIOp, arith.SIToFPOp): arith.SIToFPOp,
+    (arith.ExtUIOp, arith.SIToFPOp): arith.UIToFPOp,
+    (arith.ExtUIOp, arith.UIToFPOp): arith.UIToFPOp,
+    (arith.SIToFPOp, arith.TruncFOp): arith.SIToFPOp,
+    (arith.UIToFPOp, arith.TruncFOp): arith.UIToFPOp,
+    (arith.BitcastOp, arith.BitcastOp): arith.BitcastOp,
+}
+"""The one cast that does the work of a first and a second."""
+
+
+@RULES.pattern(*dict.fromkeys(second for _, second in _JOINED))
+def _join_casts(op: CastOp, rewriter: PatternRewriter) -> None:
+    first: Any = defining_op(op.src)
+    joined = _JOINED.get((type(first), type(op)))
+    if joined is None or "roundingmode" in op.properties:
+        return
+    if type(op) is not arith.TruncIOp or bit_width(first.src.type) < bit_width(op.result.type):
+        replace(rewriter, op, joined.make((first.src,), op.result_types, first.properties))
+
+
+@RULES.pattern(arith.TruncIOp)
+def _drops_shifted_in_bits(op: arith.TruncIOp, rewriter: PatternRewriter) -> None:
+    """The sign of the bits that a shift brings in is of no account if just those are dropped."""
+    shift = defining_op(op.src)
+    dropped = bit_width(op.src.type) - bit_width(op.result.type)
+    if type(shift) is arith.ShRSIOp and int_of(shift.rhs) == dropped:
+        amount = insert_before(rewriter, arith.ConstantOp(constant_of(shift.rhs)), op)
+        logical = arith.ShRUIOp.make((shift.lhs, amount.result), (op.src.type,), shift.properties)
+        replace(rewriter, op, copy_op(op, insert_before(rewriter, logical, op).results))
+
+
+def extended_alike(op: Any) -> tuple[Any, Any] | None:
+    """The two extensions that give the operands of `op`, if they are of one kind and one type."""
+    lhs: Any = defining_op(op.lhs)
+    rhs: Any = defining_op(op.rhs)
+    alike = type(lhs) in EXTENSIONS and type(rhs) is type(lhs) and lhs.src.type == rhs.src.type
+    return (lhs, rhs) if alike else None
+
+
+@RULES.pattern(arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+def _extend_afterwards(op: Any, rewriter: PatternRewriter) -> None:
+    if (extensions := extended_alike(op)) is None:
+        return
+    narrow = insert_before(rewriter, type(op)(*(each.src for each in extensions)), op)
+    clears_sign = any if type(op) is arith.AndIOp else all
+    flags = {"nonNeg": UNIT} if clears_sign("nonNeg" in e.properties for e in extensions) else {}
+    replace(rewriter, op, type(extensions[0]).make(narrow.results, op.result_types, flags))

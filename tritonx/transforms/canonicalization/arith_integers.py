@@ -1,0 +1,323 @@
+"""Folds and patterns for integer arithmetic."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith
+from tritonx.dialects.arith.flags import MAY_OVERFLOW
+from tritonx.dialects.arith.integers import IntegerBinaryOp
+from tritonx.ir.internals import defining_op, operands_of
+from tritonx.ir.types import bit_width
+from tritonx.transforms.canonicalization.constants import (
+    fold_integers,
+    int_constant,
+    int_of,
+    is_one,
+    scalar_int_of,
+)
+from tritonx.transforms.rewriting import Folded, Rules, insert_before, replace
+
+RULES = Rules()
+
+_DIVISIONS = (
+    arith.DivSIOp,
+    arith.DivUIOp,
+    arith.CeilDivSIOp,
+    arith.CeilDivUIOp,
+    arith.FloorDivSIOp,
+)
+
+
+def _operands_if(value: SSAValue, op_class: type[Operation]) -> tuple[Any, ...]:
+    """The two operands of the op that defines `value`; two Nones if it is of another class."""
+    op = defining_op(value)
+    return operands_of(op) if op is not None and type(op) is op_class else (None, None)
+
+
+def _other(pair: tuple[Any, ...], value: SSAValue) -> SSAValue | None:
+    first, second = pair
+    return first if second is value else second if first is value else None
+
+
+def _zero(op: Operation, result: int = 0) -> arith.ConstantOp:
+    return int_constant(0, op.results[result].type)
+
+
+@RULES.fold(
+    arith.AddIOp,
+    arith.SubIOp,
+    arith.OrIOp,
+    arith.XOrIOp,
+    arith.ShLIOp,
+    arith.ShRSIOp,
+    arith.ShRUIOp,
+)
+def _zero_changes_nothing(op: IntegerBinaryOp) -> Folded:
+    return op.lhs if int_of(op.rhs) == 0 else None
+
+
+@RULES.fold(arith.MulIOp, arith.AndIOp)
+def _zero_absorbs(op: IntegerBinaryOp) -> Folded:
+    return op.rhs if int_of(op.rhs) == 0 else None
+
+
+@RULES.fold(arith.MulIOp, *_DIVISIONS)
+def _one_changes_nothing(op: IntegerBinaryOp) -> Folded:
+    return op.lhs if is_one(op.rhs) else None
+
+
+@RULES.fold(arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp, *_DIVISIONS)
+def _zero_stays_zero(op: IntegerBinaryOp) -> Folded:
+    return op.lhs if int_of(op.lhs) == 0 else None
+
+
+@RULES.fold(arith.SubIOp, arith.XOrIOp, arith.RemSIOp, arith.RemUIOp, arith.ShRSIOp, arith.ShRUIOp)
+def _cancels_itself(op: IntegerBinaryOp) -> Folded:
+    return _zero(op) if op.lhs is op.rhs else None
+
+
+@RULES.fold(*_DIVISIONS)
+def _divided_by_itself(op: IntegerBinaryOp) -> Folded:
+    return int_constant(1, op.result.type) if op.lhs is op.rhs else None
+
+
+@RULES.fold(arith.AndIOp, arith.OrIOp, arith.MaxSIOp, arith.MaxUIOp, arith.MinSIOp, arith.MinUIOp)
+def _idempotent(op: IntegerBinaryOp) -> Folded:
+    return op.lhs if op.lhs is op.rhs else None
+
+
+@RULES.fold(arith.RemSIOp, arith.RemUIOp)
+def _no_remainder(op: IntegerBinaryOp) -> Folded:
+    return _zero(op) if is_one(op.rhs) or int_of(op.lhs) == 0 else None
+
+
+@RULES.fold(arith.ShRSIOp)
+def _only_sign_bits(op: arith.ShRSIOp) -> Folded:
+    return op.lhs if int_of(op.lhs) == -1 else None
+
+
+@RULES.fold(arith.AddIOp)
+def _adds_back(op: arith.AddIOp) -> Folded:
+    for difference, addend in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        minuend, subtrahend = _operands_if(difference, arith.SubIOp)
+        if subtrahend is addend:
+            return minuend
+    return None
+
+
+@RULES.fold(arith.SubIOp)
+def _subtracts_again(op: arith.SubIOp) -> Folded:
+    minuend, subtrahend = _operands_if(op.rhs, arith.SubIOp)
+    remaining = _other(_operands_if(op.lhs, arith.AddIOp), op.rhs)
+    return remaining or (subtrahend if minuend is op.lhs else None)
+
+
+@RULES.fold(arith.XOrIOp)
+def _flips_back(op: arith.XOrIOp) -> Folded:
+    left, right = _operands_if(op.lhs, arith.XOrIOp), _operands_if(op.rhs, arith.XOrIOp)
+    return _other(left, op.rhs) or _other(right, op.lhs)
+
+
+@RULES.fold(arith.DivSIOp, arith.DivUIOp)
+def _divides_product(op: IntegerBinaryOp) -> Folded:
+    product, no_wrap = defining_op(op.lhs), "nsw" if type(op) is arith.DivSIOp else "nuw"
+    if type(product) is arith.MulIOp and no_wrap in product.overflow.flags:
+        return _other(operands_of(product), op.rhs)
+    return None
+
+
+@RULES.fold(arith.AndIOp, arith.OrIOp)
+def _all_ones_or_complement(op: IntegerBinaryOp) -> Folded:
+    is_and = type(op) is arith.AndIOp
+    if int_of(op.rhs) == -1:
+        return op.lhs if is_and else op.rhs
+    for value, other in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        flipped, mask = _operands_if(other, arith.XOrIOp)
+        if flipped is value and int_of(mask) == -1:
+            return _zero(op) if is_and else mask
+    return None
+
+
+@RULES.fold(arith.AndIOp)
+def _repeats_operand(op: arith.AndIOp) -> Folded:
+    for inner, value in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        if _other(_operands_if(inner, arith.AndIOp), value) is not None:
+            return inner
+    return None
+
+
+@RULES.fold(arith.MaxSIOp, arith.MaxUIOp, arith.MinSIOp, arith.MinUIOp)
+def _against_extreme(op: IntegerBinaryOp) -> Folded:
+    if (bound := int_of(op.rhs)) is None:
+        return None
+    half = 1 << bit_width(op.result.type) >> 1
+    lowest, highest = (-half, half - 1) if type(op) in (arith.MaxSIOp, arith.MinSIOp) else (0, -1)
+    is_max = type(op) in (arith.MaxSIOp, arith.MaxUIOp)
+    winning, losing = (highest, lowest) if is_max else (lowest, highest)
+    return op.rhs if bound == winning else op.lhs if bound == losing else None
+
+
+def _truncated_quotient(a: int, b: int) -> int:
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def _ceiling_quotient(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+_SIGNED: dict[type[Operation], Callable[[int, int], int]] = {
+    arith.AddIOp: operator.add,
+    arith.SubIOp: operator.sub,
+    arith.MulIOp: operator.mul,
+    arith.AndIOp: operator.and_,
+    arith.OrIOp: operator.or_,
+    arith.XOrIOp: operator.xor,
+    arith.MaxSIOp: max,
+    arith.MinSIOp: min,
+    arith.ShLIOp: operator.lshift,
+    arith.ShRSIOp: operator.rshift,
+    arith.DivSIOp: _truncated_quotient,
+    arith.CeilDivSIOp: _ceiling_quotient,
+    arith.FloorDivSIOp: operator.floordiv,
+    arith.RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
+}
+_UNSIGNED: dict[type[Operation], Callable[[int, int], int]] = {
+    arith.MaxUIOp: max,
+    arith.MinUIOp: min,
+    arith.ShRUIOp: operator.rshift,
+    arith.DivUIOp: operator.floordiv,
+    arith.CeilDivUIOp: _ceiling_quotient,
+    arith.RemUIOp: operator.mod,
+}
+_ARITHMETIC = _SIGNED | _UNSIGNED
+
+
+@RULES.fold(*_ARITHMETIC)
+def _of_constants(op: IntegerBinaryOp) -> Folded:
+    """Leaves alone what is undefined: dividing by zero or out of range, shifting too far."""
+    kind = type(op)
+
+    def compute(a: int, b: int) -> int | None:
+        width = bit_width(op.result.type)
+        if kind in (arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp) and not 0 <= b < width:
+            return None
+        if kind in (*_DIVISIONS, arith.RemSIOp, arith.RemUIOp) and b == 0:
+            return None
+        if kind in _DIVISIONS and b == -1 and a == -(1 << width - 1):
+            return None
+        return _ARITHMETIC[kind](a, b)
+
+    return fold_integers(op, compute, signed=kind in _SIGNED)
+
+
+_LOW_HALVES: dict[type[Operation], type[IntegerBinaryOp]] = {
+    arith.AddUIExtendedOp: arith.AddIOp,
+    arith.SubUIExtendedOp: arith.SubIOp,
+    arith.MulSIExtendedOp: arith.MulIOp,
+    arith.MulUIExtendedOp: arith.MulIOp,
+}
+
+
+@RULES.fold(*_LOW_HALVES)
+def _extended(op: Any) -> Folded:
+    kind, is_product = type(op), _LOW_HALVES[type(op)] is arith.MulIOp
+    if int_of(op.rhs) == 0:
+        return [_zero(op) if is_product else op.lhs, _zero(op, 1)]
+    if kind is arith.MulUIExtendedOp and is_one(op.rhs):
+        return [op.lhs, _zero(op, 1)]
+    if kind is arith.SubUIExtendedOp and op.lhs is op.rhs:
+        return [_zero(op), _zero(op, 1)]
+    compute, width = _ARITHMETIC[_LOW_HALVES[kind]], bit_width(op.lhs.type)
+    signed = kind is arith.MulSIExtendedOp
+    low = fold_integers(op, compute, signed=signed)
+    high = fold_integers(op, lambda a, b: compute(a, b) >> width, signed=signed, result=1)
+    return None if low is None else [low, high]
+
+
+@RULES.pattern(*_LOW_HALVES)
+def _high_half_unused(op: Any, rewriter: PatternRewriter) -> None:
+    if op.results[1].first_use is None:
+        low = insert_before(rewriter, _LOW_HALVES[type(op)](op.lhs, op.rhs), op)
+        replace(rewriter, op, (low.result, op.lhs))
+
+
+@RULES.pattern(arith.MulSIExtendedOp)
+def _signed_product_with_one(op: arith.MulSIExtendedOp, rewriter: PatternRewriter) -> None:
+    if int_of(op.rhs) == 1:
+        zero = insert_before(rewriter, _zero(op), op)
+        negative = insert_before(rewriter, arith.CmpIOp("slt", op.lhs, zero.result), op)
+        high = insert_before(rewriter, arith.ExtSIOp(negative.result, op.high.type), op)
+        replace(rewriter, op, (op.lhs, high.result))
+
+
+def _as_offset(op: Any) -> tuple[int, SSAValue, int] | None:
+    """An addition or subtraction with a scalar constant, as `sign * value + offset`."""
+    if type(op) not in (arith.AddIOp, arith.SubIOp):
+        return None
+    if (right := scalar_int_of(op.rhs)) is not None:
+        return 1, op.lhs, right if type(op) is arith.AddIOp else -right
+    if type(op) is arith.SubIOp and (left := scalar_int_of(op.lhs)) is not None:
+        return -1, op.rhs, left
+    return None
+
+
+@RULES.pattern(arith.AddIOp, arith.SubIOp)
+def _join_offsets(op: arith.AddIOp | arith.SubIOp, rewriter: PatternRewriter) -> None:
+    """`(x + 1) - 3` becomes `x + -2`, and likewise for the other signs."""
+    if (outer := _as_offset(op)) is None:
+        return
+    first: Any = defining_op(outer[1])
+    if (inner := _as_offset(first)) is None:
+        return
+    sign, value, offset = outer[0] * inner[0], inner[1], outer[0] * inner[2] + outer[2]
+    flags = op.overflow & first.overflow
+
+    def constant(number: int) -> SSAValue:
+        return insert_before(rewriter, int_constant(number, value.type), op).result
+
+    subtracts_constant = type(op) is arith.SubIOp and outer[0] > 0
+    if sign < 0:
+        joined = arith.SubIOp(constant(offset), value, flags)
+    elif subtracts_constant and type(first) is arith.SubIOp:
+        joined = arith.SubIOp(value, constant(-offset), flags)
+    else:
+        joined = arith.AddIOp(
+            value, constant(offset), MAY_OVERFLOW if subtracts_constant else flags
+        )
+    replace(rewriter, op, joined)
+
+
+@RULES.pattern(arith.AddIOp)
+def _adds_negation(op: arith.AddIOp, rewriter: PatternRewriter) -> None:
+    for addend, product in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        value, factor = _operands_if(product, arith.MulIOp)
+        if factor is not None and int_of(factor) == -1:
+            replace(rewriter, op, arith.SubIOp(addend, value))
+            return
+
+
+@RULES.pattern(arith.SubIOp)
+def _subtracts_minuend(op: arith.SubIOp, rewriter: PatternRewriter) -> None:
+    """`(a - b) - a` becomes `0 - b`."""
+    first = defining_op(op.lhs)
+    if type(first) is arith.SubIOp and first.lhs is op.rhs:
+        zero = insert_before(rewriter, _zero(op), op).result
+        replace(rewriter, op, arith.SubIOp(zero, first.rhs, op.overflow & first.overflow))
+
+
+@RULES.pattern(arith.MulIOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+def _join_constants(op: Any, rewriter: PatternRewriter) -> None:
+    """`(x * 2) * 3` becomes `x * 6`."""
+    first: Any = defining_op(op.lhs)
+    if type(first) is not type(op):
+        return
+    inner, outer = scalar_int_of(first.rhs), scalar_int_of(op.rhs)
+    if inner is not None and outer is not None:
+        constant = int_constant(_ARITHMETIC[type(op)](inner, outer), op.result.type)
+        flags = (op.overflow & first.overflow,) if type(op) is arith.MulIOp else ()
+        joined = type(op)(first.lhs, insert_before(rewriter, constant, op).result, *flags)
+        replace(rewriter, op, joined)

@@ -1,0 +1,139 @@
+"""Patterns for branches between blocks."""
+
+from typing import Any
+
+from xdsl.ir import Block, Operation
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith, cf, ub
+from tritonx.dialects.cf import Edge
+from tritonx.ir.internals import successors_of, users_of, uses_of
+from tritonx.ir.types import bit_width
+from tritonx.transforms.canonicalization.constants import bool_constant, int_of
+from tritonx.transforms.regions import forward_uniform_arguments, set_edges
+from tritonx.transforms.rewriting import (
+    Rules,
+    inline_before,
+    insert_before,
+    move_before,
+    replace,
+    set_uses,
+)
+
+RULES = Rules()
+
+
+def _only_branch_to(block: Block) -> Any:
+    """The op of the one edge that leads to the block; None if there are more, or none."""
+    use = block.get_unique_use()
+    return None if use is None else use.operation
+
+
+def _jump(rewriter: PatternRewriter, op: Operation, edge: Edge) -> None:
+    replace(rewriter, op, cf.BranchOp(*edge))
+
+
+def _past_forwarder(edge: Edge) -> Edge:
+    """Where the edge leads if its block only jumps on; otherwise the edge itself."""
+    jump = edge.block.first_op
+    if type(jump) is not cf.BranchOp:
+        return edge
+    if any(user is not jump for argument in edge.block.args for user in users_of(argument)):
+        return edge
+    seen, last = {edge.block}, jump
+    while type(last) is cf.BranchOp:
+        if last.dest in seen:
+            return edge
+        seen.add(last.dest)
+        last = last.dest.last_op
+    passed: dict[Any, Any] = dict(zip(edge.block.args, edge.values))
+    return Edge(jump.dest, [passed.get(value, value) for value in jump.dest_operands])
+
+
+@RULES.pattern(cf.AssertOp)
+def _always_holds(op: cf.AssertOp, rewriter: PatternRewriter) -> None:
+    if int_of(op.arg):
+        rewriter.erase(op)
+
+
+@RULES.pattern(cf.BranchOp)
+def _absorb_successor(op: cf.BranchOp, rewriter: PatternRewriter) -> None:
+    block: Any = op.dest
+    if block is op.parent or _only_branch_to(block) is not op:
+        return
+    if any(value.owner is block for value in op.dest_operands):
+        return
+    inline_before(rewriter, block, op, op.dest_operands)
+    move_before(rewriter, block.last_op, op)
+    rewriter.erase(op)
+    block.parent.erase_block(block)
+
+
+@RULES.pattern(cf.CondBranchOp)
+def _known_condition(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+    if (truth := int_of(op.condition)) is not None:
+        _jump(rewriter, op, op.edges()[0 if truth else 1])
+
+
+@RULES.pattern(cf.SwitchOp)
+def _known_case(op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
+    default, cases = op.edges()[0], op.cases()
+    if (flag := int_of(op.flag)) is not None:
+        bits = flag % (1 << bit_width(op.flag.type))
+        _jump(rewriter, op, next((edge for key, edge in cases if key == bits), default))
+    elif not cases:
+        _jump(rewriter, op, default)
+    elif len(distinct := [case for case in cases if case[1] != default]) < len(cases):
+        replace(rewriter, op, cf.SwitchOp(op.flag, default, distinct))
+
+
+@RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
+def _skip_forwarders(op: cf.BranchingOp, rewriter: PatternRewriter) -> None:
+    edges = op.edges()
+    if (shortened := [*map(_past_forwarder, edges)]) != edges:
+        set_edges(rewriter, op, shortened)
+
+
+@RULES.pattern(cf.CondBranchOp)
+def _one_destination(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+    if_true, if_false = op.edges()
+    if if_true.block is not if_false.block:
+        return
+    if if_true != if_false and any(other is not op.parent for other in op.true_dest.predecessors()):
+        return
+    values = [
+        a if a is b else insert_before(rewriter, arith.SelectOp(op.condition, a, b), op).result
+        for a, b in zip(if_true.values, if_false.values)
+    ]
+    _jump(rewriter, op, Edge(if_true.block, values))
+
+
+@RULES.pattern(cf.CondBranchOp)
+def _decided_by_predecessor(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+    earlier = None if op.parent is None else _only_branch_to(op.parent)
+    if type(earlier) is cf.CondBranchOp and earlier.condition is op.condition:
+        _jump(rewriter, op, op.edges()[0 if earlier.true_dest is op.parent else 1])
+
+
+@RULES.pattern(cf.CondBranchOp)
+def _condition_is_known_next(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+    for block, truth in zip(successors_of(op), (True, False)):
+        uses = [use for use in uses_of(op.condition) if use.operation.parent is block]
+        if uses and _only_branch_to(block) is op:
+            set_uses(rewriter, uses, insert_before(rewriter, bool_constant(truth), op).result)
+
+
+@RULES.pattern(cf.CondBranchOp)
+def _avoid_unreachable(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+    edges = op.edges()
+    for edge, other in zip(edges, reversed(edges)):
+        if type(edge.block.first_op) is ub.UnreachableOp:
+            _jump(rewriter, op, other)
+            return
+
+
+@RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
+def _uniform_arguments(op: cf.BranchingOp, rewriter: PatternRewriter) -> None:
+    for block in successors_of(op):
+        if block.args and _only_branch_to(block) is None:
+            forward_uniform_arguments(rewriter, block)

@@ -1,0 +1,118 @@
+"""Reads the constants that values stand for, and computes new ones."""
+
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from tritonx.dialects import arith, ub
+from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, int_attr
+from tritonx.ir.internals import operands_of
+from tritonx.ir.types import bit_width, element_of
+
+
+def constant_of(value: SSAValue) -> Any:
+    """The attribute of an `arith.constant` or a `ub.poison`; None for any other value."""
+    if type(value) is OpResult and type(value.op) in (arith.ConstantOp, ub.PoisonOp):
+        return value.op.properties["value"]
+    return None
+
+
+def is_poison(value: SSAValue) -> bool:
+    return constant_of(value) is ub.POISON
+
+
+def _uniform(value: SSAValue, kind: type[Attribute]) -> Any:
+    constant = constant_of(value)
+    if type(constant) is DenseAttr:
+        constant = constant.splat
+    return constant.value.data if type(constant) is kind else None
+
+
+def int_of(value: SSAValue) -> int | None:
+    """The signed value of an integer constant or splat, so `true` is -1."""
+    return _uniform(value, IntegerAttr)
+
+
+def scalar_int_of(value: SSAValue) -> int | None:
+    constant = constant_of(value)
+    return constant.value.data if type(constant) is IntegerAttr else None
+
+
+def float_of(value: SSAValue) -> float | None:
+    """The value of a float constant or splat."""
+    return _uniform(value, FloatAttr)
+
+
+def is_one(value: SSAValue) -> bool:
+    number = int_of(value)
+    return number == 1 or (number == -1 and element_of(value.type) == i1)
+
+
+def negation_of(condition: SSAValue) -> SSAValue | None:
+    """`c`, if the condition is `c xor true`."""
+    op = condition.owner
+    return op.lhs if type(op) is arith.XOrIOp and int_of(op.rhs) == -1 else None
+
+
+def int_constant(number: int, type: Attribute) -> arith.ConstantOp:
+    """The wrapped number, or a splat of it."""
+    element = element_of(type)
+    scalar = int_attr(number, element)
+    return arith.ConstantOp(scalar if element is type else DenseAttr(type, (scalar,)))
+
+
+def bool_constant(truth: bool) -> arith.ConstantOp:
+    return arith.ConstantOp(bool_attr(truth))
+
+
+def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int = 0) -> Any:
+    """A constant op for a result of an elementwise op, if all operands are constant.
+
+    `compute` gets one element of each operand, and gives None for what must not be folded.
+    """
+    constants = [*map(constant_of, operands_of(op))]
+    result_type = op.results[result].type
+    if any(constant is ub.POISON for constant in constants):
+        return ub.PoisonOp(result_type)
+    if any(constant is None for constant in constants):
+        return None
+    columns = [each.elements if type(each) is DenseAttr else (each,) for each in constants]
+    count = max(map(len, columns))
+    rows = zip(*(repeat(each[0], count) if len(each) == 1 else each for each in columns))
+    elements: list[Any] = [compute(*row) for row in rows]
+    if any(element is None for element in elements):
+        return None
+    is_scalar = element_of(result_type) is result_type
+    return arith.ConstantOp(elements[0] if is_scalar else DenseAttr.of(result_type, elements))
+
+
+def fold_integers(
+    op: Operation, compute: Callable[..., int | None], *, signed: bool = True, result: int = 0
+) -> Any:
+    """`evaluate` on Python's integers; the outcome is wrapped to the result's width."""
+    element = element_of(op.results[result].type)
+
+    def on_scalars(*scalars: Any) -> Scalar | None:
+        number = compute(*(each.value.data if signed else bits_of(each) for each in scalars))
+        return None if number is None else int_attr(number, element)
+
+    return evaluate(op, on_scalars, result)
+
+
+def fold_floats(op: Operation, compute: Callable[..., float | None], result: int = 0) -> Any:
+    """`evaluate` in double precision, then rounded to the result's type.
+
+    For `+ - * /` and the square root, rounding twice gives the same as rounding once.
+    """
+    element = element_of(op.results[result].type)
+    if bit_width(element) > 64:
+        return None
+
+    def on_scalars(*scalars: Any) -> Scalar | None:
+        number = compute(*(each.value.data for each in scalars))
+        return None if number is None else float_attr(number, element)
+
+    return evaluate(op, on_scalars, result)

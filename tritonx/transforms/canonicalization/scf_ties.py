@@ -1,0 +1,143 @@
+"""Patterns for all ops with ties: carry nothing that is known, carried twice or unused."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith, scf
+from tritonx.ir.constants import ints_of
+from tritonx.ir.internals import defining_op, operands_of, used_value
+from tritonx.ir.ties import TiedOp
+from tritonx.ir.types import bit_width
+from tritonx.transforms.canonicalization.constants import int_of
+from tritonx.transforms.rewriting import Rules, inline_before, replace, replace_uses
+from tritonx.transforms.ties import drop_ties
+
+RULES = Rules()
+
+_TIED = (scf.ForOp, scf.IfOp, scf.WhileOp, scf.IndexSwitchOp)
+
+
+def _trip_count(loop: scf.ForOp) -> int | None:
+    lower, upper, step = loop.lower_bound, loop.upper_bound, loop.step
+    if lower is upper:
+        return 0
+    signed = loop.unsigned_cmp is None
+
+    def number(value: SSAValue) -> int | None:
+        found = int_of(value)
+        return found if found is None or signed else found % (1 << bit_width(value.type))
+
+    first, last, stride = number(lower), number(upper), number(step)
+    distance = None if first is None or last is None else last - first
+    end = defining_op(upper)
+    if type(end) is arith.AddIOp and end.lhs is lower:
+        distance = number(end.rhs) if ("nsw" if signed else "nuw") in end.overflow.flags else None
+    if distance is not None and distance <= 0:
+        return 0
+    if distance is None or stride is None or stride <= 0:
+        return None
+    return -(-distance // stride)
+
+
+def _inflows(op: TiedOp) -> dict[SSAValue, tuple[SSAValue, ...]]:
+    """The values that can flow into each target."""
+    flows: dict[SSAValue, tuple[SSAValue, ...]] = {}
+    ties = op.ties()
+    always_enters = bool(ties) and type(op) is scf.ForOp and bool(_trip_count(op))
+    for tie in ties:
+        sources = tuple(map(used_value, tie.sources))
+        for target in tie.targets:
+            flows[target] = sources[1:] if always_enters and target is tie.result else sources
+    return flows
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    """True if a block of `op` itself, not a nested one, defines the value."""
+    return value.owner.parent_op() is op
+
+
+def _inline(
+    rewriter: PatternRewriter, op: Operation, block: Block, arguments: Sequence[SSAValue] = ()
+) -> None:
+    """Replaces `op` by one run through this block of it."""
+    last: Any = block.last_op
+    inline_before(rewriter, block, op, arguments)
+    replace(rewriter, op, last.args if type(last) is scf.ConditionOp else last.values)
+
+
+@RULES.pattern(scf.ForOp)
+def _at_most_one_trip(op: scf.ForOp, rewriter: PatternRewriter) -> None:
+    if (trips := _trip_count(op)) == 0:
+        replace(rewriter, op, op.init_args)
+    elif trips == 1:
+        _inline(rewriter, op, op.block, (op.lower_bound, *op.init_args))
+
+
+@RULES.pattern(*_TIED)
+def _forward_invariants(op: TiedOp, rewriter: PatternRewriter) -> None:
+    """Uses a value from outside directly, where a target can hold no other."""
+    flows = _inflows(op)
+    receivers: dict[SSAValue, list[SSAValue]] = defaultdict(list)
+    for target, sources in flows.items():
+        for source in sources:
+            receivers[source].append(target)
+    # Two origins are as bad as many, so that each target is passed on at most twice.
+    origins: dict[SSAValue, list[SSAValue]] = {target: [] for target in flows}
+    pending = [(source, source) for source in receivers if source not in flows]
+    while pending:
+        holder, origin = pending.pop()
+        for target in receivers.get(holder, ()):
+            if len(known := origins[target]) < 2 and origin not in known:
+                known.append(origin)
+                pending.append((target, origin))
+    for target, known in origins.items():
+        if len(known) == 1 and not is_defined_in(known[0], op):
+            replace_uses(rewriter, target, known[0])
+
+
+@RULES.pattern(*_TIED)
+def _merge_duplicates(op: TiedOp, rewriter: PatternRewriter) -> None:
+    first: dict[tuple[object, ...], SSAValue] = {}
+    for target, sources in _inflows(op).items():
+        replace_uses(rewriter, target, first.setdefault((target.owner, *sources), target))
+
+
+@RULES.pattern(*_TIED)
+def _drop_unused(op: TiedOp, rewriter: PatternRewriter) -> None:
+    unused = [tie for tie in op.ties() if all(each.first_use is None for each in tie.targets)]
+    if unused:
+        drop_ties(rewriter, op, unused)
+
+
+@RULES.pattern(scf.IfOp)
+def _known_condition(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+    if (truth := int_of(op.condition)) is None:
+        return
+    if (block := op.regions[0 if truth else 1].first_block) is None:
+        rewriter.erase(op)
+    else:
+        _inline(rewriter, op, block)
+
+
+@RULES.pattern(scf.IndexSwitchOp)
+def _known_case(op: scf.IndexSwitchOp, rewriter: PatternRewriter) -> None:
+    if (key := int_of(op.arg)) is not None or not op.case_regions:
+        cases: dict[int | None, Any] = dict(zip(ints_of(op.cases), op.case_regions))
+        _inline(rewriter, op, cases.get(key, op.default_region).block)
+
+
+@RULES.pattern(scf.WhileOp)
+def _never_repeats(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
+    if int_of(op.condition_op.condition) == 0:
+        _inline(rewriter, op, op.before.block, operands_of(op))
+
+
+@RULES.pattern(scf.ExecuteRegionOp)
+def _straight_region(op: scf.ExecuteRegionOp, rewriter: PatternRewriter) -> None:
+    entry: Any = op.body.first_block
+    if op.no_inline is None and type(entry.last_op) is scf.YieldOp and entry.next_block is None:
+        _inline(rewriter, op, entry)

@@ -1,0 +1,69 @@
+"""Removes the values that loops and branches carry in vain, with the ops that only fed them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from tritonx.analysis.liveness import dead_ties
+from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, users_of
+from tritonx.transforms.rewriting import is_dead
+from tritonx.transforms.ties import drop_ties
+
+
+@dataclass(frozen=True)
+class CanonicalizeLoopsPass(ModulePass):
+    """Removes loop-carried values and results of scf.if that nothing observable depends on."""
+
+    name = "tritongpu-canonicalize-loops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        remove_dead_ties(PatternRewriter(InsertPoint(Block())), op)
+
+
+def remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
+    ties = dead_ties(root)
+    if not ties:
+        return
+    released = [used_value(use) for tie in ties for use in tie.sources]
+    holders: list[Operation] = []
+    for holder, own in groupby(ties, key=lambda tie: tie.op):
+        drop_ties(rewriter, holder, list(own))
+        holders.append(holder)
+    dependants = _dependants(target for tie in ties for target in tie.targets)
+    erased: set[Operation] = set()
+
+    def erase(op: Operation) -> None:
+        doomed = (op, *ops_under(op))
+        released.extend(value for each in doomed for value in operands_of(each))
+        erased.update(doomed)
+        # Its remaining users, if any, are dependants too.
+        rewriter.erase(op, safe_erase=False)
+
+    for op in reversed(ops_under(root)):
+        if op in dependants:
+            erase(op)
+    while released or holders:
+        op = defining_op(released.pop()) if released else holders.pop()
+        if op is not None and op not in erased and is_dead(op):
+            erase(op)
+
+
+def _dependants(dead: Iterable[SSAValue]) -> set[Operation]:
+    """The ops that need one of these values, however indirectly. They are all dead."""
+    found: set[Operation] = set()
+    pending = list(dead)
+    while pending:
+        for user in users_of(pending.pop()):
+            is_terminator = user.next_op is None
+            op = user.parent_op() if is_terminator else user
+            if op is not None and op not in found:
+                found.add(op)
+                pending += op.results
+    return found

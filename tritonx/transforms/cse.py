@@ -1,0 +1,166 @@
+"""MLIR's common subexpression elimination.
+
+An op without effects is replaced by an equal one that dominates it. An op that only reads is
+replaced by an equal one in its own block, if nothing in between may write to what it reads. Ops
+that are unused to begin with are erased, but not those that only they used.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, UnknownLoc
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+from xdsl.traits import Commutative, IsolatedFromAbove, IsTerminator, Resource
+
+from tritonx.analysis.dominance import dominator_tree
+from tritonx.ir.effects import ANYWHERE, READ, WRITE, Effects, effects_of
+from tritonx.ir.internals import blocks_in, operands_of, ops_in, type_of
+from tritonx.transforms.rewriting import is_dead, replace_uses
+
+
+@dataclass(frozen=True)
+class CSEPass(ModulePass):
+    """Merges ops that compute the same value."""
+
+    name = "triton-cse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        eliminate_common_subexpressions(op)
+
+
+def eliminate_common_subexpressions(root: Operation) -> bool:
+    """True if anything changed."""
+    eliminator = _Eliminator()
+    for region in root.regions:
+        eliminator.visit_region(region, {})
+    for op in eliminator.redundant:
+        eliminator.rewriter.erase(op)
+    return bool(eliminator.redundant)
+
+
+class Fingerprints:
+    """Keys that are equal for ops that do the same, and that are quick to hash."""
+
+    def __init__(self) -> None:
+        self._by_identity: dict[int, tuple[int, Attribute]] = {}
+        self._by_value: dict[Attribute, int] = {}
+
+    def of_kind(self, op: Operation) -> tuple[Hashable, ...]:
+        """All but the operands, the regions and the location."""
+        entries = op.properties | op.attributes if op.attributes else op.properties
+        return (
+            type(op),
+            *[self._number(type_of(result)) for result in op.results],
+            *sorted([(name, self._number(value)) for name, value in entries.items()]),
+        )
+
+    def of(self, op: Operation, local: dict[SSAValue | Block, int] | None = None) -> Hashable:
+        """`local` numbers what the op that is being compared defines inside."""
+        operands = [*map(id, operands_of(op))]
+        if local:
+            operands = [local.get(value, id(value)) for value in operands_of(op)]
+        if _is_commutative(type(op)):
+            operands.sort()
+        if not op.regions:
+            return self.of_kind(op), *operands
+        local = {} if local is None else local
+        return self.of_kind(op), *operands, *[self._of_region(each, local) for each in op.regions]
+
+    def _of_region(self, region: Region, local: dict[SSAValue | Block, int]) -> Hashable:
+        def define(things: Iterable[SSAValue | Block]) -> None:
+            for thing in things:
+                local[thing] = -1 - len(local)
+
+        parts: list[Hashable] = []
+        define(blocks := blocks_in(region))
+        for block in blocks:
+            define(block.args)
+            parts.append(tuple(map(self._number, block.arg_types)))
+            for op in ops_in(block):
+                parts.append((self.of(op, local), *[local[each] for each in op.successors]))
+                define(op.results)
+        return tuple(parts)
+
+    def _number(self, attribute: Attribute) -> int:
+        """xDSL hashes an attribute anew each time, which is slow for a tensor type."""
+        known = self._by_identity.get(id(attribute))
+        if known is None:
+            number = self._by_value.setdefault(attribute, len(self._by_value))
+            known = self._by_identity[id(attribute)] = number, attribute
+        return known[0]
+
+
+@lru_cache(maxsize=2048)
+def _is_commutative(op_class: type[Operation]) -> bool:
+    return op_class.has_trait(Commutative, value_if_unregistered=False)
+
+
+_Known = dict[Hashable, Operation]
+
+
+class _Eliminator:
+    def __init__(self) -> None:
+        self.rewriter = PatternRewriter(InsertPoint(Block()))
+        self.redundant: list[Operation] = []
+        self._fingerprints = Fingerprints()
+
+    def visit_region(self, region: Region, known: _Known) -> None:
+        """Walks down the dominator tree, so that `known` holds exactly the dominating ops."""
+        if (entry := region.first_block) is None:
+            return
+        children = {entry: []} if entry.next_block is None else dominator_tree(region)
+        outside = len(known)
+        pending = [(entry, outside)]
+        while pending:
+            block, inherited = pending.pop()
+            _shrink(known, inherited)
+            self._visit_block(block, known)
+            pending += [(child, len(known)) for child in reversed(children[block])]
+        _shrink(known, outside)
+
+    def _visit_block(self, block: Block, known: _Known) -> None:
+        reads: dict[frozenset[Resource], _Known] = {}
+        for op in ops_in(block):
+            if is_dead(op):
+                self.redundant.append(op)
+                continue
+            for region in op.regions:
+                self.visit_region(region, {} if op.has_trait(IsolatedFromAbove) else known)
+            effects = effects_of(op)
+            if effects is not None and not effects:
+                if op.next_op is not None or not op.has_trait(IsTerminator):
+                    self._merge(op, known)
+            elif effects and not op.regions and all(effect.kind is READ for effect in effects):
+                resources = frozenset(effect.resource for effect in effects)
+                self._merge(op, reads.setdefault(resources, {}))
+            else:
+                reads = {read: ops for read, ops in reads.items() if not _may_write(effects, read)}
+
+    def _merge(self, op: Operation, known: _Known) -> None:
+        if any(region.first_block is not region.last_block for region in op.regions):
+            return
+        first = known.setdefault(self._fingerprints.of(op), op)
+        if first is not op:
+            for old, new in zip(op.results, first.results):
+                replace_uses(self.rewriter, old, new)
+            if type(first.location) is UnknownLoc:
+                first.location = op.location
+            self.redundant.append(op)
+
+
+def _shrink(known: _Known, size: int) -> None:
+    while len(known) > size:
+        known.popitem()
+
+
+def _may_write(effects: Effects | None, read: frozenset[Resource]) -> bool:
+    return effects is None or any(
+        effect.kind is WRITE
+        and (effect.resource in read or effect.resource == ANYWHERE or ANYWHERE in read)
+        for effect in effects
+    )
