@@ -102,6 +102,8 @@ class MmaEncoding(DotResultEncoding):
     """The accumulator of a matrix instruction."""
 
     ALIAS = "mma"
+    CHAINS_INTO_DOT_OPERAND: ClassVar[bool] = False
+    """Whether the back end has a special conversion from this to the operand of the next dot."""
 
     def matrix_dims(self) -> tuple[int, int]:
         """The dimensions of rows and of columns. One before them is a batch."""
@@ -118,6 +120,16 @@ def register_order(layout: LinearLayout) -> tuple[int, ...]:
     """The dimensions in the order that registers step along them; the rest row-major."""
     stepped = [dim for basis in layout.bases[REGISTER] for dim, step in enumerate(basis) if step]
     return tuple(dict.fromkeys([*stepped, *row_major(len(layout.out_dims))]))
+
+
+def contiguous_run(layout: LinearLayout) -> tuple[int, int]:
+    """The dimension that registers step along first, and how many adjacent elements they hold."""
+    dim, run = register_order(layout)[0], 1
+    for basis in layout.bases[REGISTER]:
+        if not basis[dim] == sum(basis) == run:
+            break
+        run *= 2
+    return dim, run
 
 
 def layout_of(tensor_type: Attribute) -> LinearLayout:
