@@ -41,7 +41,11 @@ def vectors(reader: AttributeReader) -> Bases:
 
 
 def read_braces(
-    reader: AttributeReader, known: Mapping[str, FieldReader], *, skip_unknown: bool = False
+    reader: AttributeReader,
+    known: Mapping[str, FieldReader],
+    *,
+    skip_unknown: bool = False,
+    brackets: str = "{}",
 ) -> Fields:
     """`{name = value, ...}` in any order. Triton passes over unknown fields of some encodings."""
     fields = Fields()
@@ -55,7 +59,7 @@ def read_braces(
         reader.expect("=")
         fields[name] = known.get(name, AttributeReader.attribute)(reader)
 
-    reader.list_in("{", "}", read_field)
+    reader.list_in(brackets[0], brackets[1], read_field)
     return fields
 
 
@@ -67,6 +71,15 @@ def read_fields(
     fields = read_braces(reader, known, skip_unknown=skip_unknown)
     reader.expect(">")
     return fields
+
+
+def read_struct(reader: AttributeReader, known: Mapping[str, FieldReader]) -> Fields:
+    """`<name = value, ...>`"""
+    return read_braces(reader, known, brackets="<>")
+
+
+def spell_struct(**fields: object) -> str:
+    return f"<{spell_braces(**fields)[1:-1]}>"
 
 
 def spell_braces(**fields: object) -> str:

@@ -72,14 +72,20 @@ def types_of(op: Operation) -> list[Attribute]:
     return [*map(type_of, operands_of(op)), *map(type_of, op.results)]
 
 
-def _enclosing(op: Operation | None) -> Iterator[Operation]:
+def enclosing(op: Operation | None) -> Iterator[Operation]:
+    """The op itself, then the ops around it."""
     while op is not None:
         yield op
         op = op.parent_op()
 
 
 def _module_of(op: Operation) -> Operation | None:
-    return next((outer for outer in _enclosing(op) if type(outer) is ModuleOp), None)
+    return next((outer for outer in enclosing(op) if type(outer) is ModuleOp), None)
+
+
+def module_attribute(op: Operation, name: str) -> Attribute | None:
+    module = _module_of(op)
+    return None if module is None else module.attributes.get(name)
 
 
 def _integer_attribute(op: Operation | None, name: str) -> int | None:
@@ -99,7 +105,7 @@ def _partition_num_warps(op: Operation, partitions: Operation) -> int | None:
 def declared_num_warps(op: Operation) -> int | None:
     """The warps that run an op, as its partition, function or module states them."""
     inner = op
-    for outer in _enclosing(op):
+    for outer in enclosing(op):
         if outer.name == "ttg.warp_specialize.partitions" and outer is not op:
             return _partition_num_warps(inner, outer)
         is_scope = outer.name in ("builtin.module", "tt.func")

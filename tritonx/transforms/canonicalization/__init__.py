@@ -14,9 +14,9 @@ _MODULES: dict[str, tuple[str, ...]] = {
     "math": ("math",),
     "scf": ("scf_if", "scf_while", "scf_ties"),
     "cf": ("cf",),
-    "tt": ("tt",),
-    "ttg": (),
-    "ttng": (),
+    "tt": ("tt", "conversions"),
+    "ttg": ("ttg", "conversions"),
+    "ttng": ("ttng", "conversions"),
     "llvm": ("llvm",),
 }
 """The modules of this package whose `RULES` concern each dialect's ops."""

@@ -1,0 +1,16 @@
+"""The base class of the ops that take or give buffers."""
+
+from tritonx.dialects.tt.base import TritonOp, num_ctas, types_of
+from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.constraints import require
+
+
+class GpuOp(TritonOp):
+    """Checks that each buffer is laid out for the module's number of CTAs."""
+
+    def verify_(self) -> None:
+        for found in types_of(self):
+            if type(found) is MemDescType:
+                ctas, wanted = 1 << len(found.encoding.cta_bases), num_ctas(self)
+                require(ctas == wanted, f"buffers for the module's {wanted} CTAs, found {ctas}")
+        super().verify_()

@@ -1,0 +1,64 @@
+"""Ops that exist only while Triton pipelines a loop."""
+
+from typing import Any
+
+from xdsl.dialects.builtin import i1
+from xdsl.irdl import (
+    operand_def,
+    prop_def,
+    region_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.traits import IsTerminator, Pure
+
+from tritonx.dialects.ttg.base import GpuOp
+from tritonx.ir.constraints import I32, Kind, require
+from tritonx.ir.operations import op_definition
+from tritonx.ir.traits import SameType
+from tritonx.ir.types import INDEX, is_integer
+
+_COUNTER: Kind[Any] = Kind(
+    "an integer or an index", lambda found: is_integer(found) or found == INDEX
+)
+
+
+@op_definition
+class PredicateStageOp(GpuOp):
+    """Whether a stage of the pipeline has work in this iteration."""
+
+    name = "ttg.predicate_stage"
+    iv = operand_def(_COUNTER)
+    ub = operand_def()
+    step = operand_def()
+    result = result_def(i1)
+    max_stage = prop_def(I32, prop_name="maxStage")
+    stage = prop_def(I32)
+    traits = traits_def(SameType("iv", "ub", "step"), Pure())
+    assembly_format = """
+        $iv `,` $ub `,` $step `maxStage` $max_stage `stage` $stage attr-dict
+        `:` type($iv) `->` type($result)
+    """
+
+
+@op_definition
+class MaskOp(GpuOp):
+    """Holds ops that are yet to be predicated on `pred`."""
+
+    name = "ttg.mask"
+    pred = operand_def(i1)
+    result = var_result_def()
+    region = region_def("single_block")
+
+
+@op_definition
+class MaskReturnOp(GpuOp):
+    name = "ttg.mask.return"
+    result = var_operand_def()
+    traits = traits_def(IsTerminator(), Pure())
+    assembly_format = "$result attr-dict `:` type($result)"
+
+    def verify_rules(self) -> None:
+        require(type(self.parent_op()) is MaskOp, "to end the region of a ttg.mask")

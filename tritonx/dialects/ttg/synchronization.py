@@ -1,0 +1,121 @@
+"""Asynchronous copies into shared memory, and the ops that wait."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    operand_def,
+    opt_operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+)
+
+from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSOR, pointee_like
+from tritonx.dialects.ttg.base import GpuOp
+from tritonx.dialects.ttg.rules import require_mutable
+from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
+from tritonx.ir.constants import FALSE, int_attr
+from tritonx.ir.constraints import BOOL, I32, ShortForm
+from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
+from tritonx.ir.operations import op_definition
+from tritonx.ir.traits import DerivedType
+from tritonx.ir.types import bool_like
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
+
+
+@op_definition
+class AsyncCopyGlobalToLocalOp(GpuOp):
+    """Starts a `tt.load` whose elements go to the buffer `result`."""
+
+    name = "ttg.async_copy_global_to_local"
+    src = operand_def(POINTER_TENSOR)
+    result = operand_def(MemDescType)
+    mask = opt_operand_def(BOOL_LIKE)
+    other = opt_operand_def(SCALAR_OR_TENSOR)
+    token = result_def(ASYNC_TOKEN)
+    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    is_volatile = prop_def(BOOL, FALSE, prop_name="isVolatile")
+    contiguity = prop_def(I32, int_attr(1))
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    traits = traits_def(
+        DerivedType("mask", "src", bool_like),
+        DerivedType("other", "src", pointee_like),
+        Reads(GLOBAL_MEMORY),
+        Writes(SHARED_MEMORY),
+    )
+    assembly_format = """
+        $src `,` $result (`mask` $mask^)? (`other` $other^)? attr-dict
+        `:` type($src) `->` type($result)
+    """
+
+    def verify_rules(self) -> None:
+        require_mutable(self.result)
+
+
+@op_definition
+class AsyncCommitGroupOp(GpuOp):
+    """Closes a group of the copies that have been started."""
+
+    name = "ttg.async_commit_group"
+    input_tokens = var_operand_def(ASYNC_TOKEN)
+    async_token = result_def(ASYNC_TOKEN)
+    assembly_format = "(`tokens` $input_tokens^)? attr-dict"
+
+
+@op_definition
+class AsyncWaitOp(GpuOp):
+    """Waits until at most `num` groups of copies are unfinished."""
+
+    name = "ttg.async_wait"
+    async_token = var_operand_def(ASYNC_TOKEN)
+    ret_token = result_def(ASYNC_TOKEN)
+    num = prop_def(I32)
+    assembly_format = "($async_token^)? attr-dict"
+
+
+_ACCESSES = {"local": 1, "global_read": 2, "global_write": 4, "tensor_read": 8, "tensor_write": 16}
+_ALL_ACCESSES = sum(_ACCESSES.values())
+_ACCESS_WORDS = {"none": 0, **_ACCESSES, "all": _ALL_ACCESSES}
+
+
+class _AccessSet(ShortForm[IntegerAttr[Any]]):
+    """`local|global_read`, for a bit mask."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            f"an i32 from 0 to {_ALL_ACCESSES}",
+            lambda found: I32.accepts(found) and 0 <= found.value.data <= _ALL_ACCESSES,
+        )
+
+    def follows(self, reader: AttributeReader) -> bool:
+        return reader.peek_word() in _ACCESS_WORDS
+
+    def read(self, reader: AttributeReader) -> IntegerAttr[Any]:
+        mask = _ACCESS_WORDS[reader.choice(_ACCESS_WORDS)]
+        while reader.accept("|"):
+            mask |= _ACCESS_WORDS[reader.choice(_ACCESS_WORDS)]
+        return int_attr(mask)
+
+    def spell(self, attribute: IntegerAttr[Any], writer: AttributeWriter) -> str:
+        mask = attribute.value.data
+        if mask == _ALL_ACCESSES:
+            return "all"
+        return "|".join(word for word, bit in _ACCESSES.items() if mask & bit) or "none"
+
+
+@op_definition
+class BarrierOp(GpuOp):
+    """Waits for all threads of the CTA, and makes the named kinds of access visible to them."""
+
+    name = "ttg.barrier"
+    addr_space = prop_def(_AccessSet(), prop_name="addrSpace")
+    assembly_format = "$addr_space"

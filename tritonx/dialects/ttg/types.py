@@ -1,0 +1,146 @@
+"""The types of TritonGPU."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import prod
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from xdsl.ir import Attribute, SSAValue, TypeAttribute
+
+from tritonx.dialects.encodings.memory import MemoryEncoding
+from tritonx.ir.attributes import Record
+from tritonx.ir.constraints import Kind, require
+from tritonx.ir.internals import type_of
+from tritonx.ir.text.attribute_writer import spell, spell_shape
+from tritonx.ir.types import Shape, bit_width, element_of, encoding_of, is_tensor, shape_of
+from tritonx.linear import LinearLayout
+from tritonx.linear.bits import is_power_of_two
+
+if TYPE_CHECKING:
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
+
+
+class AsyncTokenType(Record, TypeAttribute):
+    """`!ttg.async.token`: orders asynchronous ops."""
+
+    name = "ttg.async.token"
+
+
+ASYNC_TOKEN = AsyncTokenType()
+
+
+class MemDescType(Record, TypeAttribute):
+    """`!ttg.memdesc<2x64x32xf16, #shared, #smem, mutable, 2x64x64>`: a view of a buffer.
+
+    The encoding lays out the last dimensions, a *tile*. A dimension before them counts the
+    *stages* of a pipeline, each with a tile of its own. `alloc_shape` is that of the whole buffer.
+    """
+
+    name = "ttg.memdesc"
+    shape: Shape
+    element_type: Attribute
+    encoding: MemoryEncoding
+    memory_space: Attribute
+    mutable: bool
+    alloc_shape: Shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def tile_shape(self) -> Shape:
+        return self.shape[-self.encoding.rank :]
+
+    @property
+    def alloc_tile_shape(self) -> Shape:
+        return self.alloc_shape[-self.encoding.rank :]
+
+    @property
+    def stages(self) -> int:
+        return prod(self.shape[: -self.encoding.rank])
+
+    @property
+    def is_partial_tile(self) -> bool:
+        return self.tile_shape != self.alloc_tile_shape
+
+    @cached_property
+    def layout(self) -> LinearLayout:
+        """The element of a tile at each address, padding aside."""
+        return self.encoding.view_layout(
+            self.tile_shape, self.alloc_tile_shape, bit_width(self.element_type)
+        )
+
+    def verify(self) -> None:
+        shape, allocated, encoding = self.shape, self.alloc_shape, self.encoding
+        bits = bit_width(self.element_type)
+        require(shape, "a buffer with at least one dimension")
+        require(bits == 1 or bits >= 8, f"elements of 1 bit or of at least 8, found {bits} bits")
+        require(min(shape + allocated) > 0, "every size of a buffer to be known and positive")
+        require(len(allocated) >= len(shape), "the allocation to have every dimension of the view")
+        require(
+            isinstance(encoding, MemoryEncoding),
+            f"an encoding of shared or tensor memory, found {spell(encoding)}",
+        )
+        require(
+            self.rank - encoding.rank in (0, 1),
+            f"{encoding.rank} dimensions as in the encoding, or one more for stages, "
+            f"found {self.rank}",
+        )
+        for sizes in (self.tile_shape, self.alloc_tile_shape):
+            require(
+                all(map(is_power_of_two, sizes)),
+                f"sizes that are powers of two, found {list(sizes)}",
+            )
+        require(
+            all(size <= whole for size, whole in zip(shape, allocated[-self.rank :])),
+            f"a view that fits its allocation {list(allocated)}, found {list(shape)}",
+        )
+        require(
+            self.memory_space is encoding.MEMORY_SPACE,
+            f"the memory space {spell(encoding.MEMORY_SPACE)} for this encoding",
+        )
+        encoding.verify_buffer(shape, allocated, bits)
+
+    @classmethod
+    def read(cls, reader: AttributeReader) -> Self:
+        reader.expect("<")
+        shape, element = reader.shape(), reader.type()
+        reader.expect(",")
+        encoding: Any = reader.attribute()
+        reader.expect(",")
+        space, more = reader.attribute(), reader.accept(",")
+        mutable = more and reader.accept_word("mutable")
+        if mutable:
+            more = reader.accept(",")
+        allocated = (*reader.shape(), reader.integer()) if more else shape
+        reader.expect(">")
+        return cls(shape, element, encoding, space, mutable, allocated)
+
+    def spell(self, writer: AttributeWriter) -> str:
+        fields = [*map(writer.attribute, (self.element_type, self.encoding, self.memory_space))]
+        if self.mutable:
+            fields.append("mutable")
+        if self.alloc_shape != self.shape:
+            fields.append("x".join(map(str, self.alloc_shape)))
+        return f"<{spell_shape(self.shape)}{', '.join(fields)}>"
+
+
+TENSOR_OR_MEMDESC: Kind[Any] = Kind(
+    "a tensor or a memdesc", lambda found: is_tensor(found) or type(found) is MemDescType
+)
+
+
+def memdesc_of(value: SSAValue) -> MemDescType:
+    """The type of an operand or result that its op constrains to be a memdesc."""
+    return cast(MemDescType, type_of(value))
+
+
+def contents_of(value: SSAValue) -> tuple[Shape, Attribute, Attribute | None]:
+    """The shape, element type and encoding of a tensor or a memdesc."""
+    found = type_of(value)
+    if type(found) is MemDescType:
+        return found.shape, found.element_type, found.encoding
+    return shape_of(found), element_of(found), encoding_of(found)
