@@ -2,8 +2,10 @@
 
 from typing import Self
 
+from xdsl.ir import Attribute
+
 from tritonx.ir.attributes import Record
-from tritonx.ir.constraints import Keywords, require
+from tritonx.ir.constraints import Keywords, Kind, require
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 
@@ -55,3 +57,15 @@ class CachePolicyAttr(Record):
     def verify(self) -> None:
         for key, words in _CACHE_POLICY_WORDS.items():
             require(getattr(self, key) in words, f"a {key} among {', '.join(words)}")
+
+
+def _cache_policy(*modifiers: str) -> Kind[Attribute]:
+    """Triton's policy or a back end's."""
+    return Kind(
+        f"a cache policy whose cache_modifier is among {', '.join(modifiers)}",
+        lambda found: getattr(found, "cache_modifier", None) in modifiers,
+    )
+
+
+LOAD_POLICY = _cache_policy("none", "ca", "cg", "cs", "cv")
+STORE_POLICY = _cache_policy("none", "wb", "cg", "cs", "wt")

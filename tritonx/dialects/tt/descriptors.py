@@ -18,7 +18,7 @@ from xdsl.traits import Pure
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
-from tritonx.dialects.versions.cache_hints import HINTS_AND_ATTRIBUTES, CacheHintedOp
+from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constraints import Kind, require, tensor_of
 from tritonx.ir.effects import GLOBAL_MEMORY, Reads, Writes
 from tritonx.ir.operations import op_definition
@@ -88,8 +88,7 @@ class DescriptorLoadOp(CacheHintedOp):
     cache_policy = opt_prop_def(prop_name="cachePolicy")
     traits = traits_def(Reads(GLOBAL_MEMORY))
     assembly_format = (
-        f"$desc `[` $indices `]` {HINTS_AND_ATTRIBUTES}"
-        " `:` qualified(type($desc)) `->` type($result)"
+        f"$desc `[` $indices `]` {HINTS} {ATTRIBUTES} `:` qualified(type($desc)) `->` type($result)"
     )
 
     def __init__(
@@ -136,9 +135,7 @@ class DescriptorReduceOp(_DescriptorWriteOp):
     assembly_format = f"$kind `,` {_WRITE_FORMAT}"
 
 
-@op_definition
-class DescriptorGatherOp(TritonOp):
-    name = "tt.descriptor_gather"
+class RowGatherOp(TritonOp):
     desc = operand_def(TensorDescType)
     x_offsets = operand_def(ROW_OFFSETS)
     y_offset = operand_def(i32)
@@ -148,19 +145,27 @@ class DescriptorGatherOp(TritonOp):
         "$desc `[` $x_offsets `,` $y_offset `]` attr-dict `:` functional-type(operands, results)"
     )
 
+
+@op_definition
+class DescriptorGatherOp(RowGatherOp):
+    name = "tt.descriptor_gather"
+
     def verify_rules(self) -> None:
         _verify_tensor_is_rows(self.desc, self.result.type, self.x_offsets)
 
 
-@op_definition
-class DescriptorScatterOp(TritonOp):
-    name = "tt.descriptor_scatter"
+class RowScatterOp(TritonOp):
     desc = operand_def(TensorDescType)
     x_offsets = operand_def(ROW_OFFSETS)
     y_offset = operand_def(i32)
     src = operand_def(TENSOR)
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(GLOBAL_MEMORY))
     assembly_format = "$desc `[` $x_offsets `,` $y_offset `]` `,` $src attr-dict `:` type(operands)"
+
+
+@op_definition
+class DescriptorScatterOp(RowScatterOp):
+    name = "tt.descriptor_scatter"
 
     def verify_rules(self) -> None:
         _verify_tensor_is_rows(self.desc, self.src.type, self.x_offsets)

@@ -16,6 +16,7 @@ from xdsl.traits import Pure
 
 from tritonx.dialects.tt.attributes import INPUT_PRECISION, SCALED_FORMAT
 from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.dot_layouts import verify_dot_layouts
 from tritonx.dialects.tt.types import FLOAT, FLOAT_TENSOR, NUMBER_TENSOR
 from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.constraints import BOOL, I32, Kind, require, tensor_of
@@ -61,6 +62,7 @@ class DotOp(TritonOp):
         a, b, c = self.a.type, self.b.type, self.c.type
         verify_product_shapes(shape_of(a), shape_of(b), shape_of(c))
         require(bit_width(a) == bit_width(b), "elements of the same width in 'a' and 'b'")
+        verify_dot_layouts(a, b, c, uses_tf32=self.input_precision == INPUT_PRECISION["tf32"])
 
 
 @op_definition

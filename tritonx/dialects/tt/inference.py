@@ -66,7 +66,7 @@ def halved(pairs: Attribute) -> TensorType:
 
 def verify_broadcast(source: Attribute, result: Attribute) -> None:
     """Each thread must already hold the elements that it repeats."""
-    if encoding_of(source) != encoding_of(result):
+    if encoding_of(source) not in (encoding_of(result), None) and encoding_of(result) is not None:
         projected = with_encoding(source, encoding_of(result))
         require_equivalent(source, projected, "an operand", ignore_copies=True)
 

@@ -15,8 +15,15 @@ from xdsl.irdl import (
 )
 from xdsl.traits import EffectInstance, MemoryEffect
 
-from tritonx.dialects.layout_rules import SameLayout
-from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND, CachePolicyAttr
+from tritonx.dialects.layout_rules import AccessLayout, SameLayout
+from tritonx.dialects.tt.attributes import (
+    LOAD_POLICY,
+    MEMORY_SCOPE,
+    MEMORY_SEMANTIC,
+    RMW_KIND,
+    STORE_POLICY,
+    CachePolicyAttr,
+)
 from tritonx.dialects.tt.base import SameEncoding, SameShape, TritonOp
 from tritonx.dialects.tt.types import (
     INT_LIKE,
@@ -26,7 +33,7 @@ from tritonx.dialects.tt.types import (
     pointee_like,
     pointer_like,
 )
-from tritonx.dialects.versions.cache_hints import HINTS_AND_ATTRIBUTES, CacheHintedOp
+from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, BlockPointerAccessOp
 from tritonx.ir.constants import FALSE, bool_attr
 from tritonx.ir.constraints import BOOL, require
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, Effects, Reads, Writes
@@ -48,13 +55,13 @@ class _LoadEffects(MemoryEffect):
 
 
 @op_definition
-class LoadOp(CacheHintedOp):
+class LoadOp(BlockPointerAccessOp):
     name = "tt.load"
     ptr = operand_def(POINTER_LIKE)
     mask = opt_operand_def()
     other = opt_operand_def()
     result = result_def(SCALAR_OR_TENSOR)
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(LOAD_POLICY, prop_name="cachePolicy")
     is_volatile = prop_def(BOOL, FALSE, prop_name="isVolatile")
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(
@@ -62,9 +69,9 @@ class LoadOp(CacheHintedOp):
         DerivedType("mask", "ptr", mask_like),
         DerivedType("other", "ptr", pointee_like),
         _LoadEffects(),
-        SameLayout(),
+        AccessLayout(),
     )
-    assembly_format = f"$ptr (`,` $mask^)? (`,` $other^)? {HINTS_AND_ATTRIBUTES} `:` type($ptr)"
+    assembly_format = f"$ptr (`,` $mask^)? (`,` $other^)? {HINTS} {ATTRIBUTES} `:` type($ptr)"
 
     def __init__(
         self,
@@ -85,19 +92,19 @@ class LoadOp(CacheHintedOp):
 
 
 @op_definition
-class StoreOp(CacheHintedOp):
+class StoreOp(BlockPointerAccessOp):
     name = "tt.store"
     ptr = operand_def(POINTER_LIKE)
     value = operand_def(SCALAR_OR_TENSOR)
     mask = opt_operand_def()
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(STORE_POLICY, prop_name="cachePolicy")
     ignore_cta = opt_prop_def(UnitAttr)
     traits = traits_def(
         DerivedType("value", "ptr", pointee_like),
         DerivedType("mask", "ptr", mask_like),
         Writes(GLOBAL_MEMORY),
     )
-    assembly_format = f"$ptr `,` $value (`,` $mask^)? {HINTS_AND_ATTRIBUTES} `:` type($ptr)"
+    assembly_format = f"$ptr `,` $value (`,` $mask^)? {HINTS} {ATTRIBUTES} `:` type($ptr)"
 
     def __init__(
         self,
@@ -121,8 +128,14 @@ class _AtomicOp(TritonOp):
         require(MEMORY_SEMANTIC.word(self.sem) in allowed, f"{' or '.join(allowed)} semantics")
 
 
+class _OrderedAccessOp(_AtomicOp):
+    def verify_rules(self) -> None:
+        super().verify_rules()
+        require(bit_width(pointee_like(self.operands[0].type)) >= 8, "elements of 8 bits or more")
+
+
 @op_definition
-class AtomicLoadOp(_AtomicOp):
+class AtomicLoadOp(_OrderedAccessOp):
     SEMANTICS: ClassVar[tuple[str, ...]] = ("relaxed", "acquire")
 
     name = "tt.atomic_load"
@@ -133,7 +146,7 @@ class AtomicLoadOp(_AtomicOp):
         DerivedType("result", "ptr", pointee_like),
         DerivedType("mask", "ptr", mask_like),
         *_READS_AND_WRITES,
-        SameLayout(),
+        AccessLayout(),
     )
     assembly_format = (
         "$sem `,` $scope `,` $ptr (`,` $mask^)? attr-dict `:` functional-type(operands, $result)"
@@ -141,7 +154,7 @@ class AtomicLoadOp(_AtomicOp):
 
 
 @op_definition
-class AtomicStoreOp(_AtomicOp):
+class AtomicStoreOp(_OrderedAccessOp):
     SEMANTICS: ClassVar[tuple[str, ...]] = ("relaxed", "release")
 
     name = "tt.atomic_store"

@@ -20,6 +20,7 @@ from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.dialects.functions import require_types
 from tritonx.dialects.layout_rules import SameLayout
+from tritonx.dialects.tt import layout_rules
 from tritonx.dialects.tt.base import SameEncoding, SameShape, TritonOp
 from tritonx.dialects.tt.inference import reduced, require_axis, require_type
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
@@ -72,7 +73,7 @@ class _CombiningOp(TritonOp):
 @op_definition
 class ReduceOp(_CombiningOp):
     name = "tt.reduce"
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), layout_rules.ReduceLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int) -> None:
         result = [reduced(src.type, axis) for src in srcs]
@@ -86,7 +87,7 @@ class ReduceOp(_CombiningOp):
 class ScanOp(_CombiningOp):
     name = "tt.scan"
     reverse = prop_def(BOOL)
-    traits = traits_def(Pure(), SameLayout())
+    traits = traits_def(Pure(), layout_rules.ScanLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int, *, reverse: bool = False) -> None:
         self.assemble(
@@ -169,7 +170,9 @@ class HistogramOp(TritonOp):
     src = operand_def(INT_TENSOR)
     mask = opt_operand_def()
     result = result_def(INT_TENSOR)
-    traits = traits_def(Pure(), DerivedType("mask", "src", bool_like))
+    traits = traits_def(
+        Pure(), DerivedType("mask", "src", bool_like), layout_rules.HistogramLayout()
+    )
     assembly_format = "$src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)"
 
 
@@ -181,7 +184,7 @@ class GatherOp(TritonOp):
     result = result_def(TENSOR)
     axis = prop_def(I32)
     efficient_layout = opt_prop_def(UnitAttr)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), layout_rules.GatherLayout())
     assembly_format = "$src `[` $indices `]` attr-dict `:` functional-type(operands, results)"
 
     def __init__(self, src: SSAValue, indices: SSAValue, axis: int) -> None:

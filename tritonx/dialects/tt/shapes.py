@@ -8,8 +8,8 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import NoMemoryEffect, Pure
 
-from tritonx.dialects.layout_rules import AnyLayout, SameLayout
-from tritonx.dialects.tt import inference
+from tritonx.dialects.layout_rules import AnyLayout
+from tritonx.dialects.tt import inference, layout_rules
 from tritonx.dialects.tt.base import SameElement, TritonOp
 from tritonx.dialects.tt.inference import require_equivalent, require_type
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
@@ -81,6 +81,7 @@ class _ViewOp(TritonOp):
 class ExpandDimsOp(_ViewOp):
     name = "tt.expand_dims"
     axis = prop_def(I32)
+    traits = traits_def(layout_rules.ExpandDimsLayout())
 
     def __init__(self, src: SSAValue, axis: int) -> None:
         self.assemble(src=src, axis=int_attr(axis), result=inference.expanded(src.type, axis))
@@ -92,7 +93,7 @@ class ExpandDimsOp(_ViewOp):
 @op_definition
 class BroadcastOp(_ViewOp):
     name = "tt.broadcast"
-    traits = traits_def(Pure(), SameElement(), SameLayout())
+    traits = traits_def(layout_rules.BroadcastLayout())
 
     def __init__(self, src: SSAValue, shape: Sequence[int]) -> None:
         result = tensor_type(shape, element_of(src.type), encoding_of(src.type))
@@ -111,6 +112,7 @@ class ReshapeOp(_ViewOp):
     name = "tt.reshape"
     allow_reorder = opt_prop_def(UnitAttr)
     efficient_layout = opt_prop_def(UnitAttr)
+    traits = traits_def(layout_rules.ReshapeLayout())
     assembly_format = (
         "$src (`allow_reorder` $allow_reorder^)? (`efficient_layout` $efficient_layout^)?"
         " attr-dict `:` type($src) `->` type($result)"
@@ -132,6 +134,7 @@ class ReshapeOp(_ViewOp):
 class TransOp(_ViewOp):
     name = "tt.trans"
     order = prop_def(I32_ARRAY)
+    traits = traits_def(layout_rules.TransLayout())
 
     def __init__(self, src: SSAValue, order: Sequence[int]) -> None:
         result = inference.transposed(src.type, tuple(order))
@@ -154,7 +157,9 @@ class CatOp(_PairOp):
     """The elements of both operands, in any order."""
 
     name = "tt.cat"
-    traits = traits_def(NoMemoryEffect(), SameType("lhs", "rhs"), SameElement())
+    traits = traits_def(
+        NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), layout_rules.CatLayout()
+    )
 
     def verify_rules(self) -> None:
         count = 2 * element_count(self.lhs.type)
@@ -164,7 +169,7 @@ class CatOp(_PairOp):
 @op_definition
 class JoinOp(_PairOp):
     name = "tt.join"
-    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement())
+    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), layout_rules.JoinLayout())
 
     def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
         self.assemble(lhs=lhs, rhs=rhs, result=inference.joined(lhs.type))
@@ -182,11 +187,14 @@ class SplitOp(TritonOp):
     src = operand_def(TENSOR)
     out_lhs = result_def(TensorType)
     out_rhs = result_def()
-    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"))
+    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"), layout_rules.SplitLayout())
     assembly_format = "$src attr-dict `:` type($src) `->` type($out_lhs)"
 
     def __init__(self, src: SSAValue) -> None:
         self.assemble(src=src, out_lhs=inference.halved(src.type))
+
+    def result_names(self) -> tuple[str, ...]:
+        return "outLHS", "outRHS"
 
     def verify_rules(self) -> None:
         wanted = inference.halved(self.src.type)

@@ -1,1 +1,44 @@
-"""What Triton 3.6 to 3.8 write differently from 3.9. It is read, and printed back as it came."""
+"""What Triton 3.6 to 3.8 write differently from 3.9. It is read, and printed back as it came.
+
+    cache_hints     `cacheModifier` and `evictionPolicy`, on ops that 3.9 still has
+    block_pointers  the ops on `!tt.ptr<tensor<...>>`
+    retired_ops     other ops that 3.9 dropped
+    older_forms     earlier syntax of ops that 3.9 still has
+
+Pointer and descriptor types remember their spelling in a field, and so do encodings.
+"""
+
+from xdsl.ir import Attribute, Operation
+
+from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
+from tritonx.dialects.versions.base import OlderOp
+from tritonx.dialects.versions.cache_hints import hints_of
+from tritonx.ir.internals import blocks_in, ops_under, type_of
+from tritonx.ir.types import element_of, is_tensor
+
+__all__ = ["predates_3_9"]
+
+
+def predates_3_9(module: Operation) -> bool:
+    """Whether the module holds anything that only an older Triton reads."""
+    ops = ops_under(module)
+    values = [result for op in ops for result in op.results]
+    values += [
+        arg for op in ops for r in op.regions for block in blocks_in(r) for arg in block.args
+    ]
+    types = {id(found): found for found in map(type_of, values)}
+    return any(map(_is_older_op, ops)) or any(map(_is_older_type, types.values()))
+
+
+def _is_older_op(op: Operation) -> bool:
+    return OlderOp in type(op).__mro__ or (hasattr(op, "evict") and bool(hints_of(op)))
+
+
+def _is_older_type(found: Attribute) -> bool:
+    element = element_of(found)
+    if type(element) is PointerType:
+        pointee = element.pointee
+        return (
+            type(element.address_space) is int or is_tensor(pointee) or type(pointee) is PointerType
+        )
+    return isinstance(found, AnyTensorDescType) and found.wraps_tensor

@@ -12,8 +12,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import POINTER, PointerType
+from tritonx.dialects.versions.base import OlderOp
 from tritonx.ir.constraints import I32_ARRAY, require
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import DerivedType, SameType
@@ -26,7 +26,7 @@ def _base_of(block_pointer: Attribute) -> Attribute:
     return block_pointer.replace(pointee=element_of(block_pointer.pointee))
 
 
-class _BlockPointerOp(TritonOp):
+class _BlockPointerOp(OlderOp):
     result = result_def(PointerType)
 
     def verify_rules(self) -> None:

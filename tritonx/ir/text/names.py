@@ -58,6 +58,10 @@ class Names:
             self._taken.popitem()
 
     def _name_results(self, op: Operation, counters: _Counters) -> None:
+        if not self._generic and hasattr(op, "result_names"):
+            for result, own_name in zip(op.results, op.result_names()):  # pyright: ignore
+                self.values[result] = self._fresh(own_name, op.location, counters)
+            return
         suggest = None if self._generic else getattr(op, "result_name", None)
         name = self._fresh(suggest and suggest(), op.location, counters) if op.results else ""
         for result in op.results:

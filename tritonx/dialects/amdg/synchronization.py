@@ -1,0 +1,91 @@
+"""Barriers, and waits for asynchronous copies."""
+
+from xdsl.dialects.builtin import i1, i32
+from xdsl.irdl import operand_def, prop_def, result_def, traits_def, var_operand_def
+
+from tritonx.dialects.ttg.base import GpuOp
+from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
+from tritonx.ir.constraints import I32
+from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
+from tritonx.ir.operations import op_definition
+
+
+@op_definition
+class CondBarrierOp(GpuOp):
+    name = "amdg.cond_barrier"
+    pred = operand_def(i1)
+    assembly_format = "$pred attr-dict"
+
+
+@op_definition
+class ClusterBarrierArriveOp(GpuOp):
+    name = "amdg.cluster_barrier_arrive"
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class ClusterBarrierWaitOp(GpuOp):
+    name = "amdg.cluster_barrier_wait"
+    assembly_format = "attr-dict"
+
+
+class _WaitOp(GpuOp):
+    async_token = var_operand_def(ASYNC_TOKEN)
+    ret_token = result_def(ASYNC_TOKEN)
+    assembly_format = "($async_token^)? attr-dict"
+
+
+@op_definition
+class AsyncWaitOp(_WaitOp):
+    name = "amdg.async_wait"
+    num_inst = prop_def(I32)
+
+
+@op_definition
+class AsyncTDMWaitOp(_WaitOp):
+    name = "amdg.async_tdm_wait"
+    num = prop_def(I32)
+    assembly_format = "$async_token attr-dict"
+
+
+@op_definition
+class AsyncTDMIntrinsicWaitOp(_WaitOp):
+    name = "amdg.async_tdm_intrinsic_wait"
+    count = prop_def(I32)
+
+
+@op_definition
+class InitBarrierOp(GpuOp):
+    name = "amdg.init_barrier"
+    alloc = operand_def(MemDescType)
+    count = prop_def(I32)
+    traits = traits_def(Writes(SHARED_MEMORY))
+    assembly_format = "$alloc `,` $count attr-dict `:` qualified(type($alloc))"
+
+
+class _BarrierUseOp(GpuOp):
+    traits = traits_def(Reads(SHARED_MEMORY), Writes(SHARED_MEMORY))
+
+
+@op_definition
+class WaitBarrierOp(_BarrierUseOp):
+    name = "amdg.wait_barrier"
+    alloc = operand_def(MemDescType)
+    phase = operand_def(i32)
+    assembly_format = "$alloc `,` $phase attr-dict `:` qualified(type($alloc))"
+
+
+@op_definition
+class ArriveBarrierOp(_BarrierUseOp):
+    name = "amdg.arrive_barrier"
+    alloc = operand_def(MemDescType)
+    result = result_def(i32)
+    count = prop_def(I32)
+    assembly_format = "$alloc `,` $count attr-dict `:` qualified(type($alloc)) `->` type($result)"
+
+
+@op_definition
+class AsyncCopyMbarrierArriveOp(_BarrierUseOp):
+    name = "amdg.async_copy_mbarrier_arrive"
+    barrier = operand_def(MemDescType)
+    assembly_format = "$barrier attr-dict `:` qualified(type($barrier))"

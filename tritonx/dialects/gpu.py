@@ -1,0 +1,108 @@
+"""The few ops of MLIR's `gpu` dialect that Triton emits."""
+
+from typing import ClassVar, Self
+
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr
+from xdsl.ir import OpaqueSyntaxAttribute
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
+from xdsl.traits import Pure
+
+from tritonx.ir.attributes import Record
+from tritonx.ir.constants import int_attr
+from tritonx.ir.constraints import Kind
+from tritonx.ir.operations import Op, collect_dialect, op_definition
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
+from tritonx.ir.types import INDEX
+
+_INDEX_ATTRIBUTE = Kind[IntegerAttr](
+    "an index", lambda found: isinstance(found, IntegerAttr) and found.type == INDEX
+)
+
+
+class DimensionAttr(Record, OpaqueSyntaxAttribute):
+    """`#gpu<dim x>`"""
+
+    name = "gpu.dim"
+    axis: str
+
+    @classmethod
+    def read(cls, reader: AttributeReader) -> Self:
+        return cls(reader.choice(("x", "y", "z")))
+
+    def spell(self, writer: AttributeWriter) -> str:
+        return f" {self.axis}"
+
+
+class AddressSpaceAttr(Record):
+    """`#gpu.address_space<workgroup>`"""
+
+    name = "gpu.address_space"
+    space: str
+
+    @classmethod
+    def read(cls, reader: AttributeReader) -> Self:
+        reader.expect("<")
+        space = reader.choice(("global", "workgroup", "private", "constant"))
+        reader.expect(">")
+        return cls(space)
+
+    def spell(self, writer: AttributeWriter) -> str:
+        return f"<{self.space}>"
+
+
+@op_definition
+class BarrierOp(Op):
+    name = "gpu.barrier"
+    address_spaces = opt_prop_def(ArrayAttr)
+    assembly_format = "(`memfence` $address_spaces^)? attr-dict"
+
+
+class _IndexOp(Op):
+    """A thread's or a block's place along one axis, or how many there are."""
+
+    IN_SYNTAX: ClassVar[tuple[str, ...]] = ("dimension", "upper_bound")
+
+    result = result_def(INDEX)
+    dimension = prop_def(DimensionAttr)
+    upper_bound = opt_prop_def(_INDEX_ATTRIBUTE)
+    traits = traits_def(Pure())
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        dimension = DimensionAttr.read(reader)
+        has_bound = reader.accept_word("upper_bound")
+        bound = {"upper_bound": int_attr(reader.integer(), INDEX)} if has_bound else {}
+        return cls.make((), (INDEX,), {**reader.dictionary(), "dimension": dimension, **bound})
+
+    def spell(self, writer: Writer) -> str:
+        bound = "" if self.upper_bound is None else f" upper_bound {self.upper_bound.value.data}"
+        return f" {self.dimension.axis}{bound}{writer.attr_dict(self, self.IN_SYNTAX)}"
+
+    def result_name(self) -> str:
+        return f"{self.name.removeprefix('gpu.')}_{self.dimension.axis}"
+
+
+@op_definition
+class ThreadIdOp(_IndexOp):
+    name = "gpu.thread_id"
+
+
+@op_definition
+class BlockIdOp(_IndexOp):
+    name = "gpu.block_id"
+
+
+@op_definition
+class BlockDimOp(_IndexOp):
+    name = "gpu.block_dim"
+
+
+@op_definition
+class GridDimOp(_IndexOp):
+    name = "gpu.grid_dim"
+
+
+DIALECT = collect_dialect("gpu", globals())

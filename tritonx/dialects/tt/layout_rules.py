@@ -1,0 +1,147 @@
+"""The layout rules of the ops that change a tensor's shape or move its elements."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import Attribute, SSAValue
+
+from tritonx.dialects.encodings import (
+    BlockedEncoding,
+    SliceEncoding,
+    layout_of,
+    unique_elements_per_thread,
+)
+from tritonx.dialects.encodings.inference import (
+    infer_join,
+    infer_reshape,
+    infer_split,
+    infer_trans,
+    is_expensive_view,
+)
+from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, SameLayout
+from tritonx.ir.constants import ints_of
+from tritonx.ir.types import encoding_of, shape_of, with_encoding
+
+
+def _sliced(op: Any, encoding: Any) -> Attribute:
+    return SliceEncoding(op.axis.value.data, encoding)
+
+
+def _unsliced(op: Any, encoding: Attribute) -> Attribute | None:
+    matches = isinstance(encoding, SliceEncoding) and encoding.dim == op.axis.value.data
+    return encoding.parent if isinstance(encoding, SliceEncoding) and matches else None
+
+
+class ReduceLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
+        return _sliced(op, operand_encoding) if shape_of(op.results[0].type) else None
+
+    def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
+        return _unsliced(op, result_encoding)
+
+
+class ExpandDimsLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
+        return _unsliced(op, operand_encoding)
+
+    def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
+        return _sliced(op, result_encoding)
+
+
+class ScanLayout(SameLayout):
+    """Triton lowers scans only in blocked layouts."""
+
+    def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
+        return operand_encoding if isinstance(operand_encoding, BlockedEncoding) else None
+
+    def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
+        return self.result_encoding(op, result_encoding)
+
+
+class BroadcastLayout(SameLayout):
+    def is_free(self, op: Any, result_encoding: Attribute) -> bool:
+        """True if each thread already holds the elements that it would repeat."""
+        held, needed = op.src.type, with_encoding(op.src.type, result_encoding)
+        return held == needed or (
+            layout_of(held).without_broadcast("register")
+            == layout_of(needed).without_broadcast("register")
+        )
+
+
+class TransLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
+        return infer_trans(operand_encoding, shape_of(op.src.type), ints_of(op.order))
+
+    def operand_encoding(self, op: Any, result_encoding: Any) -> Attribute | None:
+        order = ints_of(op.order)
+        inverse = tuple(map(order.index, range(len(order))))
+        return infer_trans(result_encoding, shape_of(op.result.type), inverse)
+
+
+class ReshapeLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
+        return _reshaped(op, op.src.type, operand_encoding, op.result.type)
+
+    def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
+        return _reshaped(op, op.result.type, result_encoding, op.src.type)
+
+    def is_free(self, op: Any, result_encoding: Attribute) -> bool:
+        """A reshape that may reorder only renames registers, if their number stays the same."""
+        return (
+            op.allow_reorder is not None
+            and not self.is_pinned(op)
+            and not is_expensive_view(op.src.type, with_encoding(op.result.type, result_encoding))
+        )
+
+
+def _reshaped(op: Any, source: Attribute, encoding: Any, target: Attribute) -> Attribute | None:
+    hint: Any = encoding_of(target)
+    may_reorder = op.allow_reorder is not None
+    return infer_reshape(shape_of(source), encoding, shape_of(target), hint, may_reorder)
+
+
+class JoinLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
+        return infer_join(operand_encoding, shape_of(op.lhs.type))
+
+    def operand_encoding(self, op: Any, result_encoding: Any) -> Attribute | None:
+        return infer_split(result_encoding, shape_of(op.result.type))
+
+
+class SplitLayout(LayoutRule):
+    def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
+        return infer_split(operand_encoding, shape_of(op.src.type))
+
+    def operand_encoding(self, op: Any, result_encoding: Any) -> Attribute | None:
+        return infer_join(result_encoding, shape_of(op.out_lhs.type))
+
+
+class CatLayout(LayoutRule):
+    def is_free(self, op: Any, result_encoding: Attribute) -> bool:
+        """The order is unspecified, so any layout will do that holds as many in each thread."""
+        wanted = with_encoding(op.result.type, result_encoding)
+        return unique_elements_per_thread(wanted) == 2 * unique_elements_per_thread(op.lhs.type)
+
+
+class HistogramLayout(AnyLayout):
+    def relies_on_operands(self, op: Any, result_encoding: Attribute) -> bool:
+        """Only in that the mask must keep the layout of the values."""
+        return op.mask is not None
+
+
+class GatherLayout(LayoutRule):
+    """The result has the layout of the indices; the source may have any."""
+
+    _INDICES = 1
+
+    def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
+        return operand_encoding
+
+    def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
+        return result_encoding
+
+    def operand_encodings(self, op: Any, result_encoding: Attribute) -> dict[int, Attribute]:
+        return {self._INDICES: result_encoding}
+
+    def results_fed_by(self, op: Any, operand_index: int) -> Sequence[SSAValue]:
+        return op.results if operand_index == self._INDICES else ()

@@ -1,0 +1,82 @@
+"""Ops of `ttg`, `ttng` and `amdg` that Triton 3.9 no longer has."""
+
+from typing import Self
+
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.traits import Pure
+
+from tritonx.dialects.tt.attributes import SCALED_FORMAT
+from tritonx.dialects.tt.types import TENSOR
+from tritonx.dialects.versions.base import OlderOp
+from tritonx.ir.attributes import Record
+from tritonx.ir.constraints import BOOL, I32
+from tritonx.ir.operations import op_definition
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
+
+
+@op_definition
+class LocalBarrierOp(OlderOp):
+    name = "ttg.local_barrier"
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class ClusterArriveOp(OlderOp):
+    name = "ttng.cluster_arrive"
+    relaxed = opt_prop_def(BOOL)
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class ClusterWaitOp(OlderOp):
+    name = "ttng.cluster_wait"
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class MemoryCounterWaitOp(OlderOp):
+    name = "amdg.memory_counter_wait"
+    load = opt_prop_def(I32)
+    store = opt_prop_def(I32)
+    ds = opt_prop_def(I32)
+    assembly_format = (
+        "oilist(`load` `(` $load `)` | `store` `(` $store `)` | `ds` `(` $ds `)`) attr-dict"
+    )
+
+
+class ScheduleHintAttr(Record):
+    name = "amdg.SchedHintVariant"
+    variant: str
+
+    @classmethod
+    def read(cls, reader: AttributeReader) -> Self:
+        reader.expect("<")
+        variant = reader.word()
+        reader.expect(">")
+        return cls(variant)
+
+    def spell(self, writer: AttributeWriter) -> str:
+        return f"<{self.variant}>"
+
+
+@op_definition
+class InstructionSchedHintOp(OlderOp):
+    name = "amdg.instruction_sched_hint"
+    variant = prop_def(ScheduleHintAttr)
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class UpcastMXFPOp(OlderOp):
+    name = "amdg.upcast_mxfp"
+    src = operand_def(TENSOR)
+    scale = operand_def(TENSOR)
+    result = result_def(TENSOR)
+    fp_type = prop_def(SCALED_FORMAT)
+    fast_math = prop_def(BOOL, prop_name="fastMath")
+    traits = traits_def(Pure())
+    assembly_format = (
+        "$src `,` $scale `fp_type` `=` $fp_type attr-dict"
+        " `:` type($src) `,` type($scale) `->` type($result)"
+    )
