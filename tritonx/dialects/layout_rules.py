@@ -3,16 +3,22 @@
 An op without a `LayoutRule` keeps the layouts of its operands and results as they are.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import OpTrait
+
+from tritonx.ir.internals import operands_of
 
 
 @dataclass(frozen=True)
 class LayoutRule(OpTrait):
-    """Relates the one encoding of an op's tensor operands to the one of its tensor results."""
+    """Relates the one encoding of an op's tensor operands to the one of its tensor results.
+
+    Most rules define only `result_encoding` and `operand_encoding`.
+    """
 
     def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
         """What the results get if the operands have this encoding; None if nothing follows."""
@@ -22,17 +28,32 @@ class LayoutRule(OpTrait):
         """What the operands need for the results to have this encoding; None if none will do."""
         return None
 
+    def operand_encodings(
+        self, op: Operation, result_encoding: Attribute
+    ) -> dict[int, Attribute] | None:
+        """`operand_encoding` by operand index. An operand that is left out may have any layout."""
+        encoding = self.operand_encoding(op, result_encoding)
+        return None if encoding is None else dict.fromkeys(range(len(operands_of(op))), encoding)
+
+    def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
+        """The results to which a layout spreads forward from this operand."""
+        return op.results
+
     def is_free(self, op: Operation, result_encoding: Attribute) -> bool:
         """Whether the op gives this encoding at no cost, with its operands as they are."""
         return False
 
-    def carries_forward(self, op: Operation, operand_index: int) -> bool:
-        """Whether a layout that reaches this operand should spread to the results."""
+    def relies_on_operands(self, op: Operation, result_encoding: Attribute) -> bool:
+        """Whether `is_free` holds only while the operands keep their layouts."""
         return True
+
+    def is_pinned(self, op: Operation) -> bool:
+        """Whether the results' layout was chosen on purpose, so that it anchors others."""
+        return "efficient_layout" in op.properties
 
 
 class SameLayout(LayoutRule):
-    """All tensor operands and results share one encoding, as for `tt.broadcast`."""
+    """All tensor operands and results share one encoding."""
 
     def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
         return operand_encoding
@@ -45,17 +66,35 @@ class Elementwise(SameLayout):
     """Each element of a result depends only on the operands' elements at the same index."""
 
 
+class AccessLayout(SameLayout):
+    """A memory access: its layout decides how it coalesces, so none spreads forward into it."""
+
+    def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
+        return ()
+
+
+class PassThrough(SameLayout):
+    """Each result is the operand at the same position, as after a wait."""
+
+    def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
+        return (op.results[operand_index],)
+
+
 class AnyLayout(LayoutRule):
-    """The op has no tensor operands and can give any layout, as `tt.splat` can."""
+    """The op can give any layout, as `tt.splat` can."""
 
     def is_free(self, op: Operation, result_encoding: Attribute) -> bool:
         return True
 
 
+_NO_RULE = LayoutRule()
+
+
 @lru_cache(maxsize=2048)
-def _rule_of_class(op_class: type[Operation]) -> LayoutRule | None:
-    return op_class.get_trait(LayoutRule)
+def _rule_of_class(op_class: type[Operation]) -> LayoutRule:
+    return op_class.get_trait(LayoutRule) or _NO_RULE
 
 
-def layout_rule(op: Operation) -> LayoutRule | None:
+def layout_rule(op: Operation) -> LayoutRule:
+    """The op's rule; for an op without one, a rule that allows no change."""
     return _rule_of_class(type(op))

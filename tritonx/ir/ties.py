@@ -44,6 +44,10 @@ class TiedOp(Op):
         """The tie of an operand of this op or of one of its terminators, in constant time."""
         raise NotImplementedError
 
+    def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
+        """The targets that `source` can really reach, which a known trip count narrows down."""
+        return tie.targets
+
 
 def tie_into(value: SSAValue) -> Tie | None:
     """The tie that gives `value`; None for an induction variable or an ordinary value."""

@@ -68,6 +68,7 @@ class DpasEncoding(_IntelEncoding, MmaEncoding):
     """The result of the DPAS instruction. Each warp has `rep_cluster` adjacent tiles of it."""
 
     name = "ttig.dpas"
+    CHAINS_INTO_DOT_OPERAND = True
 
     repeat_count: int
     systolic_depth: int

@@ -36,6 +36,7 @@ class NvidiaMmaEncoding(MmaEncoding):
     """
 
     name = "ttg.nvidia_mma"
+    CHAINS_INTO_DOT_OPERAND = True
 
     version_major: int
     version_minor: int

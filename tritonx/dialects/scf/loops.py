@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import IndexType, UnitAttr
+from xdsl.dialects.builtin import IndexType, IntegerAttr, UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
 from xdsl.irdl import (
     operand_def,
@@ -17,6 +17,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
+from tritonx.dialects import arith
 from tritonx.dialects.scf.terminators import (
     ConditionOp,
     YieldOp,
@@ -25,9 +26,9 @@ from tritonx.dialects.scf.terminators import (
     require_types,
     terminator_of,
 )
-from tritonx.ir.constants import UNIT
+from tritonx.ir.constants import UNIT, bits_of
 from tritonx.ir.constraints import Kind
-from tritonx.ir.internals import operand_uses, operands_of, type_of
+from tritonx.ir.internals import defining_op, operand_uses, operands_of, type_of
 from tritonx.ir.operations import op_definition
 from tritonx.ir.text.reader import Argument, Operand
 from tritonx.ir.ties import Tie, TiedOp
@@ -103,6 +104,35 @@ class ForOp(TiedOp):
 
     def tie_from(self, source: Use) -> Tie | None:
         return self._tie(source.index - (_BOUNDS if source.operation is self else 0))
+
+    def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
+        trips, (argument, result) = self.trip_count(), tie.targets
+        if source.operation is self and trips is not None:
+            return (argument,) if trips else (result,)
+        return (result,) if trips == 1 else tie.targets
+
+    def trip_count(self) -> int | None:
+        """How often the body runs, if the bounds show it."""
+        lower, upper = self.lower_bound, self.upper_bound
+        if lower is upper:
+            return 0
+        first, last, stride = map(self._number, (lower, upper, self.step))
+        distance = None if first is None or last is None else last - first
+        end = defining_op(upper)
+        if type(end) is arith.AddIOp and end.lhs is lower:
+            no_wrap = "nsw" if self.unsigned_cmp is None else "nuw"
+            distance = self._number(end.rhs) if no_wrap in end.overflow.flags else None
+        if distance is not None and distance <= 0:
+            return 0
+        if distance is None or stride is None or stride <= 0:
+            return None
+        return -(-distance // stride)
+
+    def _number(self, value: SSAValue) -> int | None:
+        constant = defining_op(value)
+        if type(constant) is not arith.ConstantOp or not isinstance(constant.value, IntegerAttr):
+            return None
+        return constant.value.value.data if self.unsigned_cmp is None else bits_of(constant.value)
 
     def _tie(self, slot: int) -> Tie | None:
         if slot < 0:

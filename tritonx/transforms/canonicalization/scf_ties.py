@@ -7,11 +7,10 @@ from typing import Any
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, scf
+from tritonx.dialects import scf
 from tritonx.ir.constants import ints_of
-from tritonx.ir.internals import defining_op, operands_of, used_value
+from tritonx.ir.internals import operands_of, used_value
 from tritonx.ir.ties import TiedOp
-from tritonx.ir.types import bit_width
 from tritonx.transforms.canonicalization.constants import int_of
 from tritonx.transforms.rewriting import Rules, inline_before, replace, replace_uses
 from tritonx.transforms.ties import drop_ties
@@ -21,33 +20,11 @@ RULES = Rules()
 _TIED = (scf.ForOp, scf.IfOp, scf.WhileOp, scf.IndexSwitchOp)
 
 
-def _trip_count(loop: scf.ForOp) -> int | None:
-    lower, upper, step = loop.lower_bound, loop.upper_bound, loop.step
-    if lower is upper:
-        return 0
-    signed = loop.unsigned_cmp is None
-
-    def number(value: SSAValue) -> int | None:
-        found = int_of(value)
-        return found if found is None or signed else found % (1 << bit_width(value.type))
-
-    first, last, stride = number(lower), number(upper), number(step)
-    distance = None if first is None or last is None else last - first
-    end = defining_op(upper)
-    if type(end) is arith.AddIOp and end.lhs is lower:
-        distance = number(end.rhs) if ("nsw" if signed else "nuw") in end.overflow.flags else None
-    if distance is not None and distance <= 0:
-        return 0
-    if distance is None or stride is None or stride <= 0:
-        return None
-    return -(-distance // stride)
-
-
 def _inflows(op: TiedOp) -> dict[SSAValue, tuple[SSAValue, ...]]:
     """The values that can flow into each target."""
     flows: dict[SSAValue, tuple[SSAValue, ...]] = {}
     ties = op.ties()
-    always_enters = bool(ties) and type(op) is scf.ForOp and bool(_trip_count(op))
+    always_enters = bool(ties) and type(op) is scf.ForOp and bool(op.trip_count())
     for tie in ties:
         sources = tuple(map(used_value, tie.sources))
         for target in tie.targets:
@@ -71,7 +48,7 @@ def _inline(
 
 @RULES.pattern(scf.ForOp)
 def _at_most_one_trip(op: scf.ForOp, rewriter: PatternRewriter) -> None:
-    if (trips := _trip_count(op)) == 0:
+    if (trips := op.trip_count()) == 0:
         replace(rewriter, op, op.init_args)
     elif trips == 1:
         _inline(rewriter, op, op.block, (op.lower_bound, *op.init_args))
