@@ -1,0 +1,57 @@
+// RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
+
+#a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#c = #ttg.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+!A = tensor<512xf32, #a>
+!B = tensor<512xf32, #b>
+!C = tensor<512xf32, #c>
+!PtrA = tensor<512x!tt.ptr<f32>, #a>
+
+module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32} {
+
+// CHECK-LABEL: @two_in_a_row
+// CHECK-NEXT: ttg.convert_layout %arg0
+// CHECK-NEXT: tt.return
+tt.func @two_in_a_row(%x: !A) -> !C {
+  %b = ttg.convert_layout %x : !A -> !B
+  %c = ttg.convert_layout %b : !B -> !C
+  tt.return %c : !C
+}
+
+// The load is redone where it stood, not after the store.
+// CHECK-LABEL: @shared_memory_takes_any_layout
+// CHECK-NOT: ttg.convert_layout
+// CHECK: ttg.local_load
+// CHECK-NEXT: ttg.local_store %arg0
+// CHECK-NEXT: tt.return
+tt.func @shared_memory_takes_any_layout(%x: !A) -> !C {
+  %b = ttg.convert_layout %x : !A -> !B
+  %buffer = ttg.local_alloc %b : (!B) -> !ttg.memdesc<512xf32, #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>, #ttg.shared_memory, mutable>
+  %y = ttg.local_load %buffer : !ttg.memdesc<512xf32, #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>, #ttg.shared_memory, mutable> -> !A
+  ttg.local_store %b, %buffer : !B -> !ttg.memdesc<512xf32, #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>, #ttg.shared_memory, mutable>
+  %c = ttg.convert_layout %y : !A -> !C
+  tt.return %c : !C
+}
+
+// Two iter-args that feed only each other go, and so does a branch's unused result.
+// CHECK-LABEL: @dead_control_flow
+// CHECK-NOT: iter_args
+// CHECK: scf.if %arg2 {
+// CHECK-NOT: math.
+// CHECK: tt.return
+tt.func @dead_control_flow(%x: !A, %p: !PtrA, %go: i1, %lo: i32, %hi: i32) {
+  %r:2 = scf.for %i = %lo to %hi step %hi iter_args(%u = %x, %v = %x) -> (!A, !A) : i32 {
+    %e = scf.if %go -> !A {
+      tt.store %p, %x : !PtrA
+      %exp = math.exp %v : !A
+      scf.yield %exp : !A
+    } else {
+      scf.yield %v : !A
+    }
+    scf.yield %e, %u : !A, !A
+  }
+  tt.return
+}
+
+}

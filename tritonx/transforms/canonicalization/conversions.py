@@ -1,0 +1,141 @@
+"""Patterns that merge a `ttg.convert_layout` into the op before it or the op after it.
+
+As in Triton, an op that is built anew loses its discardable attributes.
+"""
+
+from typing import Any
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith, tt, ttg
+from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding, equivalent
+from tritonx.dialects.encodings.inference import is_expensive_view
+from tritonx.dialects.layout_rules import layout_rule
+from tritonx.ir.constants import DenseAttr, ints_of
+from tritonx.ir.internals import create_op, defining_op, operands_of, type_of
+from tritonx.ir.types import encoding_of, shape_of
+from tritonx.transforms.rewriting import Rules, insert_before, replace, set_operand
+
+RULES = Rules()
+
+
+def _conversion_behind(value: SSAValue | None) -> Any:
+    """The conversion that gives `value`, if it is one between two encodings."""
+    op = None if value is None else defining_op(value)
+    return op if type(op) is ttg.ConvertLayoutOp and _has_encodings(op) else None
+
+
+def _has_encodings(conversion: Any) -> bool:
+    return None not in (encoding_of(conversion.src.type), encoding_of(conversion.result.type))
+
+
+def _is_respelling(conversion: Any) -> bool:
+    source, result = conversion.src.type, conversion.result.type
+    return equivalent(shape_of(source), source.encoding, result.encoding)
+
+
+def _rebuilt(op: Operation, operands: Any = None, like: Operation | None = None) -> Operation:
+    """An op with the properties of `op`, and the result types of `like`."""
+    types = [*map(type_of, (like or op).results)]
+    given = operands_of(op) if operands is None else operands
+    return create_op(type(op), given, types, op.properties.copy(), {})
+
+
+def _read_past(rewriter: PatternRewriter, op: Operation, conversion: Any) -> None:
+    """Rebuilds `op` with the conversion's source as its first operand."""
+    replace(rewriter, op, _rebuilt(op, (conversion.src, *operands_of(op)[1:])))
+
+
+def _converted(value: SSAValue, result_type: Any) -> Operation:
+    return ttg.ConvertLayoutOp.make((value,), (result_type,))
+
+
+@RULES.pattern(ttg.ConvertLayoutOp)
+def _merge_into_producer(op: Any, rewriter: PatternRewriter) -> None:
+    source, result = op.src.type, op.result.type
+    if source == result:
+        return replace(rewriter, op, op.src)
+    producer: Any = defining_op(op.src)
+    if producer is None or not _has_encodings(op) or _has_own_lowering(source, result):
+        return None
+    kind = type(producer)
+    if kind is ttg.ConvertLayoutOp:
+        replace(rewriter, op, _converted(producer.src, result))
+    elif kind is arith.ConstantOp:
+        if isinstance(producer.value, DenseAttr) and producer.value.splat is not None:
+            replace(rewriter, op, arith.ConstantOp(producer.value.replace(type=result)))
+    elif kind is tt.ReshapeOp:
+        feeds_dot = any(isinstance(each.encoding, DotOperandEncoding) for each in (source, result))
+        if not feeds_dot and layout_rule(producer).is_free(producer, result.encoding):
+            replace(rewriter, op, _rebuilt(producer, (producer.result,), like=op))
+    elif kind is ttg.LocalLoadOp:
+        # The memory may be written between the load and the conversion.
+        load = _rebuilt(producer, like=op)
+        load.location = op.location
+        replace(rewriter, op, insert_before(rewriter, load, producer))
+    elif kind in (tt.SplatOp, tt.MakeRangeOp, tt.HistogramOp, tt.CatOp):
+        if layout_rule(producer).is_free(producer, result.encoding):
+            replace(rewriter, op, _rebuilt(producer, like=op))
+    return None
+
+
+def _has_own_lowering(source: Any, result: Any) -> bool:
+    """From one dot's accumulator to the next dot's operand, which must stay recognisable."""
+    return (
+        isinstance(result.encoding, DotOperandEncoding)
+        and isinstance(source.encoding, MmaEncoding)
+        and source.encoding.CHAINS_INTO_DOT_OPERAND
+    )
+
+
+@RULES.pattern(tt.ReshapeOp)
+def _reshape_reads_past(op: Any, rewriter: PatternRewriter) -> None:
+    if (conversion := _conversion_behind(op.src)) and (
+        _is_respelling(conversion)
+        or (
+            op.allow_reorder is not None
+            and not is_expensive_view(conversion.src.type, op.result.type)
+        )
+    ):
+        _read_past(rewriter, op, conversion)
+
+
+@RULES.pattern(tt.TransOp)
+def _trans_reads_past(op: Any, rewriter: PatternRewriter) -> None:
+    order = ints_of(op.order)
+    if order == tuple(range(len(order))):
+        replace(rewriter, op, _converted(op.src, op.result.type))
+    elif (conversion := _conversion_behind(op.src)) and _is_respelling(conversion):
+        _read_past(rewriter, op, conversion)
+
+
+@RULES.pattern(tt.GatherOp, ttg.LocalAllocOp, ttg.LocalStoreOp)
+def _takes_any_layout(op: Operation, rewriter: PatternRewriter) -> None:
+    conversion = _conversion_behind(next(iter(operands_of(op)), None))
+    if conversion and not layout_rule(op).is_pinned(op):
+        _read_past(rewriter, op, conversion)
+
+
+@RULES.pattern(tt.HistogramOp)
+def _histogram_reads_past(op: Any, rewriter: PatternRewriter) -> None:
+    if conversion := _conversion_behind(op.src):
+        operands = [conversion.src]
+        if op.mask is not None:
+            mask = ttg.ConvertLayoutOp(op.mask, conversion.src.type.encoding)
+            operands.append(insert_before(rewriter, mask, op).result)
+        replace(rewriter, op, _rebuilt(op, operands))
+
+
+@RULES.pattern(tt.SplitOp)
+def _split_reads_past(op: Any, rewriter: PatternRewriter) -> None:
+    if conversion := _conversion_behind(op.src):
+        halves = layout_rule(op).result_encoding(op, conversion.src.type.encoding)
+        if halves == op.out_lhs.type.encoding:
+            _read_past(rewriter, op, conversion)
+
+
+@RULES.pattern("ttng.tmem_store")
+def _tensor_memory_store_reads_past(op: Any, rewriter: PatternRewriter) -> None:
+    if (conversion := _conversion_behind(op.src)) and op.can_store(conversion.src.type):
+        set_operand(rewriter, op, operands_of(op).index(op.src), conversion.src)

@@ -1,0 +1,167 @@
+"""Three ways to move a conversion that cannot be removed to where it costs less."""
+
+from typing import Any
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
+
+from tritonx.dialects import arith, scf, tt
+from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding
+from tritonx.dialects.layout_rules import Elementwise, layout_rule
+from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.effects import is_effect_free
+from tritonx.ir.internals import (
+    blocks_in,
+    defining_op,
+    operand_uses,
+    operands_of,
+    ops_in,
+    successors_of,
+    used_value,
+)
+from tritonx.ir.types import bit_width, encoding_of
+from tritonx.transforms.layouts.plan import Plan
+from tritonx.transforms.layouts.planner import Planner, wanted_by
+from tritonx.transforms.layouts.policy import DESCRIPTOR_LOADS, DOTS, Policy
+from tritonx.transforms.layouts.refusals import NoRule, NotApplicable, Refusal
+
+_WIDENING = (arith.ExtSIOp, arith.ExtUIOp, arith.ExtFOp, tt.BroadcastOp, tt.ExpandDimsOp)
+_WITHIN_THREADS = frozenset(
+    (
+        *(
+            f"tt.{name}"
+            for name in ("broadcast", "expand_dims", "reshape", "trans", "join", "split")
+        ),
+        *(f"ttg.{name}" for name in ("convert_layout", "fp4_to_fp")),
+        *(f"amdg.scaled_{way}cast_fp{bits}" for way in ("up", "down") for bits in (4, 8)),
+    )
+)
+
+
+def _widens(op: Operation) -> bool:
+    if type(op) is tt.FpToFpOp:
+        return bit_width(op.src.type) < bit_width(op.result.type)
+    return type(op) in _WIDENING
+
+
+class HoistAboveWidening(Planner):
+    """Converts before an extension or a broadcast, where the tensor is still small."""
+
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        use, encoding = wanted_by(conversion)
+        if isinstance(encoding, DotOperandEncoding):
+            return NotApplicable(conversion)
+        slicer = self.new_slicer()
+        if refusal := slicer.extend(use, encoding, _widens):
+            return refusal
+        blocked: dict[Use, Attribute] = {}
+        for value in tuple(slicer.found):
+            if (op := defining_op(value)) is None or not _widens(op):
+                continue
+            narrow = layout_rule(op).operand_encoding(op, slicer.encoding_for(value))
+            if narrow is None:
+                return NoRule(op, slicer.encoding_for(value))
+            if refusal := slicer.extend(operand_uses(op)[0], narrow):
+                if blocked:
+                    # Two conversions for one would be no gain.
+                    return refusal
+                blocked[operand_uses(op)[0]] = narrow
+        if not blocked:
+            return NotApplicable(conversion)
+        slice = slicer.freeze()
+        ((source, narrow),) = blocked.items()
+        new_cost = self.policy.costs.of_conversion(used_value(source), narrow)
+        objection = self.policy.objection(conversion, slice.values, new_cost)
+        return objection or Plan(conversion, slice, convert_uses=blocked)
+
+
+def _is_branch(op: Operation) -> bool:
+    return type(op) is scf.IfOp
+
+
+class HoistIntoBranches(Planner):
+    """Converts in only one branch of an `scf.if` in a loop, and recomputes the other."""
+
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        slicer = self.new_slicer()
+        if refusal := slicer.extend(*wanted_by(conversion), _is_branch):
+            return refusal
+        in_branch: dict[Use, Attribute] = {}
+        after_branches: dict[SSAValue, Attribute] = {}
+        for value in slicer.found:
+            op: Any = defining_op(value)
+            if not _is_branch(op):
+                continue
+            encoding, mark = slicer.encoding_for(value), slicer.mark()
+            sources = op.tie_into(value).sources
+            blocked = [use for use in sources if slicer.extend(use, encoding, _is_branch)]
+            if len(blocked) == 1 and type(op.parent_op()) is scf.ForOp:
+                in_branch[blocked[0]] = encoding
+            elif blocked:
+                slicer.undo_to(mark)
+                after_branches[value] = encoding
+        if not in_branch:
+            return NotApplicable(conversion)
+        slice = slicer.freeze().without(*after_branches)
+        objection = self.policy.objection_to_branch_hoist(conversion, slice.values)
+        return objection or Plan(conversion, slice, after_branches, in_branch)
+
+
+def _moves_data(op: Operation) -> bool:
+    if op.name in _WITHIN_THREADS:
+        return False
+    return not (isinstance(layout_rule(op), Elementwise) and is_effect_free(op))
+
+
+class HoistToLoads(Planner):
+    """Converts a dot's operand right after its loads, where the pipeliner can merge the two."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self._last_dots: dict[Region, dict[Block, Operation]] = {}
+
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        if not self._dot_always_follows(conversion):
+            return NotApplicable(conversion)
+        slicer = self.new_slicer()
+        if refusal := slicer.extend(*wanted_by(conversion), _moves_data, recompute_stops=False):
+            return refusal
+        loads: dict[SSAValue, Attribute] = {}
+        for value in slicer.found:
+            op = defining_op(value)
+            if op is not None and (type(op) is tt.LoadOp or op.name in DESCRIPTOR_LOADS):
+                loads[value] = slicer.encoding_for(value)
+            elif op is None or (type(op) is not arith.ConstantOp and _moves_data(op)):
+                return NotApplicable(op or conversion)
+        if len(loads) == len(slicer.found) or not self.policy.hoists_to_loads(conversion, [*loads]):
+            return NotApplicable(conversion)
+        return Plan(conversion, slicer.freeze().without(*loads), convert_values=loads)
+
+    def _dot_always_follows(self, conversion: Operation) -> bool:
+        home: Any = conversion.parent
+        if home.parent not in self._last_dots:
+            self._last_dots[home.parent] = {
+                block: op for block in blocks_in(home.parent) for op in ops_in(block) if _is_mma(op)
+            }
+        dots = self._last_dots[home.parent]
+        if home in dots and self.copies.dominance.is_before(conversion, dots[home]):
+            return True
+        return any(block is not home and _post_dominates(block, home) for block in dots)
+
+
+def _is_mma(op: Operation) -> bool:
+    """A dot whose first operand is in registers, laid out for a matrix unit."""
+    encoding = encoding_of(operands_of(op)[0].type) if op.name in DOTS else None
+    return isinstance(encoding, DotOperandEncoding) and isinstance(encoding.parent, MmaEncoding)
+
+
+def _post_dominates(gate: Block, start: Block) -> bool:
+    """Whether no path from `start` leaves the region without passing `gate`."""
+    pending, seen = [start], {start, gate}
+    while pending:
+        last: Any = pending.pop().last_op
+        if not successors_of(last):
+            return False
+        fresh = [block for block in successors_of(last) if block not in seen]
+        seen.update(fresh)
+        pending += fresh
+    return True

@@ -1,0 +1,81 @@
+"""The steps from which a policy puts its pass together."""
+
+from collections.abc import Callable
+from itertools import count
+
+from xdsl.ir import Block, BlockArgument, Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import InsertPoint
+
+from tritonx.analysis.liveness import dead_ties
+from tritonx.dialects import scf, tt
+from tritonx.ir.internals import ops_under, used_value
+from tritonx.transforms.canonicalization import conversions, patterns_for
+from tritonx.transforms.greedy import apply_greedily
+from tritonx.transforms.layouts.planner import Planner
+from tritonx.transforms.layouts.policy import Policy
+from tritonx.transforms.layouts.propagate import PropagateLayouts
+from tritonx.transforms.rewriting import replace_uses
+
+Phase = Callable[[Operation, Policy], object]
+
+
+def run_phases(module: Operation, policy: Policy) -> None:
+    for phase in policy.phases:
+        phase(module, policy)
+
+
+def functions_in(module: Operation) -> list[Operation]:
+    return [op for op in ops_under(module) if type(op) is tt.FuncOp]
+
+
+def _offer_once(pattern: RewritePattern, ops: list[Operation]) -> bool:
+    """Unlike a greedy driver, this does not offer the pattern the ops that it has made."""
+    rewriter = PatternRewriter(InsertPoint(Block()))
+    for op in ops:
+        pattern.match_and_rewrite(op, rewriter)
+    return rewriter.has_done_action
+
+
+def propagate(module: Operation, policy: Policy) -> None:
+    _offer_once(PropagateLayouts(policy), functions_in(module))
+
+
+def clean_up_conversions(module: Operation, policy: Policy) -> None:
+    apply_greedily(module, conversions.RULES.patterns_for)
+
+
+def once(planner: type[Planner]) -> Phase:
+    """Offers each conversion to a fresh planner, in program order. True if any was removed."""
+
+    def phase(module: Operation, policy: Policy) -> bool:
+        removed = [_offer_once(planner(policy), ops_under(each)) for each in functions_in(module)]
+        return any(removed)
+
+    return phase
+
+
+def in_rounds(planner: type[Planner], limit: int | None = None) -> Phase:
+    """Repeats `once` and a clean-up until no conversion is removed, or `limit` times."""
+
+    def phase(module: Operation, policy: Policy) -> None:
+        for done in count(1):
+            removed = once(planner)(module, policy)
+            if removed:
+                clean_up_conversions(module, policy)
+            if not removed or (limit is not None and done >= limit):
+                return
+
+    return phase
+
+
+def detach_dead_iter_args(module: Operation, policy: Policy) -> None:
+    """Makes the users of a dead iter-arg read its initial value, so that the clean-ups drop it."""
+    rewriter = PatternRewriter(InsertPoint(Block()))
+    for tie in dead_ties(module):
+        if tie.sources[0].operation is tie.op and isinstance(tie.targets[0], BlockArgument):
+            replace_uses(rewriter, tie.targets[0], used_value(tie.sources[0]))
+
+
+def clean_up_control_flow(module: Operation, policy: Policy) -> None:
+    apply_greedily(module, lambda op: patterns_for(op) if op in (scf.ForOp, scf.IfOp) else ())

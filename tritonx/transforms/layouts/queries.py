@@ -1,0 +1,149 @@
+"""Questions about a module as it stands, put to the pass's own planners."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Attribute, Operation, SSAValue, Use
+
+from tritonx.dialects.layout_rules import PassThrough, layout_rule
+from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.internals import defining_op, operand_uses, ops_under, uses_of
+from tritonx.ir.locations import file_location
+from tritonx.ir.ties import tie_from, tie_into
+from tritonx.ir.types import encoding_of
+from tritonx.transforms.layouts.copies import Copies
+from tritonx.transforms.layouts.intel import intel_policy
+from tritonx.transforms.layouts.phases import run_phases
+from tritonx.transforms.layouts.planner import is_conversion, wanted_by
+from tritonx.transforms.layouts.policy import Policy
+from tritonx.transforms.layouts.refusals import Anchored, LoopResult, NotApplicable, Refusal
+from tritonx.transforms.layouts.rematerialize import Rematerialize
+from tritonx.transforms.layouts.slice import Slice, Slicer
+from tritonx.transforms.layouts.triton import triton_policy
+
+
+def backward_slice(op: Operation, operand_index: int, encoding: Attribute) -> Slice | Refusal:
+    """What would have to be recomputed for an operand of `op` to have `encoding`, or why it cannot.
+
+    The conversions above `op` count as existing copies, as they do in the pass.
+    """
+    root: Any = op.get_toplevel_object()
+    copies = Copies()
+    for earlier in ops_under(root):
+        if earlier is op:
+            break
+        if is_conversion(earlier):
+            copies.add(earlier.operands[0], wanted_by(earlier)[1], earlier.results[0])
+    slicer = Slicer(_policy_for(root), copies)
+    return slicer.extend(operand_uses(op)[operand_index], encoding) or slicer.freeze()
+
+
+class Fate(Enum):
+    """What the pass would do to a conversion."""
+
+    KEPT = auto()
+    MOVED = auto()
+    REMOVED = auto()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    conversion: ConvertLayoutOp
+    fate: Fate
+    refusal: Refusal | None
+    """Why it is not recomputed away; None unless it is kept."""
+    origin: Operation | None
+    """The op behind the refusal's loop or wait that gave the value its layout."""
+    consumer: Operation | None
+    """The nearest op downstream that cannot do with the old layout."""
+
+
+def verdicts(module: ModuleOp) -> Iterator[Verdict]:
+    """One for each conversion, in program order."""
+    policy = _policy_for(module)
+    planner = Rematerialize(policy)
+    conversions: list[Any] = [op for op in ops_under(module) if is_conversion(op)]
+    for conversion, fate in zip(conversions, _fates(module, conversions, policy)):
+        refusal = origin = consumer = None
+        if fate is Fate.KEPT:
+            refusal = _refusal(planner, conversion)
+            origin = _origin(planner, refusal)
+            consumer = _consumer(conversion.result, policy)
+        planner.keep(conversion)
+        yield Verdict(conversion, fate, refusal, origin, consumer)
+
+
+def _policy_for(module: Operation) -> Policy:
+    for_intel = any(name.startswith("ttig.") for name in module.attributes)
+    return intel_policy() if for_intel else triton_policy(module)
+
+
+def _fates(module: ModuleOp, conversions: list[Any], policy: Policy) -> list[Fate]:
+    """Runs the pass on a copy whose locations number the ops, which every rewrite hands on."""
+    copy, filename = module.clone(), StringAttr("")
+    twins = dict(zip(ops_under(module), ops_under(copy)))
+    for number, op in enumerate(twins.values()):
+        op.location = file_location(filename, number, 0)
+        arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
+        for index, argument in enumerate(arguments, 1):
+            argument.location = file_location(filename, number, index)
+    before = [_identity(twins[conversion]) for conversion in conversions]
+    run_phases(copy, policy)
+    left = Counter(_identity(op) for op in ops_under(copy) if is_conversion(op))
+    arrived = {key[1:] for key in left.keys() - before}
+    return [
+        Fate.KEPT if key in left else Fate.MOVED if key[1:] in arrived else Fate.REMOVED
+        for key in before
+    ]
+
+
+def _identity(conversion: Any) -> tuple[object, ...]:
+    """Where a conversion's operand comes from, and between which encodings it converts."""
+    source = conversion.src
+    place = (source.owner if defining_op(source) else source).location
+    return place, encoding_of(source.type), encoding_of(conversion.result.type)
+
+
+def _refusal(planner: Rematerialize, conversion: ConvertLayoutOp) -> Refusal:
+    outcome = planner.plan(conversion)
+    if isinstance(outcome, Refusal) and not isinstance(outcome, NotApplicable):
+        return outcome
+    return planner.new_slicer().extend(*wanted_by(conversion)) or NotApplicable(conversion)
+
+
+def _origin(planner: Rematerialize, refusal: Refusal | None) -> Operation | None:
+    """Slices on from inside the loops and waits that a value only passes through."""
+    first, seen = refusal, set[Operation]()
+    while refusal is not None and refusal.blamed not in seen:
+        seen.add(refusal.blamed)
+        if (use := _passed_through(refusal)) is None:
+            return refusal.blamed if refusal is not first and type(refusal) is Anchored else None
+        refusal = planner.new_slicer().extend(use, refusal.encoding)  # pyright: ignore
+    return None
+
+
+def _passed_through(refusal: Refusal) -> Use | None:
+    if type(refusal) is LoopResult and (tie := tie_into(refusal.value)) is not None:
+        return tie.sources[-1]
+    if type(refusal) is Anchored and type(layout_rule(refusal.blamed)) is PassThrough:
+        return operand_uses(refusal.blamed)[refusal.value.index]  # pyright: ignore
+    return None
+
+
+def _consumer(value: SSAValue, policy: Policy) -> Operation | None:
+    reached, seen = [value], {value}
+    for each in reached:
+        encoding: Any = encoding_of(each.type)
+        for use in reversed(uses_of(each)):
+            tie = tie_from(use)
+            targets = tie.targets if tie is not None else policy.spreads_to(use, (encoding,))
+            if not targets or policy.is_anchor(use.operation):
+                return use.operation
+            fresh = [t for t in targets if t not in seen and encoding_of(t.type) is not None]
+            seen.update(fresh)
+            reached += fresh
+    return None

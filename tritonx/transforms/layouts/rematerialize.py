@@ -1,0 +1,17 @@
+"""Backward rematerialization: compute a conversion's operand again, in the wanted layout."""
+
+from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.transforms.layouts.plan import Plan
+from tritonx.transforms.layouts.planner import Planner, wanted_by
+from tritonx.transforms.layouts.refusals import NotApplicable, Refusal
+
+
+class Rematerialize(Planner):
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        if not self.policy.rematerializes(conversion):
+            return NotApplicable(conversion)
+        slicer = self.new_slicer()
+        if refusal := slicer.extend(*wanted_by(conversion)):
+            return refusal
+        slice = slicer.freeze()
+        return self.policy.objection(conversion, slice.values) or Plan(conversion, slice)

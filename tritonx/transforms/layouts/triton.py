@@ -1,0 +1,70 @@
+"""Triton's own policy, as of 3.9.0."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from tritonx.dialects import tt, versions
+from tritonx.dialects.layout_rules import layout_rule
+from tritonx.transforms.layouts import phases
+from tritonx.transforms.layouts.cost import CostModel
+from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
+from tritonx.transforms.layouts.policy import (
+    ATOMICS,
+    DESCRIPTOR_LOADS,
+    DOTS,
+    Policy,
+    keeps_all_threads_busy,
+)
+from tritonx.transforms.layouts.rematerialize import Rematerialize
+
+_ANCHORS = DOTS | ATOMICS | DESCRIPTOR_LOADS | {"ttng.tmem_load"}
+
+
+class TritonPolicy(Policy):
+    def is_anchor(self, op: Operation) -> bool:
+        if type(op) is tt.LoadOp:
+            return keeps_all_threads_busy(op, op.ptr.type)
+        return op.name in _ANCHORS or layout_rule(op).is_pinned(op)
+
+    def may_recompute(self, op: Operation) -> bool:
+        return super().may_recompute(op) and not self.is_anchor(op)
+
+
+def triton_policy(module: Operation, *, may_duplicate: bool = True) -> Policy:
+    hoists = [HoistAboveWidening, *((HoistIntoBranches, HoistToLoads) if may_duplicate else ())]
+    return TritonPolicy(
+        costs=CostModel(
+            convert_per_byte=32,
+            reordering_is_free=True,
+            counts_replication=True,
+            follows_ties=True,
+            may_duplicate=may_duplicate,
+        ),
+        phases=(
+            phases.propagate,
+            phases.clean_up_conversions,
+            phases.in_rounds(Rematerialize),
+            *map(phases.once, hoists),
+            phases.detach_dead_iter_args,
+            phases.clean_up_conversions,
+            phases.clean_up_control_flow,
+        ),
+        broadcasts_change_layout=not versions.predates_3_9(module),
+    )
+
+
+@dataclass(frozen=True)
+class RemoveLayoutConversionsPass(ModulePass):
+    """Removes layout conversions, and moves those that stay to where they cost least."""
+
+    name = "tritongpu-remove-layout-conversions"
+
+    disable_remat_splitting: bool = False
+    """Never recompute a value that is also still needed in its old layout."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        phases.run_phases(op, triton_policy(op, may_duplicate=not self.disable_remat_splitting))
