@@ -255,4 +255,5 @@ class AmdWmmaEncoding(MmaEncoding):
             * along(REGISTER, width // 16, other)
         )
         tiling = self.cta_layout.resize_out(dim_name(k), 1).without_broadcast(REGISTER)
-        return self.cga.cover(with_order(tile * tiling, order), shape)
+        cga = self.cga.replicated_along(k, self.rank)
+        return cga.cover(with_order(tile * tiling, order), shape)

@@ -87,7 +87,7 @@ class BlockedEncoding(DotResultEncoding):
         return self.size_per_thread, self.threads_per_warp, self.warps_per_cta
 
     def build_layout(self, shape: Shape) -> LinearLayout:
-        return self.cga.cover(self._tile(self.size_per_thread), shape)
+        return self.cga.cover(self._tile(self.size_per_thread), shape).without_broadcast(REGISTER)
 
     def verify_operand(self, op_idx: int, k_width: int) -> None:
         require(k_width == 0, "no kWidth with a blocked parent")

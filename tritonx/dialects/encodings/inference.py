@@ -70,11 +70,30 @@ def infer_reshape(
     may_keep = allow_reorder and isinstance(hint, DistributedEncoding)
     if may_keep and _copies_match(source, hint.linear_layout(dst_shape)):
         return hint
+    relative = _slice_or_parent(src_shape, src_encoding, dst_shape)
+    if relative and _copies_match(source, relative.linear_layout(dst_shape)):
+        return relative
     if isinstance(src_encoding, BlockedEncoding) and (
         blocked := src_encoding.reshaped(src_shape, dst_shape)
     ):
         return blocked
     return _explicit(reshape(source, dst_shape), src_encoding)
+
+
+def _slice_or_parent(
+    source: Shape, encoding: DistributedEncoding, target: Shape
+) -> DistributedEncoding | None:
+    """For a reshape that drops or adds a dimension of size 1, what a reduction would relate."""
+    if isinstance(encoding, LinearEncoding):
+        return None
+    if isinstance(encoding, SliceEncoding) and target == _with_unit(source, encoding.dim):
+        return encoding.parent
+    dims = (dim for dim in range(len(source)) if source == _with_unit(target, dim))
+    return next((SliceEncoding(dim, encoding) for dim in dims), None)
+
+
+def _with_unit(shape: Shape, dim: int) -> Shape:
+    return (*shape[:dim], 1, *shape[dim:])
 
 
 @_rule
