@@ -41,6 +41,7 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.dialects.ttg.views import VIEW_TYPES, verify_slice
 from tritonx.dialects.ttng.attributes import LoadReductionAttr
 from tritonx.dialects.ttng.tmem_access import Packing, access_packing
+from tritonx.dialects.versions.base import ChangedOp
 from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.constraints import BOOL, I32, Keywords, require
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
@@ -99,6 +100,9 @@ class TMEMAllocOp(GpuOp):
     traits = traits_def(AllocatesBuffer(TENSOR_MEMORY, "tensor_memory_col_offset"))
     assembly_format = "($src^)? attr-dict `:` functional-type(operands, results)"
 
+    def result_names(self) -> tuple[str, ...]:
+        return "result", "token"
+
     def verify_rules(self) -> None:
         _require_tensor_memory(self.result)
         verify_allocation(self.result, self.src)
@@ -126,6 +130,9 @@ class TMEMLoadOp(GpuOp):
         $src `` custom<Dependency>($dep, type($token)) attr-dict
         `:` qualified(type($src)) `->` type($result) (`,` type($red)^)?
     """
+
+    def result_names(self) -> tuple[str, ...]:
+        return tuple(name for name in ("result", "token", "red") if getattr(self, name) is not None)
 
     def verify_rules(self) -> None:
         view = memdesc_of(self.src)
@@ -183,7 +190,7 @@ class TMEMWaitOp(GpuOp):
 
 
 @op_definition
-class TMEMSubSliceOp(GpuOp):
+class TMEMSubSliceOp(ChangedOp, GpuOp):
     """The part of a buffer of tensor memory that starts at `offset` along `dim`."""
 
     name = "ttng.tmem_subslice"
@@ -233,7 +240,7 @@ def _verify_cut(source: MemDescType, dim: int, offset: int, size: int) -> None:
 
 
 @op_definition
-class TMEMCopyOp(GpuOp):
+class TMEMCopyOp(ChangedOp, GpuOp):
     """Starts a copy from shared memory to tensor memory."""
 
     name = "ttng.tmem_copy"
