@@ -37,6 +37,7 @@ UNIT = UnitAttr()
 
 _IEEE_FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52, "f8E5M2": 2}
 _DOUBLE_FRACTION_BITS = 52
+_ONE_NAN_FOR_EACH_SIGN = "f8E4M3FN"
 
 
 @lru_cache(maxsize=4096)
@@ -73,6 +74,8 @@ def float_from_bits(bits: int, type: Attribute) -> FloatAttr[Any]:
         payload = (bits & ((1 << fraction) - 1)) << (_DOUBLE_FRACTION_BITS - fraction)
         double = bits >> (float_type.bitwidth - 1) << 63 | 0x7FF << _DOUBLE_FRACTION_BITS | payload
         (value,) = struct.unpack("<d", double.to_bytes(8, "little"))
+    elif math.isnan(value) and type.name == _ONE_NAN_FOR_EACH_SIGN:
+        value = math.copysign(value, -1 if bits >> 7 else 1)
     return unchecked(FloatAttr, value=FloatData(value), type=type)
 
 
@@ -91,6 +94,8 @@ def bits_of(scalar: Scalar) -> int:
         payload = double >> (_DOUBLE_FRACTION_BITS - fraction) & ((1 << fraction) - 1)
         exponent = (1 << (width - 1 - fraction)) - 1
         return double >> 63 << (width - 1) | exponent << fraction | payload
+    if math.isnan(value) and scalar.type.name == _ONE_NAN_FOR_EACH_SIGN:
+        return 0xFF if math.copysign(1, value) < 0 else 0x7F
     return int.from_bytes(scalar.type.pack((value,)), "little")
 
 

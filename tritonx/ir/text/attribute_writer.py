@@ -94,10 +94,11 @@ class AttributeWriter:
         return f"{{{', '.join(spelled)}}}"
 
     def location(self, location: Attribute, *, early: bool = False) -> str:
-        """`loc(...)`. The alias of an `early` one is defined above the module, not below."""
+        """`loc(...)`. An `early` one is written out; its aliases are defined above the module."""
         text = self._inner_location(location)
         if early:
             self._early_locations.append(text)
+            text = self._spell_location(location)
         return f"loc({text})"
 
     def with_aliases(self, body: str) -> str:

@@ -50,11 +50,12 @@ class LocationReader:
         """By id, the depth and the number of parts of each location that holds others."""
         self._depth = 0
 
-    def read(self) -> LocationAttr:
+    def read(self, *, counted: bool = False) -> LocationAttr:
+        """`counted` says that the use of an alias has taken the level of this location already."""
         scanner = self._scanner
         scanner.expect_word("loc")
         scanner.expect("(")
-        location = self._inner()
+        location = self._written_out() if counted and not scanner.peek("#") else self._inner()
         scanner.expect(")")
         return location
 
@@ -141,7 +142,7 @@ class LocationReader:
             if name not in self._definitions:
                 scanner.fail(f"the location {name} is never defined", start)
             resume, scanner.pos = scanner.pos, self._definitions[name]
-            found = self.read()
+            found = self.read(counted=True)
             self._read_ahead[name] = found, scanner.pos
             scanner.pos = resume
         if type(found) not in LOCATION_CLASSES:
