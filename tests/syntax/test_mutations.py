@@ -1,0 +1,115 @@
+"""A damaged file gives a diagnostic, or a module that prints and reads back as itself.
+
+For a longer run, on any files: python tests/syntax/test_mutations.py SECONDS SEED FILE...
+"""
+
+import random
+import re
+import sys
+import time
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+import pytest
+
+import tritonx
+from tritonx.syntax.source import split_sections
+
+TESTS = Path(__file__).parents[1]
+TOKEN = re.compile(r'"[^"\n]*"|[%#!^@]?[A-Za-z_][\w.$]*|[%#^]?\d+|->|\S')
+NUMBERS = ("0", "1", "2", "3", "-1", "7", "64", "4294967296")
+
+
+def valid_sections(paths: Sequence[Path]) -> list[str]:
+    found: list[str] = []
+    for path in paths:
+        for section in split_sections(path.read_text(encoding="utf-8")):
+            text = re.sub(r"(?m)^\s*//.*\n?", "", section.text)
+            if text.strip() and parsed(text) is not None:
+                found.append(text)
+    return found
+
+
+def parsed(text: str):
+    try:
+        return tritonx.parse(text, context=tritonx.new_context(allow_unregistered=True))
+    except (tritonx.ParseError, tritonx.VerifyError) as error:
+        assert error.position is not None
+        assert 1 <= error.position.line <= text.count("\n") + 1
+        return None
+
+
+def mutated(text: str, rng: random.Random) -> str:
+    tokens = list(TOKEN.finditer(text))
+    token = rng.choice(tokens)
+    before, after = text[: token.start()], text[token.end() :]
+    alike = [other for other in tokens if kind_of(other[0]) == kind_of(token[0])]
+    match rng.choice(("cut", "drop", "drop run", "drop line", "repeat", "swap", *["alike"] * 6)):
+        case "cut":
+            return text[: rng.randrange(len(text))]
+        case "drop":
+            return before + after
+        case "drop run":
+            return before + after[sum(len(t[0]) + 1 for t in rng.choices(tokens, k=2)) :]
+        case "drop line":
+            return before.rpartition("\n")[0] + "\n" + after.partition("\n")[2]
+        case "repeat":
+            return f"{before}{token[0]} {token[0]}{after}"
+        case "swap":
+            return before + rng.choice(tokens)[0] + after
+        case _:
+            new = rng.choice(NUMBERS) if token[0].isdigit() else rng.choice(alike)[0]
+            # Changing all occurrences keeps types consistent, and so reaches the verifiers.
+            if rng.random() < 0.3:
+                return TOKEN.sub(lambda each: new if each[0] == token[0] else each[0], text)
+            return before + new + after
+
+
+def kind_of(token: str) -> tuple[str, bool]:
+    return ("a" if token[0].isalpha() else token[0], "." in token)
+
+
+def survives(text: str, rng: random.Random) -> bool:
+    """Whether the text is still valid. Raises if it is handled wrongly."""
+    module = parsed(text)
+    if module is not None:
+        printed = tritonx.to_text(module, generic=rng.random() < 0.5)
+        again = tritonx.parse(printed, context=tritonx.new_context(allow_unregistered=True))
+        assert tritonx.to_text(again) == tritonx.to_text(module)
+    return module is not None
+
+
+@pytest.fixture(scope="module")
+def samples() -> list[str]:
+    return valid_sections(sorted(TESTS.glob("filecheck/dialects/**/*.mlir")))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mutations(samples: list[str], seed: int) -> None:
+    rng = random.Random(seed)
+    outcomes = {survives(mutated(rng.choice(samples), rng), rng) for _ in range(300)}
+    assert outcomes == {True, False}
+
+
+def run_long(seconds: float, seed: int, paths: Sequence[Path]) -> None:
+    """Saves the first input that fails at each place in the code, in the current folder."""
+    rng, texts = random.Random(seed), valid_sections(paths)
+    places: set[tuple[str, int | None]] = set()
+    end, count, valid = time.process_time() + seconds, 0, 0
+    while time.process_time() < end:
+        text = mutated(rng.choice(texts), rng)
+        count += 1
+        try:
+            valid += survives(text, rng)
+        except Exception as failure:
+            frame = traceback.extract_tb(failure.__traceback__)[-1]
+            if (place := (frame.filename, frame.lineno)) not in places:
+                places.add(place)
+                Path(f"mutant-{seed}-{count}.mlir").write_text(text, encoding="utf-8")
+                print(f"mutant-{seed}-{count}.mlir", *place, repr(failure)[:300], flush=True)
+    print(f"{count} mutants, {valid} valid, {len(places)} places that fail")
+
+
+if __name__ == "__main__":
+    run_long(float(sys.argv[1]), int(sys.argv[2]), [*map(Path, sys.argv[3:])])

@@ -1,0 +1,75 @@
+"""Each layer of the package imports only the layers before it, and the core stays light."""
+
+import ast
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+import tritonx
+
+PACKAGE = Path(tritonx.__file__).parent
+KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
+LAYERS = [
+    *("linear", "ir", "dialects", "analysis", "syntax", "transforms", "interpreter", "reports"),
+    *("api", "hook", "universe", "__init__", "cli"),
+]
+
+
+def imports_of(path: Path) -> Iterator[str]:
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer_of(module: str) -> int:
+    name = [*module.split("."), ""][1]
+    return LAYERS.index(name if name in LAYERS else "__init__")
+
+
+def test_layers_import_only_earlier_ones() -> None:
+    upward = [
+        f"{path.relative_to(PACKAGE)} imports {module}"
+        for path in sorted(PACKAGE.rglob("*.py"))
+        for module in imports_of(path)
+        if module.split(".")[0] == "tritonx"
+        and layer_of(module) > LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+    ]
+    assert upward == []
+
+
+def test_linear_layouts_need_no_xdsl() -> None:
+    modules = [module for path in PACKAGE.glob("linear/*.py") for module in imports_of(path)]
+    assert [module for module in modules if module.startswith("xdsl")] == []
+
+
+def modules_after(code: str) -> set[str]:
+    script = f"import sys\n{code}\nprint(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stdout.split())
+
+
+def test_the_plugin_loads_only_its_tables() -> None:
+    loaded = modules_after("import xdsl.universe; xdsl.universe.Universe.get_multiverse()")
+    ours = {name for name in loaded if name.startswith("tritonx")}
+    assert ours == {"tritonx", "tritonx.universe", "tritonx.dialects", "tritonx.transforms"}
+
+
+@pytest.fixture(scope="module")
+def main_job_modules() -> set[str]:
+    return modules_after(
+        "import tritonx\n"
+        f"module = tritonx.parse(open({str(KERNEL)!r}).read())\n"
+        "tritonx.to_text(tritonx.run(module, 'tritongpu-remove-layout-conversions,cse'))"
+    )
+
+
+@pytest.mark.parametrize("name", ["triton", "numpy", "xdsl.dialects.arith", "xdsl.dialects.llvm"])
+def test_the_main_job_does_not_load(name: str, main_job_modules: set[str]) -> None:
+    assert name not in main_job_modules
