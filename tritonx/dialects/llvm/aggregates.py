@@ -51,7 +51,7 @@ class _MemberOp(Op):
         operands = [*operands_of(self)]
         attributes = writer.attr_dict(self, ("position",)) if self.attributes else ""
         place = f"{writer.values(reversed(operands))}{spell_integers(self.indices)}"
-        # MLIR ends these two with a space, where it leaves out the member's type.
+        # MLIR leaves a space where it omits an inferred type, here and in `shufflevector`.
         return f" {place}{attributes} : {writer.attribute(type_of(operands[0]))} "
 
 
@@ -165,7 +165,7 @@ class ShuffleVectorOp(Op):
     def spell(self, writer: Writer) -> str:
         return (
             f" {writer.values(operands_of(self))} {spell_integers(ints_of(self.mask))}"
-            f"{writer.attr_dict(self, ('mask',))} : {writer.attribute(self.v1.type)}"
+            f"{writer.attr_dict(self, ('mask',))} : {writer.attribute(self.v1.type)} "
         )
 
     def verify_(self) -> None:

@@ -16,7 +16,7 @@ from tritonx.dialects import llvm
 from tritonx.dialects.llvm.aggregates import Position, position_attr
 from tritonx.dialects.llvm.packing import inserts_behind
 from tritonx.dialects.llvm.types import VALUE
-from tritonx.ir.internals import defining_op, type_of, uses_of
+from tritonx.ir.internals import defining_op, type_of, users_of, uses_of
 from tritonx.transforms.rewriting import Rules, replace, set_operand
 
 RULES = Rules()
@@ -122,7 +122,13 @@ def fold_repacking(op: llvm.InsertValueOp, rewriter: PatternRewriter) -> None:
         insert = defining_op(insert.container)
         if _copied_from(insert, index) is not original:
             return
-    replace(rewriter, op, original)
+    if not any(map(_is_wgmma, (defining_op(original), *users_of(op.res)))):
+        replace(rewriter, op, original)
+
+
+def _is_wgmma(op: Operation | None) -> bool:
+    """Triton repacks a `wgmma`'s registers and never folds that; nor do we, so results compare."""
+    return op is not None and op.name.startswith("nvg.wgmma")
 
 
 def _copied_from(op: Operation | None, index: int) -> SSAValue | None:

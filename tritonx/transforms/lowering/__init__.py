@@ -1,0 +1,49 @@
+"""`-tritongpu-lower-register-ops`: lowers to the LLVM dialect what stays inside one thread.
+
+A tensor becomes a struct of the thread's registers. Each op unpacks its operands, works on the
+registers, and packs its results. Ops that are not lowered meet the structs through casts.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from tritonx.analysis.dominance import reachable_blocks
+from tritonx.ir.internals import blocks_in, ops_in
+from tritonx.transforms.lowering import elementwise, functions, views
+from tritonx.transforms.lowering.converter import Converter
+
+__all__ = ["LowerRegisterOpsPass"]
+
+_RULES = elementwise.RULES | views.RULES | functions.RULES
+
+
+@dataclass(frozen=True)
+class LowerRegisterOpsPass(ModulePass):
+    """Lowers functions, and the ops that stay inside one thread, to the LLVM dialect."""
+
+    name = "tritongpu-lower-register-ops"
+
+    forward: bool = True
+    """Whether unpacking takes the values that were just packed, in place of extracting them."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        converter = Converter(forward=self.forward)
+        functions.lower_signatures(op, converter)
+        _lower_within(op, converter)
+        converter.finish()
+
+
+def _lower_within(parent: Operation, converter: Converter) -> None:
+    """Takes definitions before their uses, so that a use finds its operand already packed."""
+    for region in parent.regions:
+        for block in dict.fromkeys([*reachable_blocks(region), *blocks_in(region)]):
+            for op in ops_in(block):
+                if (rule := _RULES.get(op.name)) is not None:
+                    converter.start(op)
+                    rule(op, converter)
+                elif op.regions:
+                    _lower_within(op, converter)
