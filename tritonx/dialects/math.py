@@ -44,6 +44,9 @@ class SincosOp(_OfOneFloat):
     cos = result_def()
     traits = traits_def(SameType("operand", "sin", "cos"))
 
+    def result_names(self) -> tuple[str, ...]:
+        return "sin", "cos"
+
 
 @op_definition
 class FmaOp(FastMathOp):

@@ -19,7 +19,7 @@ from xdsl.traits import Commutative, ConstantLike, IsolatedFromAbove
 
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_by_two_others
 from tritonx.transforms.canonicalization import folds_for
-from tritonx.transforms.regions import simplify_regions
+from tritonx.transforms.regions import erase_unreachable_blocks, simplify_regions
 from tritonx.transforms.rewriting import (
     IN_PLACE,
     Fold,
@@ -39,7 +39,7 @@ def apply_greedily(
     root: Operation, patterns: PatternSource, *, top_down: bool = False, merge_blocks: bool = True
 ) -> bool:
     """Rewrites the ops in `root` until nothing applies, or for ten rounds. True if any changed."""
-    driver, changed = _Driver(root, patterns), False
+    driver, changed = _Driver(root, patterns), erase_unreachable_blocks(root)
     for _ in range(_MAX_ROUNDS):
         driver.queue_all(top_down)
         rewrote = driver.drain()

@@ -28,19 +28,27 @@ from tritonx.transforms.rewriting import replace_uses, set_uses
 def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: bool) -> bool:
     """True if anything changed."""
     changed = False
-    for op in (*ops_under(root, post_order=True), root):
-        for region in op.regions:
-            if region.first_block is region.last_block:
-                continue
-            changed |= _erase_unreachable_blocks(region)
-            changed |= _erase_dead_arguments(rewriter, region)
-            if merge_blocks:
-                while _merge_identical_blocks(rewriter, region):
-                    changed = True
-                for block in blocks_in(region)[1:]:
-                    uniform = forward_uniform_arguments(rewriter, block)
-                    changed |= _drop_arguments(rewriter, block, uniform)
+    for region in _branching_regions(root):
+        changed |= _erase_unreachable_blocks(region)
+        changed |= _erase_dead_arguments(rewriter, region)
+        if merge_blocks:
+            while _merge_identical_blocks(rewriter, region):
+                changed = True
+            for block in blocks_in(region)[1:]:
+                uniform = forward_uniform_arguments(rewriter, block)
+                changed |= _drop_arguments(rewriter, block, uniform)
     return changed
+
+
+def erase_unreachable_blocks(root: Operation) -> bool:
+    """Ops in such blocks may use their own results, which no pattern expects."""
+    return sum(map(_erase_unreachable_blocks, _branching_regions(root))) > 0
+
+
+def _branching_regions(root: Operation) -> list[Region]:
+    """The regions of several blocks, inner ones first."""
+    ops = (*ops_under(root, post_order=True), root)
+    return [each for op in ops for each in op.regions if each.first_block is not each.last_block]
 
 
 def set_edges(rewriter: PatternRewriter, op: BranchingOp, edges: Sequence[Edge]) -> None:

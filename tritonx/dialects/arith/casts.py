@@ -22,7 +22,7 @@ from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.constraints import require
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.types import bit_width, element_of, shape_of
+from tritonx.ir.types import bit_width, element_of, encoding_of, shape_of
 
 
 def require_same_shape(first: Attribute, second: Attribute) -> None:
@@ -46,6 +46,7 @@ class CastOp(Op):
 
     def verify_(self) -> None:
         require_same_shape(self.src.type, self.result.type)
+        require(encoding_of(self.src.type) == encoding_of(self.result.type), "one encoding")
         self.verify_elements(element_of(self.src.type), element_of(self.result.type))
 
     def verify_elements(self, src: Attribute, result: Attribute) -> None:

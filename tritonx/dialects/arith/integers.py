@@ -47,6 +47,9 @@ class _WideProduct(_OnIntegers):
     traits = traits_def(SameType("lhs", "rhs", "low", "high"), Pure(), Commutative())
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
+    def result_names(self) -> tuple[str, ...]:
+        return "low", "high"
+
 
 class _WithCarry(_OnIntegers):
     result = result_def()
@@ -190,7 +193,13 @@ class AddUIExtendedOp(_WithCarry):
     name = "arith.addui_extended"
     traits = traits_def(Commutative())
 
+    def result_names(self) -> tuple[str, ...]:
+        return "sum", "overflow"
+
 
 @op_definition
 class SubUIExtendedOp(_WithCarry):
     name = "arith.subui_extended"
+
+    def result_names(self) -> tuple[str, ...]:
+        return "diff", "borrow"

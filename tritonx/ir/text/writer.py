@@ -100,7 +100,7 @@ class Writer(AttributeWriter):
         results = ""
         for result in op.results:
             name, _, grouped = self.value(result).partition("#")
-            results = f"{name}:{len(op.results)} = " if grouped else f"{name} = "
+            results = f"{name}:{len(op.results)} = " if grouped else f"{self.values(op.results)} = "
             break
         if self.generic:
             body = self._generic(op)

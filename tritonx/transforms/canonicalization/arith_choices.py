@@ -64,7 +64,7 @@ def _compares_integers(op: arith.CmpIOp) -> Folded:
         op.predicate = INTEGER_PREDICATES[relation[:-2] + _MIRRORED[relation[-2:]]]
         op.operands = (rhs, lhs)
         return IN_PLACE
-    if is_poison(lhs):
+    if is_poison(lhs) or is_poison(rhs):
         return None
     return fold_integers(op, lambda a, b: _holds(relation, a, b), signed=relation[0] != "u")
 

@@ -17,12 +17,14 @@ from tritonx.transforms.canonicalization.constants import (
     int_constant,
     int_of,
     is_one,
+    is_poison,
     scalar_int_of,
 )
 from tritonx.transforms.rewriting import Folded, Rules, insert_before, replace
 
 RULES = Rules()
 
+_SHIFTS = (arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp)
 _DIVISIONS = (
     arith.DivSIOp,
     arith.DivUIOp,
@@ -70,7 +72,7 @@ def _one_changes_nothing(op: IntegerBinaryOp) -> Folded:
     return op.lhs if is_one(op.rhs) else None
 
 
-@RULES.fold(arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp, *_DIVISIONS)
+@RULES.fold(*_SHIFTS, *_DIVISIONS)
 def _zero_stays_zero(op: IntegerBinaryOp) -> Folded:
     return op.lhs if int_of(op.lhs) == 0 else None
 
@@ -200,10 +202,12 @@ _ARITHMETIC = _SIGNED | _UNSIGNED
 def _of_constants(op: IntegerBinaryOp) -> Folded:
     """Leaves alone what is undefined: dividing by zero or out of range, shifting too far."""
     kind = type(op)
+    if kind in _SHIFTS and (is_poison(op.lhs) or is_poison(op.rhs)):
+        return None
 
     def compute(a: int, b: int) -> int | None:
         width = bit_width(op.result.type)
-        if kind in (arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp) and not 0 <= b < width:
+        if kind in _SHIFTS and not 0 <= b < width:
             return None
         if kind in (*_DIVISIONS, arith.RemSIOp, arith.RemUIOp) and b == 0:
             return None

@@ -25,6 +25,11 @@ def _half_away_from_zero(x: float) -> int:
     return int(whole) + (fraction >= 0.5)
 
 
+def _square_root(x: float) -> float:
+    """Refuses all that has a minus sign, zero included."""
+    return math.sqrt(x if math.copysign(1, x) > 0 else -1)
+
+
 def _logarithm(function: Callable[[float], float], pole: float = 0) -> Callable[[float], float]:
     return lambda x: -math.inf if x == pole and math.copysign(1, x - pole) > 0 else function(x)
 
@@ -44,6 +49,7 @@ _EXACT: dict[type[Operation], Callable[..., float]] = {
     ops.CopySignOp: math.copysign,
     ops.CeilOp: _to_whole(math.ceil),
     ops.FloorOp: _to_whole(math.floor),
+    ops.RoundEvenOp: _to_whole(round),
 }
 _FROM_LIBM: dict[type[Operation], Callable[..., float]] = {
     ops.AcosOp: math.acos,
@@ -68,11 +74,10 @@ _FROM_LIBM: dict[type[Operation], Callable[..., float]] = {
     ops.PowFOp: math.pow,
     ops.FPowIOp: math.pow,
     ops.RoundOp: _to_whole(_half_away_from_zero),
-    ops.RoundEvenOp: _to_whole(round),
-    ops.RsqrtOp: lambda x: 1 / math.sqrt(x),
+    ops.RsqrtOp: lambda x: 1 / root if (root := _square_root(x)) else math.inf,
     ops.SinOp: math.sin,
     ops.SinhOp: _growing(math.sinh),
-    ops.SqrtOp: math.sqrt,
+    ops.SqrtOp: _square_root,
     ops.TanOp: math.tan,
     ops.TanhOp: math.tanh,
     ops.TruncOp: _to_whole(math.trunc),
