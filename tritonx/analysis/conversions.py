@@ -7,7 +7,10 @@ from xdsl.ir import Attribute
 
 from tritonx.dialects.encodings import layout_of
 from tritonx.linear import LinearLayout
-from tritonx.linear.tensors import BLOCK, LANE, REGISTER, WARP
+from tritonx.linear.tensors import BLOCK, HARDWARE, LANE, REGISTER, WARP, is_permutation
+
+_MAX_EXCHANGES = 1
+"""Beyond this, Triton finds shuffles slower than shared memory."""
 
 
 class ConversionKind(Enum):
@@ -28,11 +31,40 @@ def conversion_kind(src_type: Attribute, dst_type: Attribute) -> ConversionKind:
 
 @lru_cache(maxsize=4096)
 def _kind(source: LinearLayout, target: LinearLayout) -> ConversionKind:
-    origins = target.invert_and_compose(source)
-    if origins.quotient([LANE, WARP, BLOCK]) is not None:
+    if source == target:
         return ConversionKind.REGISTERS
-    if origins.quotient([WARP, BLOCK]) is None:
-        return ConversionKind.SHARED
-    lanes = set(target.flat_bases(LANE)) - {0}
-    exchanges = sum(basis in lanes for basis in source.flat_bases(REGISTER))
-    return ConversionKind.WARP if exchanges < 2 else ConversionKind.SHARED
+    origins = target.invert_and_compose(source)
+    if origins.quotient([LANE, WARP, BLOCK]) is not None and _copies_are_plain(source):
+        return ConversionKind.REGISTERS
+    shuffles = (
+        is_permutation(source)
+        and is_permutation(target)
+        and _stays_in_warp(source, target)
+        and _exchanges(source, target) <= _MAX_EXCHANGES
+    )
+    return ConversionKind.WARP if shuffles else ConversionKind.SHARED
+
+
+def _copies_are_plain(layout: LinearLayout) -> bool:
+    """Whether all copies come from zero bases. Triton does not see through other ones."""
+    for name in HARDWARE:
+        layout = layout.without_broadcast(name)
+    return layout.is_injective()
+
+
+def _stays_in_warp(source: LinearLayout, target: LinearLayout) -> bool:
+    """Whether each warp has what it needs. Warps that hold copies may pick different lanes."""
+    lanes = source.flat_bases(LANE)
+    return all(
+        before == after or (not before and after in lanes)
+        for name in (WARP, BLOCK)
+        for before, after in zip(source.flat_bases(name), target.flat_bases(name))
+    )
+
+
+def _exchanges(source: LinearLayout, target: LinearLayout) -> int:
+    """How many bits of an index trade places between a register and a lane."""
+    return max(
+        len(set(one.flat_bases(REGISTER)) & set(other.flat_bases(LANE)) - {0})
+        for one, other in ((source, target), (target, source))
+    )

@@ -84,7 +84,7 @@ def _slice_or_parent(
     source: Shape, encoding: DistributedEncoding, target: Shape
 ) -> DistributedEncoding | None:
     """For a reshape that drops or adds a dimension of size 1, what a reduction would relate."""
-    if isinstance(encoding, LinearEncoding):
+    if isinstance(encoding, LinearEncoding | GenericLinearEncoding):
         return None
     if isinstance(encoding, SliceEncoding) and target == _with_unit(source, encoding.dim):
         return encoding.parent
