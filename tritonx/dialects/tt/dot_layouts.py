@@ -15,7 +15,9 @@ def verify_dot_layouts(a: Attribute, b: Attribute, c: Attribute, *, uses_tf32: b
         return
     result = encoding_of(c)
     left, right = _operand_encoding(a, 0, result), _operand_encoding(b, 1, result)
-    require(left.k_width == right.k_width, "the same kWidth for 'a' and 'b'")
+    # Intel's DPAS packs its two operands differently.
+    if left.parent.name.startswith("ttg."):
+        require(left.k_width == right.k_width, "the same kWidth for 'a' and 'b'")
     if isinstance(result, NvidiaMmaEncoding):
         require(not result.is_hopper, "ttng.warp_group_dot for an MMA v3 encoding")
         for element in map(element_of, (a, b)):

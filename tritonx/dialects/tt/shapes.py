@@ -17,7 +17,14 @@ from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
 from tritonx.ir.constraints import I32, I32_ARRAY, require
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import DerivedType, SameType
-from tritonx.ir.types import element_count, element_of, encoding_of, shape_of, tensor_type
+from tritonx.ir.types import (
+    element_count,
+    element_of,
+    encoding_of,
+    shape_of,
+    tensor_type,
+    with_encoding,
+)
 
 _SOURCE_TO_RESULT = "$src attr-dict `:` type($src) `->` type($result)"
 
@@ -123,11 +130,13 @@ class ReshapeOp(_ViewOp):
         self.assemble(src=src, result=result, allow_reorder=UNIT if allow_reorder else None)
 
     def verify_rules(self) -> None:
-        result, may_reorder = self.result.type, self.allow_reorder is not None
-        wanted = inference.reshaped(
-            self.src.type, shape_of(result), encoding_of(result), may_reorder
-        )
-        require_equivalent(result, wanted)
+        source, result = self.src.type, self.result.type
+        encoding = encoding_of(result)
+        # Before 3.9 such a reshape could take any layout, and any could keep repeated registers.
+        if self.allow_reorder is not None and None not in (encoding, encoding_of(source)):
+            source, result = with_encoding(source, None), with_encoding(result, None)
+        wanted = inference.reshaped(source, shape_of(result), encoding, allow_reorder=False)
+        require_equivalent(result, wanted, ignore_copies=True)
 
 
 @op_definition
