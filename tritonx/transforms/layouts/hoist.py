@@ -132,7 +132,7 @@ class HoistToLoads(Planner):
                 loads[value] = slicer.encoding_for(value)
             elif op is None or (type(op) is not arith.ConstantOp and _moves_data(op)):
                 return NotApplicable(op or conversion)
-        if len(loads) == len(slicer.found) or not self.policy.hoists_to_loads(conversion, [*loads]):
+        if conversion.src in loads or not self.policy.hoists_to_loads(conversion, [*loads]):
             return NotApplicable(conversion)
         return Plan(conversion, slicer.freeze().without(*loads), convert_values=loads)
 
