@@ -19,8 +19,16 @@ def parse_module(
     text: str, filename: str = "<string>", context: Context | None = None, *, first_line: int = 1
 ) -> ModuleOp:
     """Raises `ParseError` or `VerifyError`. Ops outside any module are put in one."""
-    text = without_chatter(text.removeprefix(_BYTE_ORDER_MARK))
-    reader = Reader(new_context() if context is None else context, text, filename, 0, first_line)
+    context = new_context() if context is None else context
+    return read_module(Reader(context, readable(text), filename, 0, first_line))
+
+
+def readable(text: str) -> str:
+    """The text without what editors and compilers put around IR."""
+    return without_chatter(text.removeprefix(_BYTE_ORDER_MARK))
+
+
+def read_module(reader: Reader) -> ModuleOp:
     try:
         ops = _top_level_ops(reader)
     except ParseError as error:
@@ -29,7 +37,7 @@ def parse_module(
         module = ops[0]
     else:
         module = ModuleOp(ops)
-        module.location = file_location(StringAttr(filename), 0, 0)
+        module.location = file_location(StringAttr(reader.filename), 0, 0)
     if (fault := find_fault(module)) is not None:
         raise VerifyError(fault.message, *reader.place(_offset_of(fault.op, reader)))
     return module
