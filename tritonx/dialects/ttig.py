@@ -17,6 +17,7 @@ from tritonx.dialects.encodings import intel
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY
 from tritonx.dialects.tt.base import SameElement, TritonOp
 from tritonx.dialects.tt.descriptors import RowGatherOp, RowScatterOp
+from tritonx.dialects.tt.layout_rules import RowGatherLayout
 from tritonx.dialects.tt.types import (
     BOOL_LIKE,
     POINTER,
@@ -152,6 +153,7 @@ class Subgroup2DBlockLoadFromPtrOp(_BlockLoadOp):
 @op_definition
 class DescriptorGatherOp(RowGatherOp):
     name = "ttig.descriptor_gather"
+    traits = traits_def(RowGatherLayout())
 
 
 @op_definition

@@ -60,8 +60,12 @@ def infer_reshape(
     dst_shape: Shape,
     hint: Attribute | None = None,
     allow_reorder: bool = False,
+    use_slices: bool = True,
 ) -> DistributedEncoding | None:
-    """A reshape that may reorder elements keeps `hint`, if that only renames registers."""
+    """A reshape that may reorder elements keeps `hint`, if that only renames registers.
+
+    With `use_slices`, one that drops a dimension of size 1 gives a slice, as since Triton 3.9.
+    """
     if not isinstance(src_encoding, DistributedEncoding):
         return None
     if not dst_shape or prod(src_shape) != prod(dst_shape):
@@ -70,7 +74,7 @@ def infer_reshape(
     may_keep = allow_reorder and isinstance(hint, DistributedEncoding)
     if may_keep and _copies_match(source, hint.linear_layout(dst_shape)):
         return hint
-    relative = _slice_or_parent(src_shape, src_encoding, dst_shape)
+    relative = _slice_or_parent(src_shape, src_encoding, dst_shape) if use_slices else None
     if relative and _copies_match(source, relative.linear_layout(dst_shape)):
         return relative
     if isinstance(src_encoding, BlockedEncoding) and (

@@ -1,6 +1,7 @@
 """The layout rules of the ops that change a tensor's shape or move its elements."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from xdsl.ir import Attribute, SSAValue
@@ -78,12 +79,15 @@ class TransLayout(LayoutRule):
         return infer_trans(result_encoding, shape_of(op.result.type), inverse)
 
 
+@dataclass(frozen=True)
 class ReshapeLayout(LayoutRule):
+    use_slices: bool = True
+
     def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
-        return _reshaped(op, op.src.type, operand_encoding, op.result.type)
+        return self._infer(op, op.src.type, operand_encoding, op.result.type)
 
     def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
-        return _reshaped(op, op.result.type, result_encoding, op.src.type)
+        return self._infer(op, op.result.type, result_encoding, op.src.type)
 
     def is_free(self, op: Any, result_encoding: Attribute) -> bool:
         """A reshape that may reorder only renames registers, if their number stays the same."""
@@ -93,11 +97,9 @@ class ReshapeLayout(LayoutRule):
             and not is_expensive_view(op.src.type, with_encoding(op.result.type, result_encoding))
         )
 
-
-def _reshaped(op: Any, source: Attribute, encoding: Any, target: Attribute) -> Attribute | None:
-    hint: Any = encoding_of(target)
-    may_reorder = op.allow_reorder is not None
-    return infer_reshape(shape_of(source), encoding, shape_of(target), hint, may_reorder)
+    def _infer(self, op: Any, old: Attribute, encoding: Any, new: Attribute) -> Attribute | None:
+        hint, reorder = encoding_of(new), op.allow_reorder is not None
+        return infer_reshape(shape_of(old), encoding, shape_of(new), hint, reorder, self.use_slices)
 
 
 class JoinLayout(LayoutRule):
@@ -127,6 +129,13 @@ class HistogramLayout(AnyLayout):
     def relies_on_operands(self, op: Any, result_encoding: Attribute) -> bool:
         """Only in that the mask must keep the layout of the values."""
         return op.mask is not None
+
+
+class RowGatherLayout(LayoutRule):
+    """The offsets pick rows, so they are laid out like a column of the result."""
+
+    def operand_encoding(self, op: Any, result_encoding: Any) -> Attribute | None:
+        return SliceEncoding(1, result_encoding)
 
 
 class GatherLayout(LayoutRule):

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Operation, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import tt
-from tritonx.dialects.layout_rules import SameLayout, layout_rule
+from tritonx.dialects.layout_rules import SameLayout
 from tritonx.ir.internals import defining_op, operand_uses, type_of, used_value, uses_of
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import encoding_of
@@ -50,7 +50,7 @@ class RematerializeAndPushForward(Rematerialize):
         while pending:
             value = pending.pop()
             for use in uses_of(value):
-                op, rule = use.operation, layout_rule(use.operation)
+                op, rule = use.operation, self.policy.rule(use.operation)
                 if not isinstance(rule, SameLayout) or not self.policy.may_recompute(op):
                     continue
                 encoding = rule.result_encoding(op, reached[value])

@@ -57,7 +57,7 @@ class HoistAboveWidening(Planner):
         for value in tuple(slicer.found):
             if (op := defining_op(value)) is None or not _widens(op):
                 continue
-            narrow = layout_rule(op).operand_encoding(op, slicer.encoding_for(value))
+            narrow = self.policy.rule(op).operand_encoding(op, slicer.encoding_for(value))
             if narrow is None:
                 return NoRule(op, slicer.encoding_for(value))
             if refusal := slicer.extend(operand_uses(op)[0], narrow):

@@ -17,9 +17,9 @@ from tritonx.dialects.encodings import (
     SliceEncoding,
     equivalent,
 )
-from tritonx.dialects.layout_rules import layout_rule
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.dialects.versions.layout_rules import OLDER_LAYOUT_RULES
 from tritonx.ir.effects import only_reads
 from tritonx.ir.internals import defining_op, operands_of, users_of
 from tritonx.ir.ties import Tie
@@ -57,7 +57,7 @@ class IntelPolicy(Policy):
             return _protects_block_store(op)
         if type(op) is tt.ReshapeOp and "allow_reorder" in op.properties:
             return True
-        return type(op) in (*_DOTS, tt.AtomicCASOp) or layout_rule(op).is_pinned(op)
+        return type(op) in (*_DOTS, tt.AtomicCASOp) or self.rule(op).is_pinned(op)
 
     def spreads_to(self, use: Use, candidates: Collection[Attribute]) -> Sequence[SSAValue]:
         op = use.operation
@@ -195,7 +195,7 @@ def intel_policy(
             phases.clean_up_conversions,
             phases.clean_up_control_flow,
         ),
-        broadcasts_change_layout=False,
+        replaced_rules=OLDER_LAYOUT_RULES,
         slices_through_loops=slices_through_loops,
     )
 

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
 
 from tritonx.dialects import scf, tt
 from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding, MmaEncoding
-from tritonx.dialects.layout_rules import layout_rule
+from tritonx.dialects.layout_rules import LayoutRule, layout_rule
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.ir.effects import only_reads
 from tritonx.ir.internals import defining_op
@@ -47,8 +47,11 @@ def keeps_all_threads_busy(op: Operation, tensor: Attribute) -> bool:
 class Policy(ABC):
     costs: CostModel
     phases: Sequence[Phase]
-    broadcasts_change_layout: bool
-    """Whether `tt.broadcast` may give another encoding than its operand's, as since Triton 3.9."""
+    replaced_rules: Mapping[str, LayoutRule]
+    """Rules to use in place of the ops' own, by op name."""
+
+    def rule(self, op: Operation) -> LayoutRule:
+        return self.replaced_rules.get(op.name) or layout_rule(op)
 
     # Forward propagation
 
@@ -58,7 +61,7 @@ class Policy(ABC):
 
     def spreads_to(self, use: Use, candidates: Collection[Attribute]) -> Sequence[SSAValue]:
         """The values that are offered a layout when it reaches `use`."""
-        op, rule = use.operation, layout_rule(use.operation)
+        op, rule = use.operation, self.rule(use.operation)
         return () if rule.is_pinned(op) else rule.results_fed_by(op, use.index)
 
     def choose(self, value: SSAValue, candidates: Collection[Attribute]) -> Attribute:
@@ -80,12 +83,7 @@ class Policy(ABC):
 
     def may_recompute(self, op: Operation) -> bool:
         """Whether a copy of the op may run as well. Never, if that could be observed."""
-        return only_reads(op) and not layout_rule(op).is_pinned(op) and op.name not in DOTS
-
-    def is_free(self, op: Operation, encoding: Attribute) -> bool:
-        if type(op) is tt.BroadcastOp and not self.broadcasts_change_layout:
-            return False
-        return layout_rule(op).is_free(op, encoding)
+        return only_reads(op) and not self.rule(op).is_pinned(op) and op.name not in DOTS
 
     def crosses(self, tie: Tie, value: SSAValue) -> bool:
         """Whether a slice may go on from `value` to the sources of its tie."""

@@ -13,7 +13,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from tritonx.analysis.dominance import reachable_blocks
 from tritonx.dialects import tt
-from tritonx.dialects.layout_rules import PassThrough, layout_rule
+from tritonx.dialects.layout_rules import PassThrough
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import (
     blocks_in,
@@ -73,7 +73,7 @@ def _offers(
         return ((target, offered) for target in tie.targets[:: -1 if from_yield else 1])
     targets = policy.spreads_to(use, offered)
     if targets and op.results:
-        rule = layout_rule(op)
+        rule = policy.rule(op)
         offered = [found for each in offered if (found := rule.result_encoding(op, each))]
     return ((target, offered) for target in targets)
 
@@ -128,14 +128,14 @@ class _Retyping:
 
     def _retype(self, op: Operation, changing: Sequence[SSAValue]) -> bool:
         """Gives an ordinary op its new layout. False if it cannot take it."""
-        rule, uses = layout_rule(op), operand_uses(op)
+        rule, uses = self._policy.rule(op), operand_uses(op)
         if type(rule) is PassThrough:
             for use, result in zip(uses, op.results):
                 self._set_encoding((result,), self._chosen.get(result) or encoding_of(result.type))
                 self._provide(use, encoding_of(result.type))
             return True
         encoding = self._chosen.get(op.results[0]) or self._chosen[changing[0]]
-        if type(op) is not ConvertLayoutOp and not self._policy.is_free(op, encoding):
+        if type(op) is not ConvertLayoutOp and not rule.is_free(op, encoding):
             source = self._operand_encoding(op, encoding)
             if source is None or rule.is_pinned(op):
                 return False
@@ -147,7 +147,7 @@ class _Retyping:
 
     def _operand_encoding(self, op: Operation, encoding: Attribute) -> Attribute | None:
         """An operand's own layout if that leads to `encoding`, which saves a conversion."""
-        rule = layout_rule(op)
+        rule = self._policy.rule(op)
         for operand in operands_of(op):
             own = self._chosen.get(operand)
             if own is not None and rule.result_encoding(op, own) == encoding:

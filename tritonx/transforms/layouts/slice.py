@@ -17,7 +17,6 @@ from typing import Any
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
-from tritonx.dialects.layout_rules import layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import operand_uses, operands_of, type_of, used_value
 from tritonx.ir.ties import tie_into
@@ -140,10 +139,10 @@ class Slicer:
         return self._operands_for(op, encoding, stops)
 
     def _operands_for(self, op: Operation, encoding: Attribute, stops: bool) -> _Wanted | Refusal:
-        uses, rule = operand_uses(op), layout_rule(op)
+        uses, rule = operand_uses(op), self._policy.rule(op)
         if type(op) is ConvertLayoutOp and _only_reorders_registers(op):
             return [(uses[0], encoding)]
-        if self._policy.is_free(op, encoding):
+        if rule.is_free(op, encoding):
             for operand in operands_of(op) if rule.relies_on_operands(op, encoding) else ():
                 kept = encoding_of(type_of(operand))
                 if kept is not None and (conflict := self._record(operand, kept)):

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tritonx.dialects import tt, versions
-from tritonx.dialects.layout_rules import layout_rule
+from tritonx.dialects.versions.layout_rules import OLDER_LAYOUT_RULES
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
@@ -28,13 +28,13 @@ class TritonPolicy(Policy):
     def is_anchor(self, op: Operation) -> bool:
         if type(op) is tt.LoadOp:
             return keeps_all_threads_busy(op, op.ptr.type)
-        return op.name in _ANCHORS or layout_rule(op).is_pinned(op)
+        return op.name in _ANCHORS or self.rule(op).is_pinned(op)
 
     def may_recompute(self, op: Operation) -> bool:
         return super().may_recompute(op) and not self.is_anchor(op)
 
 
-def triton_policy(module: Operation, *, may_duplicate: bool = True) -> Policy:
+def triton_policy(module: Operation, *, may_duplicate: bool = True, older: bool = False) -> Policy:
     hoists = [HoistAboveWidening, *((HoistIntoBranches, HoistToLoads) if may_duplicate else ())]
     return TritonPolicy(
         costs=CostModel(
@@ -53,7 +53,7 @@ def triton_policy(module: Operation, *, may_duplicate: bool = True) -> Policy:
             phases.clean_up_conversions,
             phases.clean_up_control_flow,
         ),
-        broadcasts_change_layout=not versions.predates_3_9(module),
+        replaced_rules=OLDER_LAYOUT_RULES if older or versions.predates_3_9(module) else {},
     )
 
 
@@ -65,6 +65,10 @@ class RemoveLayoutConversionsPass(ModulePass):
 
     disable_remat_splitting: bool = False
     """Never recompute a value that is also still needed in its old layout."""
+    older_triton: bool = False
+    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        phases.run_phases(op, triton_policy(op, may_duplicate=not self.disable_remat_splitting))
+        may_duplicate = not self.disable_remat_splitting
+        policy = triton_policy(op, may_duplicate=may_duplicate, older=self.older_triton)
+        phases.run_phases(op, policy)
