@@ -15,9 +15,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.passes import ModulePass
 
 from tritonx.api import parse, run, to_text
+from tritonx.dialects.versions import OLDER_MARK
 from tritonx.ir.errors import PassError
 from tritonx.transforms.pipeline import Passes, resolve_passes
 
@@ -50,7 +52,11 @@ def inside_triton(passes: Passes) -> Generator[None]:
 
 def run_on_triton_module(module: Any, passes: Passes, name: str = "<triton>") -> Any:
     """A new module in the same MLIR context. The two compilers share text, with locations."""
-    ours = run(parse(module.str(), name), passes)
+    ours = parse(module.str(), name)
+    if _import_triton()[1] < (3, 9):
+        ours.attributes[OLDER_MARK] = UnitAttr()
+    run(ours, passes)
+    ours.attributes.pop(OLDER_MARK, None)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tritonx.ttgir")
         path.write_text(to_text(ours, locations=True), encoding="utf-8")

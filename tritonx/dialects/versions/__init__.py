@@ -16,11 +16,16 @@ from tritonx.dialects.versions.cache_hints import hints_of
 from tritonx.ir.internals import blocks_in, ops_under, type_of
 from tritonx.ir.types import element_of, is_tensor
 
-__all__ = ["predates_3_9"]
+__all__ = ["OLDER_MARK", "predates_3_9"]
+
+OLDER_MARK = "tritonx.before_3_9"
+"""A module attribute for IR that an older Triton must read back, when nothing in it shows that."""
 
 
 def predates_3_9(module: Operation) -> bool:
-    """Whether the module holds anything that only an older Triton reads."""
+    """Whether the module is so marked, or holds anything that only an older Triton reads."""
+    if OLDER_MARK in module.attributes:
+        return True
     ops = ops_under(module)
     values = [result for op in ops for result in op.results]
     values += [

@@ -1,0 +1,189 @@
+"""`inside_triton`, on the CPU: kernels are compiled for an explicit target and never launched."""
+
+import importlib
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from wheel import LAYOUT_PASS, NO_TRITON, load_module
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.passes import ModulePass
+
+import tritonx
+from tritonx import inside_triton
+from tritonx.hook import run_on_triton_module
+
+triton = pytest.importorskip("triton", reason=NO_TRITON)
+tl = triton.language
+TARGET = triton.backends.compiler.GPUTarget("cuda", 90, 32)
+
+pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
+
+
+@dataclass(frozen=True)
+class Stamp(ModulePass):
+    name = "stamp"
+    text: str = "here"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        earlier = op.attributes.get("stamp.text", StringAttr(""))
+        assert isinstance(earlier, StringAttr)
+        op.attributes["stamp.text"] = StringAttr(earlier.data + self.text)
+
+
+def double(pointer):
+    pointers = pointer + tl.arange(0, 128)
+    tl.store(pointers, tl.load(pointers) * 2)
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path: Path) -> Iterator[None]:
+    with triton.knobs.cache.scope():
+        triton.knobs.cache.dir = str(tmp_path / "cache")
+        yield
+
+
+def compile_double():
+    source = triton.compiler.ASTSource(triton.jit(double), {"pointer": "*fp32"})
+    return triton.compile(source, target=TARGET)
+
+
+def compile_under(pipeline):
+    with inside_triton(pipeline):
+        return compile_double()
+
+
+def test_a_users_pass_edits_the_kernel_and_line_information_survives():
+    stock, stamped = compile_double(), compile_under([Stamp()])
+    assert 'stamp.text = "here"' in stamped.asm["ttgir"]
+    assert "stamp.text" not in stock.asm["ttgir"]
+    assert stamped.asm["ptx"] == stock.asm["ptx"]
+    assert "test_hook.py" in stamped.asm["ptx"]
+
+
+def test_each_pipeline_has_its_own_entry_on_disk():
+    pipelines = ["cse", "cse,canonicalize", [Stamp("a")], [Stamp("b")]]
+    hashes = [compile_under(pipeline).hash for pipeline in pipelines]
+    assert len({compile_double().hash, *hashes}) == len(pipelines) + 1
+    assert [compile_under(pipeline).hash for pipeline in pipelines] == hashes
+
+
+def test_each_pipeline_has_its_own_entry_in_memory(monkeypatch: pytest.MonkeyPatch):
+    no_gpu = SimpleNamespace(
+        get_current_device=lambda: 0,
+        get_current_stream=lambda _: 0,
+        get_current_target=lambda: TARGET,
+    )
+    monkeypatch.setattr(triton.runtime.driver, "_active", no_gpu)
+    kernel = triton.jit(double)
+
+    def warm_up():
+        return kernel.warmup(triton.MockTensor(tl.float32), grid=(1,))
+
+    stock = warm_up()
+    with inside_triton([Stamp()]):
+        stamped = warm_up()
+        assert warm_up() is stamped
+    assert "stamp.text" in stamped.asm["ttgir"]
+    assert warm_up() is stock
+
+
+@pytest.mark.parametrize("edited", ["my_pass.py", "my_patterns.py"])
+def test_editing_a_pass_or_what_it_imports_changes_the_key(
+    edited: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+):
+    (tmp_path / "my_patterns.py").write_text("def rewrite(op): pass\n")
+    (tmp_path / "my_pass.py").write_text(
+        "from xdsl.passes import ModulePass\n"
+        "from my_patterns import rewrite\n"
+        "class Mine(ModulePass):\n"
+        "    name = 'mine'\n"
+        "    def apply(self, ctx, op): rewrite(op)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def key_in_a_new_session() -> str:
+        try:
+            return compile_under([importlib.import_module("my_pass").Mine()]).hash
+        finally:
+            del sys.modules["my_pass"], sys.modules["my_patterns"]
+
+    before = key_in_a_new_session()
+    assert key_in_a_new_session() == before
+    with (tmp_path / edited).open("a") as file:
+        file.write("LIMIT = 2\n")
+    assert key_in_a_new_session() != before
+
+
+def test_a_pass_that_closes_over_variables_is_never_taken_from_the_cache():
+    def make_pass(text: str) -> ModulePass:
+        class Closure(ModulePass):
+            name = "closure"
+
+            def apply(self, ctx: Context, op: ModuleOp) -> None:
+                Stamp(text).apply(ctx, op)
+
+        return Closure()
+
+    for text in ("first", "second"):
+        assert f'stamp.text = "{text}"' in compile_under([make_pass(text)]).asm["ttgir"]
+
+
+def test_blocks_nest_and_the_outer_pipeline_runs_first():
+    alone = compile_under([Stamp("inner")])
+    with inside_triton([Stamp("outer ")]):
+        assert 'stamp.text = "outer inner"' in compile_under([Stamp("inner")]).asm["ttgir"]
+        assert 'stamp.text = "outer "' in compile_double().asm["ttgir"]
+    assert compile_under([Stamp("inner")]).hash == alone.hash
+
+
+def test_an_earlier_hook_runs_and_is_restored_after_an_error(monkeypatch: pytest.MonkeyPatch):
+    seen = []
+
+    def earlier(backend=None, stages=None, options=None, language=None, capability=None):
+        seen.append(capability)
+        return "key", "hash"
+
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", earlier)
+    before = compile_double().hash
+    seen.clear()
+    with pytest.raises(KeyError), inside_triton("cse"):
+        compile_double()
+        raise KeyError
+    assert TARGET.arch in seen
+    assert triton.knobs.runtime.add_stages_inspection_hook is earlier
+    assert compile_double().hash == before
+
+
+@pytest.mark.parametrize(("version", "changes_layout"), [("3.6.0", False), ("3.9.0", True)])
+def test_no_broadcast_changes_layout_for_a_triton_that_forbids_it(
+    version: str, changes_layout: bool, monkeypatch: pytest.MonkeyPatch
+):
+    if not triton.__version__.startswith("3.9."):
+        pytest.skip("the example is IR of Triton 3.9")
+    monkeypatch.setattr(triton, "__version__", version)
+    module = load_module(Path(__file__).parents[1] / "examples/kernels/softmax.ttgir")
+    text = run_on_triton_module(module, LAYOUT_PASS).str_nodebug()
+    layouts = re.findall(r"tt.broadcast .*(#\w+)> -> .*(#\w+)>", text)
+    assert any(source != result for source, result in layouts) == changes_layout
+    assert "tritonx" not in text
+
+
+def test_a_bad_pipeline_is_refused_before_anything_is_compiled():
+    with pytest.raises(tritonx.PassError, match="no-such-pass"), inside_triton("no-such-pass"):
+        pass
+    assert triton.knobs.runtime.add_stages_inspection_hook is None
+
+
+def test_a_missing_or_old_triton_is_a_clear_error(monkeypatch: pytest.MonkeyPatch):
+    monkeypatch.setattr(triton, "__version__", "3.5.1")
+    with pytest.raises(tritonx.PassError, match=r"not 3\.5\.1"), inside_triton("cse"):
+        pass
+    monkeypatch.setitem(sys.modules, "triton", None)
+    with pytest.raises(tritonx.PassError, match="needs the `triton`"), inside_triton("cse"):
+        pass
