@@ -20,12 +20,12 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import ints_of
 from tritonx.ir.constraints import I32, I64_ARRAY, require
 from tritonx.ir.effects import SHARED_MEMORY, Reads
-from tritonx.ir.operations import op_definition
+from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.types import element_count, shape_of
 
 
 @op_definition
-class ExtractSliceOp(TritonOp):
+class ExtractSliceOp(Op):
     name = "amdg.extract_slice"
     source = operand_def(TensorType)
     result = result_def(TensorType)
@@ -33,7 +33,7 @@ class ExtractSliceOp(TritonOp):
     traits = traits_def(Pure(), SameElement())
     assembly_format = "$source $static_offsets attr-dict `:` type($source) `to` type($result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         whole, part = shape_of(self.source.type), shape_of(self.result.type)
         offsets = ints_of(self.static_offsets)
         require(
@@ -46,7 +46,7 @@ class ExtractSliceOp(TritonOp):
 
 
 @op_definition
-class ConcatOp(TritonOp):
+class ConcatOp(Op):
     """Lays its operands side by side, in row-major order, to fill the result."""
 
     name = "amdg.concat"
@@ -55,7 +55,7 @@ class ConcatOp(TritonOp):
     traits = traits_def(Pure(), SameElement())
     assembly_format = "$sources attr-dict `:` type($sources) `->` type($result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(len(set(self.operand_types)) == 1, "one or more operands of one type")
         tile, whole = self.sources[0].type, self.result.type
         require(len(shape_of(tile)) == len(shape_of(whole)), "a result of the operands' rank")

@@ -16,6 +16,7 @@ from tritonx.dialects.encodings.fields import (
     spell_fields,
     vectors,
 )
+from tritonx.dialects.encodings.linear import layout_from_bases
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION, Padding, SharedEncoding
 from tritonx.ir.constraints import require
 from tritonx.ir.text.attribute_reader import AttributeReader
@@ -26,7 +27,6 @@ from tritonx.linear.bits import is_power_of_two
 from tritonx.linear.tensors import (
     BLOCK,
     along,
-    dim_names,
     grid,
     row_major,
     select_dims,
@@ -35,12 +35,6 @@ from tritonx.linear.tensors import (
 )
 
 _BASES_FIELDS = {OFFSET: vectors, BLOCK: vectors}
-
-
-def _from_bases(offsets: Bases, blocks: Bases) -> LinearLayout:
-    ranks = {len(basis) for basis in offsets + blocks}
-    require(len(ranks) == 1 and 0 not in ranks, "at least one basis, and bases of one length")
-    return LinearLayout({OFFSET: offsets, BLOCK: blocks}, dim_names(ranks.pop()))
 
 
 def _in_order(shape: Shape, order: Sizes) -> LinearLayout:
@@ -109,7 +103,9 @@ class SharedLinearEncoding(_ExplicitEncoding):
         reader.expect("=")
         alignment = number(reader)
         reader.expect(">")
-        return cls(_from_bases(fields[OFFSET], fields.get(BLOCK, ())), alignment)
+        return cls(
+            layout_from_bases({OFFSET: fields[OFFSET], BLOCK: fields.get(BLOCK, ())}), alignment
+        )
 
     def spell(self, writer: AttributeWriter) -> str:
         bases = self.layout.bases
@@ -172,7 +168,7 @@ def _padded_layout(fields: Fields) -> LinearLayout:
         require(
             fields.keys() <= _BASES_FIELDS.keys(), "either offset and block, or order and shape"
         )
-        return _from_bases(fields[OFFSET], fields[BLOCK])
+        return layout_from_bases({name: fields[name] for name in _BASES_FIELDS})
     shape, order = fields["shape"], fields["order"]
     require(len(shape) == len(order) > 0, "an order and a shape of one length")
     require_order("order", order)

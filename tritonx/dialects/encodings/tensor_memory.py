@@ -102,7 +102,7 @@ class TensorMemoryEncoding(_TensorMemoryEncoding):
 
     def verify_buffer(self, shape: Shape, allocated: Shape, element_bits: int) -> None:
         require(
-            element_bits >= 8 and is_power_of_two(element_bits),
+            is_power_of_two(element_bits),
             f"elements of 8, 16 or 32 bits in tensor memory, found {element_bits}",
         )
         require(

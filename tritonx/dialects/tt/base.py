@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, ClassVar
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorType
 from xdsl.ir import Attribute, Operation
@@ -29,6 +29,8 @@ class TritonOp(Op):
     A subclass puts its own rules in `verify_rules`.
     """
 
+    LIMITS_TENSOR_SIZE: ClassVar[bool] = True
+
     def verify_(self) -> None:
         launch = None
         for found in types_of(self):
@@ -37,7 +39,9 @@ class TritonOp(Op):
             encoding = encoding_of(found)
             if encoding is not None and launch is None and _module_of(self) is not None:
                 launch = declared_num_warps(self), threads_per_warp(self), num_ctas(self)
-            _verify_tensor(shape_of(found), found.element_type, encoding, launch)
+            _verify_tensor(
+                shape_of(found), found.element_type, encoding, launch, self.LIMITS_TENSOR_SIZE
+            )
         self.verify_rules()
 
     def verify_rules(self) -> None:
@@ -50,11 +54,12 @@ def _verify_tensor(
     element: Attribute,
     encoding: Attribute | None,
     launch: tuple[int | None, int, int] | None,
+    is_limited: bool,
 ) -> None:
     count = prod(shape)
     require(all(size >= 0 for size in shape), "tensors of static shape")
     require(
-        count <= MAX_TENSOR_ELEMENTS,
+        count <= MAX_TENSOR_ELEMENTS or not is_limited,
         f"tensors of at most {MAX_TENSOR_ELEMENTS} elements, found {count}",
     )
     require(count & (count - 1) == 0, f"a power of two of elements in each tensor, found {count}")

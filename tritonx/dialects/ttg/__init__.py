@@ -35,9 +35,12 @@ from tritonx.dialects.ttg.warps import (
     WarpSpecializePartitionsOp,
     WarpYieldOp,
 )
+from tritonx.dialects.versions import retired_ops
 from tritonx.ir.operations import collect_dialect
 
-DIALECT = collect_dialect("ttg", globals(), *map(vars, (encodings, memory, shared, shared_linear)))
+DIALECT = collect_dialect(
+    "ttg", globals(), vars(retired_ops), *map(vars, (encodings, memory, shared, shared_linear))
+)
 
 __all__ = [
     "DIALECT",

@@ -1,5 +1,7 @@
 """The base class of the ops that take or give buffers."""
 
+from typing import ClassVar
+
 from tritonx.dialects.tt.base import TritonOp, num_ctas, types_of
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constraints import require
@@ -7,6 +9,8 @@ from tritonx.ir.constraints import require
 
 class GpuOp(TritonOp):
     """Checks that each buffer is laid out for the module's number of CTAs."""
+
+    LIMITS_TENSOR_SIZE: ClassVar[bool] = False
 
     def verify_(self) -> None:
         for found in types_of(self):

@@ -29,7 +29,7 @@ from tritonx.ir.constraints import I32, require
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Allocates, Frees, Reads, Writes
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import DerivedType, SameType
-from tritonx.ir.types import bit_width, bool_like, element_of, encoding_of, shape_of
+from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of
 
 
 def _require_shared(buffer: SSAValue) -> None:
@@ -72,8 +72,6 @@ class LocalAllocOp(GpuOp):
 
     def verify_rules(self) -> None:
         _require_shared(self.result)
-        bits = bit_width(memdesc_of(self.result).element_type)
-        require(bits % 8 == 0, f"elements of whole bytes, found {bits} bits")
         if self.src is not None:
             _require_one_tile(self.result, self.src)
         verify_allocation(self.result, self.src)

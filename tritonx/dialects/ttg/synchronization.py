@@ -20,6 +20,7 @@ from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSO
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_mutable
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
+from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.constraints import BOOL, I32, ShortForm
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @op_definition
-class AsyncCopyGlobalToLocalOp(GpuOp):
+class AsyncCopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     """Starts a `tt.load` whose elements go to the buffer `result`."""
 
     name = "ttg.async_copy_global_to_local"
@@ -52,8 +53,8 @@ class AsyncCopyGlobalToLocalOp(GpuOp):
         Reads(GLOBAL_MEMORY),
         Writes(SHARED_MEMORY),
     )
-    assembly_format = """
-        $src `,` $result (`mask` $mask^)? (`other` $other^)? attr-dict
+    assembly_format = f"""
+        $src `,` $result (`mask` $mask^)? (`other` $other^)? {HINTS} {ATTRIBUTES}
         `:` type($src) `->` type($result)
     """
 

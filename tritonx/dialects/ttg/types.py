@@ -77,7 +77,7 @@ class MemDescType(Record, TypeAttribute):
         shape, allocated, encoding = self.shape, self.alloc_shape, self.encoding
         bits = bit_width(self.element_type)
         require(shape, "a buffer with at least one dimension")
-        require(bits == 1 or bits >= 8, f"elements of 1 bit or of at least 8, found {bits} bits")
+        require(bits > 0 and bits % 8 == 0, f"elements of whole bytes, found {bits} bits")
         require(min(shape + allocated) > 0, "every size of a buffer to be known and positive")
         require(len(allocated) >= len(shape), "the allocation to have every dimension of the view")
         require(

@@ -47,9 +47,10 @@ from tritonx.dialects.ttng.tma import (
     TMAStoreWaitOp,
 )
 from tritonx.dialects.ttng.warp_group_dot import WarpGroupDotOp, WarpGroupDotWaitOp
+from tritonx.dialects.versions import retired_ops
 from tritonx.ir.operations import collect_dialect
 
-DIALECT = collect_dialect("ttng", globals(), vars(tensor_memory_encodings))
+DIALECT = collect_dialect("ttng", globals(), vars(retired_ops), vars(tensor_memory_encodings))
 
 __all__ = [
     "DIALECT",

@@ -14,6 +14,7 @@ from xdsl.irdl import (
 
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import OFFSET
+from tritonx.dialects.encodings.shared import SwizzledSharedEncoding
 from tritonx.dialects.tt.base import enclosing, num_ctas
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.base import GpuOp
@@ -30,7 +31,12 @@ from tritonx.linear.tensors import BLOCK, REGISTER
 
 def require_contiguous(buffer: SSAValue, role: str) -> None:
     view = memdesc_of(buffer)
-    offsets = view.layout.bases.get(OFFSET)
+    encoding, offsets = view.encoding, view.layout.bases.get(OFFSET)
+    if isinstance(encoding, SwizzledSharedEncoding):
+        require(
+            encoding.vec == encoding.per_phase == encoding.max_phase == 1,
+            f"{role} without swizzling: vec, perPhase and maxPhase of 1",
+        )
     require(
         offsets is not None
         and view.shape == view.alloc_shape[-view.rank :]

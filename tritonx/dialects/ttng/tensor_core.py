@@ -28,11 +28,10 @@ from tritonx.dialects.encodings.tensor_memory import (
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
 from tritonx.dialects.tt.base import module_attribute
 from tritonx.dialects.tt.dots import verify_product_shapes
-from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.registers import doubled
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.dialects.ttng.barriers import verify_barrier_of_each_cta
-from tritonx.dialects.ttng.tensor_memory import Dependency
+from tritonx.dialects.ttng.tensor_memory import Dependency, TensorMemoryOp
 from tritonx.dialects.ttng.warp_group_dot import MATRIX_ENCODINGS
 from tritonx.ir.constraints import require
 from tritonx.ir.effects import (
@@ -133,7 +132,7 @@ def _is_interleaved(view: MemDescType) -> bool:
 
 
 @op_definition
-class TCGen5MMAOp(GpuOp):
+class TCGen5MMAOp(TensorMemoryOp):
     """`d += a * b`, or `d = a * b` where `use_d` is false. It then arrives at the barriers."""
 
     name = "ttng.tc_gen5_mma"
@@ -204,7 +203,7 @@ def _verify_split(a: MemDescType, b: MemDescType, d: MemDescType, paired: bool) 
 
 
 @op_definition
-class TCGen5MMAScaledOp(GpuOp):
+class TCGen5MMAScaledOp(TensorMemoryOp):
     """As `ttng.tc_gen5_mma`, with a scale for each group of elements along K."""
 
     name = "ttng.tc_gen5_mma_scaled"
@@ -301,7 +300,7 @@ def _verify_scale_order(scales: MemDescType, wanted: str) -> None:
 
 
 @op_definition
-class TCGen5CommitOp(GpuOp):
+class TCGen5CommitOp(TensorMemoryOp):
     """Arrives at `barrier` once the multiplications and copies started so far are done."""
 
     name = "ttng.tc_gen5_commit"

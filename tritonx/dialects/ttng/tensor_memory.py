@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
-from xdsl.dialects.builtin import f32, i1
+from xdsl.dialects.builtin import StringAttr, f32, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     AttrSizedResultSegments,
@@ -28,6 +29,7 @@ from tritonx.dialects.encodings.tensor_memory import (
     TENSOR_MEMORY_SPACE,
     TensorMemoryEncoding,
 )
+from tritonx.dialects.tt.base import module_attribute
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import (
@@ -56,6 +58,9 @@ if TYPE_CHECKING:
     from tritonx.ir.text.writer import Writer
 
 
+_TARGET_WITH_TENSOR_MEMORY = re.compile("cuda:1[01][0-9]")
+
+
 class Dependency:
     """`[%token]` or `[]` after a buffer: the op gives a `token`, and may wait for another."""
 
@@ -69,6 +74,19 @@ class Dependency:
     @staticmethod
     def spell(op: Any, writer: Writer) -> str:
         return "" if op.token is None else f"[{writer.values(values_named(op, 'dep'))}]"
+
+
+class TensorMemoryOp(GpuOp):
+    """Checks that the module's target, if it names one, has tensor memory."""
+
+    def verify_(self) -> None:
+        target = module_attribute(self, "ttg.target")
+        if isinstance(target, StringAttr):
+            require(
+                _TARGET_WITH_TENSOR_MEMORY.fullmatch(target.data),
+                f"a target with tensor memory, cuda:100 to cuda:119, found {target.data}",
+            )
+        super().verify_()
 
 
 def _require_tensor_memory(buffer: SSAValue) -> None:
@@ -90,7 +108,7 @@ def _verify_access(tensor: SSAValue, buffer: SSAValue) -> None:
 
 
 @op_definition
-class TMEMAllocOp(GpuOp):
+class TMEMAllocOp(TensorMemoryOp):
     """A new buffer of tensor memory, which holds `src` if that is given."""
 
     name = "ttng.tmem_alloc"
@@ -111,7 +129,7 @@ class TMEMAllocOp(GpuOp):
 
 
 @op_definition
-class TMEMLoadOp(GpuOp):
+class TMEMLoadOp(TensorMemoryOp):
     """Reads a buffer into registers. With `redOp`, `red` is the reduction of each row."""
 
     name = "ttng.tmem_load"
@@ -157,7 +175,7 @@ class TMEMLoadOp(GpuOp):
 
 
 @op_definition
-class TMEMStoreOp(GpuOp):
+class TMEMStoreOp(TensorMemoryOp):
     name = "ttng.tmem_store"
     dst = operand_def(MemDescType)
     dep = opt_operand_def(ASYNC_TOKEN)
@@ -181,7 +199,7 @@ class TMEMStoreOp(GpuOp):
 
 
 @op_definition
-class TMEMWaitOp(GpuOp):
+class TMEMWaitOp(TensorMemoryOp):
     """Waits for the thread's earlier loads, or stores, of tensor memory."""
 
     name = "ttng.tmem_wait"
@@ -190,7 +208,7 @@ class TMEMWaitOp(GpuOp):
 
 
 @op_definition
-class TMEMSubSliceOp(ChangedOp, GpuOp):
+class TMEMSubSliceOp(ChangedOp, TensorMemoryOp):
     """The part of a buffer of tensor memory that starts at `offset` along `dim`."""
 
     name = "ttng.tmem_subslice"
@@ -240,7 +258,7 @@ def _verify_cut(source: MemDescType, dim: int, offset: int, size: int) -> None:
 
 
 @op_definition
-class TMEMCopyOp(ChangedOp, GpuOp):
+class TMEMCopyOp(ChangedOp, TensorMemoryOp):
     """Starts a copy from shared memory to tensor memory."""
 
     name = "ttng.tmem_copy"

@@ -27,6 +27,7 @@ from tritonx.dialects.ttg.rules import bits_of_ctas_left_out, require_mutable
 from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.dialects.ttng.attributes import TensorDescIm2ColType
 from tritonx.dialects.ttng.barriers import is_shared_by, verify_barrier
+from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, TRUE
 from tritonx.ir.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
@@ -107,7 +108,7 @@ def _verify_indexed_rows(desc: SSAValue, buffer: SSAValue, indices: SSAValue) ->
 
 
 @op_definition
-class AsyncTMACopyGlobalToLocalOp(GpuOp):
+class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     """Starts a copy of the block at `coord` into the buffer `result`. It reports to `barrier`."""
 
     name = "ttng.async_tma_copy_global_to_local"
@@ -122,9 +123,10 @@ class AsyncTMACopyGlobalToLocalOp(GpuOp):
     is_volatile = prop_def(BOOL, FALSE, prop_name="isVolatile")
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(SHARED_MEMORY))
-    assembly_format = """
+    assembly_format = f"""
         $desc `[` $coord `]` (`offsets` `=` `[` $offsets^ `]`)? $result `,` $barrier `,` $pred
-        attr-dict `:` type($desc) `,` qualified(type($barrier)) `->` qualified(type($result))
+        {HINTS} {ATTRIBUTES}
+        `:` type($desc) `,` qualified(type($barrier)) `->` qualified(type($result))
     """
 
     def verify_rules(self) -> None:
@@ -138,6 +140,7 @@ class AsyncTMACopyGlobalToLocalOp(GpuOp):
             _verify_coordinates(self.desc, count)
             require(not self.offsets, "offsets only with an im2col descriptor")
         verify_block(_descriptor_of(self.desc), prod(view.shape), view.element_type)
+        require(self.is_volatile == FALSE, "a copy that is not volatile")
         _verify_load(self)
 
 
