@@ -110,8 +110,7 @@ class _Driver:
                 plan = self._plans.get(type(op)) or self._plan(type(op))
                 if plan.folds:
                     self._fold(op, plan.folds)
-                if plan.patterns and op.parent is not None:
-                    changed |= rewriter.has_done_action
+                if plan.patterns and not rewriter.has_done_action:
                     self._match(op, plan.patterns)
             changed |= rewriter.has_done_action
         return changed
@@ -142,7 +141,6 @@ class _Driver:
 
     def _match(self, op: Operation, patterns: Sequence[RewritePattern]) -> None:
         rewriter = self.rewriter
-        rewriter.has_done_action = False
         rewriter.insertion_point = InsertPoint.before(op)
         for pattern in patterns:
             pattern.match_and_rewrite(op, rewriter)

@@ -117,6 +117,8 @@ class ForOp(TiedOp):
         if lower is upper:
             return 0
         first, last, stride = map(self._number, (lower, upper, self.step))
+        if first == 0 and upper is self.step and last is None:
+            return 1
         distance = None if first is None or last is None else last - first
         end = defining_op(upper)
         if type(end) is arith.AddIOp and end.lhs is lower:

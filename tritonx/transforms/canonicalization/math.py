@@ -7,8 +7,8 @@ from typing import Any
 from xdsl.ir import Operation
 
 from tritonx.dialects import math as ops
-from tritonx.ir.constants import Scalar, bool_attr
-from tritonx.ir.types import bit_width
+from tritonx.ir.constants import Scalar, bool_attr, float_attr
+from tritonx.ir.types import bit_width, element_of
 from tritonx.transforms.canonicalization.arith_floats import is_denormal
 from tritonx.transforms.canonicalization.constants import evaluate, fold_floats, fold_integers
 from tritonx.transforms.rewriting import Folded, Rules
@@ -74,7 +74,6 @@ _FROM_LIBM: dict[type[Operation], Callable[..., float]] = {
     ops.PowFOp: math.pow,
     ops.FPowIOp: math.pow,
     ops.RoundOp: _to_whole(_half_away_from_zero),
-    ops.RsqrtOp: lambda x: 1 / root if (root := _square_root(x)) else math.inf,
     ops.SinOp: math.sin,
     ops.SinhOp: _growing(math.sinh),
     ops.SqrtOp: _square_root,
@@ -104,6 +103,15 @@ def _fold_with_libm(op: Operation, function: Callable[..., float], result: int =
 @RULES.fold(*_FROM_LIBM)
 def _from_libm(op: Operation) -> Folded:
     return _fold_with_libm(op, _FROM_LIBM[type(op)])
+
+
+@RULES.fold(ops.RsqrtOp)
+def _reciprocal_root(op: ops.RsqrtOp) -> Folded:
+    def in_two_steps(x: float) -> float:
+        root = float_attr(_square_root(x), element_of(op.result.type)).value.data
+        return 1 / root if root else math.inf
+
+    return _fold_with_libm(op, in_two_steps)
 
 
 @RULES.fold(ops.SincosOp)
