@@ -52,6 +52,10 @@ class LayoutRule(OpTrait):
         return "efficient_layout" in op.properties
 
 
+class WithinThreads(LayoutRule):
+    """No element leaves its thread, so a dot's operand may be converted before the op."""
+
+
 class SameLayout(LayoutRule):
     """All tensor operands and results share one encoding."""
 
@@ -62,7 +66,7 @@ class SameLayout(LayoutRule):
         return result_encoding
 
 
-class Elementwise(SameLayout):
+class Elementwise(SameLayout, WithinThreads):
     """Each element of a result depends only on the operands' elements at the same index."""
 
 

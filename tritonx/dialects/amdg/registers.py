@@ -11,7 +11,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from tritonx.dialects.layout_rules import Elementwise
+from tritonx.dialects.amdg.layout_rules import ScaledUpcastLayout
 from tritonx.dialects.tt.base import SameElement, SameEncoding, SameShape, TritonOp
 from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.types import FLOAT_TENSOR, NUMBER_TENSOR, TENSOR
@@ -101,7 +101,7 @@ class _ScaledCastOp(TritonOp):
 class ScaledUpcastFp8Op(_ScaledCastOp):
     name = "amdg.scaled_upcast_fp8"
     output = result_def(FLOAT_TENSOR)
-    traits = traits_def(Pure(), Elementwise(), SameShape(), SameEncoding())
+    traits = traits_def(Pure(), ScaledUpcastLayout(), SameShape(), SameEncoding())
 
 
 class _AxisScaledCastOp(_ScaledCastOp):
@@ -116,6 +116,7 @@ class _AxisScaledCastOp(_ScaledCastOp):
 @op_definition
 class ScaledUpcastFp4Op(_AxisScaledCastOp):
     name = "amdg.scaled_upcast_fp4"
+    traits = traits_def(ScaledUpcastLayout())
 
 
 @op_definition

@@ -19,7 +19,7 @@ from tritonx.dialects.encodings.inference import (
     infer_trans,
     is_expensive_view,
 )
-from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, SameLayout
+from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, SameLayout, WithinThreads
 from tritonx.ir.constants import ints_of
 from tritonx.ir.types import encoding_of, shape_of, with_encoding
 
@@ -41,7 +41,7 @@ class ReduceLayout(LayoutRule):
         return _unsliced(op, result_encoding)
 
 
-class ExpandDimsLayout(LayoutRule):
+class ExpandDimsLayout(WithinThreads):
     def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
         return _unsliced(op, operand_encoding)
 
@@ -59,7 +59,7 @@ class ScanLayout(SameLayout):
         return self.result_encoding(op, result_encoding)
 
 
-class BroadcastLayout(SameLayout):
+class BroadcastLayout(SameLayout, WithinThreads):
     def is_free(self, op: Any, result_encoding: Attribute) -> bool:
         """True if each thread already holds the elements that it would repeat."""
         held, needed = op.src.type, with_encoding(op.src.type, result_encoding)
@@ -69,7 +69,7 @@ class BroadcastLayout(SameLayout):
         )
 
 
-class TransLayout(LayoutRule):
+class TransLayout(WithinThreads):
     def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
         return infer_trans(operand_encoding, shape_of(op.src.type), ints_of(op.order))
 
@@ -80,7 +80,7 @@ class TransLayout(LayoutRule):
 
 
 @dataclass(frozen=True)
-class ReshapeLayout(LayoutRule):
+class ReshapeLayout(WithinThreads):
     use_slices: bool = True
 
     def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
@@ -102,7 +102,7 @@ class ReshapeLayout(LayoutRule):
         return infer_reshape(shape_of(old), encoding, shape_of(new), hint, reorder, self.use_slices)
 
 
-class JoinLayout(LayoutRule):
+class JoinLayout(WithinThreads):
     def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
         return infer_join(operand_encoding, shape_of(op.lhs.type))
 
@@ -110,7 +110,7 @@ class JoinLayout(LayoutRule):
         return infer_split(result_encoding, shape_of(op.result.type))
 
 
-class SplitLayout(LayoutRule):
+class SplitLayout(WithinThreads):
     def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
         return infer_split(operand_encoding, shape_of(op.src.type))
 

@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding
-from tritonx.dialects.layout_rules import Elementwise, layout_rule
+from tritonx.dialects.layout_rules import WithinThreads, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.effects import is_effect_free
 from tritonx.ir.internals import (
@@ -25,16 +25,6 @@ from tritonx.transforms.layouts.policy import DESCRIPTOR_LOADS, DOTS, Policy
 from tritonx.transforms.layouts.refusals import NoRule, NotApplicable, Refusal
 
 _WIDENING = (arith.ExtSIOp, arith.ExtUIOp, arith.ExtFOp, tt.BroadcastOp, tt.ExpandDimsOp)
-_WITHIN_THREADS = frozenset(
-    (
-        *(
-            f"tt.{name}"
-            for name in ("broadcast", "expand_dims", "reshape", "trans", "join", "split")
-        ),
-        *(f"ttg.{name}" for name in ("convert_layout", "fp4_to_fp")),
-        *(f"amdg.scaled_{way}cast_fp{bits}" for way in ("up", "down") for bits in (4, 8)),
-    )
-)
 
 
 def _widens(op: Operation) -> bool:
@@ -107,9 +97,9 @@ class HoistIntoBranches(Planner):
 
 
 def _moves_data(op: Operation) -> bool:
-    if op.name in _WITHIN_THREADS:
+    if type(op) is ConvertLayoutOp:
         return False
-    return not (isinstance(layout_rule(op), Elementwise) and is_effect_free(op))
+    return not (isinstance(layout_rule(op), WithinThreads) and is_effect_free(op))
 
 
 class HoistToLoads(Planner):
@@ -123,7 +113,7 @@ class HoistToLoads(Planner):
         if not self._dot_always_follows(conversion):
             return NotApplicable(conversion)
         slicer = self.new_slicer()
-        if refusal := slicer.extend(*wanted_by(conversion), _moves_data, recompute_stops=False):
+        if refusal := slicer.extend(*wanted_by(conversion), _moves_data, vetted=False):
             return refusal
         loads: dict[SSAValue, Attribute] = {}
         for value in slicer.found:

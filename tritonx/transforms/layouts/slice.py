@@ -87,12 +87,15 @@ class Slicer:
         encoding: Attribute,
         stop: Stop | None = None,
         *,
-        recompute_stops: bool = True,
+        vetted: bool = True,
     ) -> Refusal | None:
-        """Adds what `use` needs to get `encoding`. After a refusal the slice is as it was."""
+        """Adds what `use` needs to get `encoding`. After a refusal the slice is as it was.
+
+        Without `vetted`, it is for the caller to judge which ops may be recomputed.
+        """
         mark, pending, seen = self.mark(), [(use, encoding)], {(use, encoding)}
         while pending:
-            outcome = self._visit(*pending.pop(), stop, recompute_stops)
+            outcome = self._visit(*pending.pop(), stop, vetted)
             if isinstance(outcome, Refusal):
                 self.undo_to(mark)
                 return outcome
@@ -106,7 +109,7 @@ class Slicer:
         return self._values, self._layouts, self._reused
 
     def _visit(
-        self, use: Use, encoding: Attribute, stop: Stop | None, recompute_stops: bool
+        self, use: Use, encoding: Attribute, stop: Stop | None, vetted: bool
     ) -> _Wanted | Refusal:
         value = used_value(use)
         if (current := encoding_of(type_of(value))) is None:
@@ -129,7 +132,7 @@ class Slicer:
         if type(value) is BlockArgument:
             return Argument(op, value)
         stops = stop is not None and stop(op)
-        if (recompute_stops or not stops) and not self._policy.may_recompute(op):
+        if vetted and not self._policy.may_recompute(op):
             return Anchored(op, value, encoding)
         for result in (value, *op.results):
             if encoding_of(type_of(result)) is not None:
