@@ -1,0 +1,104 @@
+"""`tritonx layout`: who holds each element of a tensor."""
+
+import re
+import shutil
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+
+from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
+from tritonx.ir.errors import Error
+from tritonx.ir.types import Shape, shape_of
+from tritonx.reports.layout_lookup import Names
+from tritonx.reports.layout_svg import as_svg
+from tritonx.reports.layout_text import as_bases, as_table, columns_that_fit
+from tritonx.reports.layout_view import View, Window, spell_sizes
+from tritonx.reports.layout_words import describe
+
+_LAYOUT = re.compile(r"\s*(?:[#%!]|tensor\s*<)")
+_TABLE_ROWS, _PICTURE_SIDE, _MAX_SIDE = 16, 32, 256
+_MAX_NAME_LENGTH = 400
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] [FILE] [LAYOUT [LAYOUT]]"
+    parser.add_argument(
+        "subjects",
+        nargs="+",
+        metavar="FILE, LAYOUT",
+        help="a LAYOUT is a tensor type or an encoding or, after a FILE, a '#alias' or a %%value; "
+        "two are shown side by side; a FILE alone lists its layouts",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("table", "bases", "svg"),
+        help="by default a table, or SVG if the output's name ends in .svg",
+    )
+    parser.add_argument("--shape", type=_numbers, metavar="MxN", help="the shape to lay out")
+    parser.add_argument("--at", type=_numbers, metavar="I,J", help="the first index to show")
+    parser.add_argument(
+        "--window", type=_window, metavar="ROWSxCOLUMNS", help="how much to show from there"
+    )
+    parser.add_argument("-o", dest="output", default=STANDARD_STREAM, help="the file to write")
+
+
+def run(args: Namespace) -> int:
+    names, wanted = Names(), args.subjects
+    if not _LAYOUT.match(wanted[0]):
+        names, wanted = Names(read_text(wanted[0]), display_name(wanted[0])), wanted[1:]
+    report = _report(_views(names, wanted, args.shape), args) if wanted else _listing(names)
+    write_text(args.output, report)
+    return 0
+
+
+def _numbers(text: str) -> Shape:
+    if not re.fullmatch(r"[0-9]{1,9}(?:[x,][0-9]{1,9})*", text):
+        raise ArgumentTypeError(f"expected numbers such as 16x32 or 16,32, found {text!r}")
+    return tuple(map(int, re.split("[x,]", text)))
+
+
+def _window(text: str) -> Shape:
+    sides = _numbers(text)
+    if len(sides) != 2 or not all(1 <= side <= _MAX_SIDE for side in sides):
+        raise ArgumentTypeError(f"expected ROWSxCOLUMNS, each from 1 to {_MAX_SIDE}")
+    return sides
+
+
+def _listing(names: Names) -> str:
+    aliases = names.aliases()
+    if not aliases:
+        raise Error("no tensor in this file has an encoding with an alias; name a %value")
+    shapes = {alias: spell_sizes(shape_of(tensor)) for alias, tensor in aliases.items()}
+    left, middle = max(map(len, shapes)), max(map(len, shapes.values()))
+    return "".join(
+        f"{alias:{left}}  {shapes[alias]:>{middle}}  {describe(tensor)}\n"
+        for alias, tensor in aliases.items()
+    )
+
+
+def _views(names: Names, wanted: Sequence[str], shape: Shape | None) -> list[View]:
+    if len(wanted) > 2:
+        raise Error(f"expected one or two layouts, found {len(wanted)}")
+    views: list[View] = []
+    for text in wanted:
+        is_encoding = text.lstrip().startswith("#")
+        borrowed = views[0].shape if views and is_encoding else None
+        name = text if len(text) <= _MAX_NAME_LENGTH else f"{text[:_MAX_NAME_LENGTH]}..."
+        views.append(View(name, names.tensor(text, shape or borrowed)))
+    if views[0].shape != views[-1].shape:
+        first, second = (spell_sizes(view.shape) for view in views)
+        raise Error(f"the shapes {first} and {second} differ; choose one with --shape")
+    return views
+
+
+def _report(views: Sequence[View], args: Namespace) -> str:
+    form = args.format or ("svg" if args.output.lower().endswith(".svg") else "table")
+    if form == "bases":
+        return as_bases(views)
+    shape = views[0].shape
+    origin = args.at or (0,) * len(shape)
+    if len(origin) != len(shape) or any(index >= size for index, size in zip(origin, shape)):
+        raise Error(f"expected --at to be an index into a {spell_sizes(shape)} tensor")
+    if form == "svg":
+        return as_svg(views, Window(shape, origin, *args.window or (_PICTURE_SIDE, _PICTURE_SIDE)))
+    columns = columns_that_fit(views, shutil.get_terminal_size((120, 24)).columns)
+    return as_table(views, Window(shape, origin, *args.window or (_TABLE_ROWS, columns)))
