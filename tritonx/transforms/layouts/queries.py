@@ -46,7 +46,8 @@ class Fate(Enum):
     """What the pass would do to a conversion."""
 
     KEPT = auto()
-    MOVED = auto()
+    REPLACED = auto()
+    """It goes, but a new conversion makes the same type."""
     REMOVED = auto()
 
 
@@ -94,18 +95,18 @@ def _fates(module: ModuleOp, conversions: list[Any], policy: Policy) -> list[Fat
     before = [_identity(twins[conversion]) for conversion in conversions]
     run_phases(copy, policy)
     left = Counter(_identity(op) for op in ops_under(copy) if is_conversion(op))
-    arrived = {key[1:] for key in left.keys() - before}
+    arrived = {key[-1] for key in left.keys() - before}
     return [
-        Fate.KEPT if key in left else Fate.MOVED if key[1:] in arrived else Fate.REMOVED
+        Fate.KEPT if key in left else Fate.REPLACED if key[-1] in arrived else Fate.REMOVED
         for key in before
     ]
 
 
 def _identity(conversion: Any) -> tuple[object, ...]:
-    """Where a conversion's operand comes from, and between which encodings it converts."""
+    """Where a conversion's operand comes from, and between which types it converts."""
     source = conversion.src
     place = (source.owner if defining_op(source) else source).location
-    return place, encoding_of(source.type), encoding_of(conversion.result.type)
+    return place, source.type, conversion.result.type
 
 
 def _refusal(planner: Rematerialize, conversion: ConvertLayoutOp) -> Refusal:

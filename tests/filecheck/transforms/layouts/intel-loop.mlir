@@ -18,7 +18,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, "ttg.thr
 
 // CHECK-LABEL: @recurrence
 // CHECK-NOT: ttg.convert_layout
-// CHECK: iter_args(%{{[a-z0-9]+}} = %{{[a-z0-9_]+}}, %{{[a-z0-9]+}} = %arg3) ->
+// CHECK: scf.for {{.*}} -> (tensor<32x32xf32, #mma>, tensor<32x32xf16, #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 1}>>)
 // CHECK-NOT: ttg.convert_layout
 // CHECK: math.exp
 // CHECK-NOT: math.exp

@@ -1,0 +1,1 @@
+"""Reports for people: why conversions stay, and what layouts look like."""

@@ -1,0 +1,102 @@
+"""Why each layout conversion of a module is there, and what it costs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tritonx.analysis.conversions import ConversionKind, conversion_kind
+from tritonx.dialects import scf, tt
+from tritonx.ir.errors import Position
+from tritonx.ir.text.writer import Writer
+from tritonx.ir.types import bit_width, element_count, element_of, shape_of
+from tritonx.reports.layout_words import describe
+from tritonx.reports.reasons import reason_for, source_position
+from tritonx.transforms.layouts.queries import Verdict, verdicts
+
+__all__ = ["Blame", "Explanation", "Layout", "explain"]
+
+_ASSUMED_TRIPS = 16
+_WEIGHT_PER_BYTE = {"registers": 1, "warp": 8, "shared": 32}
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    """The encoding as Triton prints it in this module, such as `#blocked1`."""
+    words: str
+
+
+@dataclass(frozen=True)
+class Blame:
+    op: str
+    location: Position | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    kernel: str | None
+    location: Position | None
+    """In the user's Python source if the IR has locations, else in the IR."""
+    tensor: str
+    """Shape and element type, such as `128x64xf16`."""
+    source: Layout
+    target: Layout
+    kind: str
+    """`registers`, `warp` or `shared`."""
+    bytes: int
+    loop_depth: int
+    cause: str
+    """One word for the reason, for programs to test."""
+    reason: str
+    blamed: tuple[Blame, ...]
+    """The ops that the reason names."""
+
+    @property
+    def weight(self) -> int:
+        """A rough cost, good only for ranking."""
+        return self.bytes * _WEIGHT_PER_BYTE[self.kind] * _ASSUMED_TRIPS**self.loop_depth
+
+
+def explain(module: ModuleOp) -> list[Explanation]:
+    """One for each conversion, in program order. The module is not changed."""
+    found = list(verdicts(module))
+    writer = Writer()
+    writer.operation(module)
+    return [_explanation(verdict, writer) for verdict in found]
+
+
+def _explanation(verdict: Verdict, writer: Writer) -> Explanation:
+    op = verdict.conversion
+    source: Any = op.src.type
+    target: Any = op.result.type
+    around = _ancestors(op)
+    function = next((each for each in around if type(each) is tt.FuncOp), None)
+    reason = reason_for(verdict)
+    return Explanation(
+        kernel=None if function is None else function.sym_name.data,
+        location=source_position(op),
+        tensor="x".join([*map(str, shape_of(source)), writer.resolved(element_of(source))]),
+        source=Layout(writer.resolved(source.encoding), describe(source)),
+        target=Layout(writer.resolved(target.encoding), describe(target)),
+        kind=_kind(op).name.lower(),
+        bytes=element_count(source) * ((bit_width(source) + 7) // 8),
+        loop_depth=sum(type(each) in (scf.ForOp, scf.WhileOp) for each in around),
+        cause=reason.cause,
+        reason=reason.text,
+        blamed=tuple(Blame(each.name, source_position(each)) for each in reason.blamed),
+    )
+
+
+def _kind(conversion: Any) -> ConversionKind:
+    kind = conversion_kind(conversion.src.type, conversion.result.type)
+    forced = conversion.force_warp_shuffle is not None and kind is ConversionKind.SHARED
+    return ConversionKind.WARP if forced else kind
+
+
+def _ancestors(op: Operation) -> list[Any]:
+    found: list[Operation] = []
+    while (parent := op.parent_op()) is not None:
+        found.append(op := parent)
+    return found
