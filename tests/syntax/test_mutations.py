@@ -5,6 +5,7 @@ For a longer run, on any files: python tests/syntax/test_mutations.py SECONDS SE
 
 import random
 import re
+import signal
 import sys
 import time
 import traceback
@@ -92,22 +93,30 @@ def test_mutations(samples: list[str], seed: int) -> None:
     assert outcomes == {True, False}
 
 
+def too_slow(*_: object) -> None:
+    raise TimeoutError
+
+
 def run_long(seconds: float, seed: int, paths: Sequence[Path]) -> None:
     """Saves the first input that fails at each place in the code, in the current folder."""
     rng, texts = random.Random(seed), valid_sections(paths)
     places: set[tuple[str, int | None]] = set()
+    signal.signal(signal.SIGVTALRM, too_slow)
     end, count, valid = time.process_time() + seconds, 0, 0
     while time.process_time() < end:
         text = mutated(rng.choice(texts), rng)
         count += 1
+        signal.setitimer(signal.ITIMER_VIRTUAL, 2)
         try:
             valid += survives(text, rng)
         except Exception as failure:
-            frame = traceback.extract_tb(failure.__traceback__)[-1]
+            frames = traceback.extract_tb(failure.__traceback__)
+            frame = frames[-2 if isinstance(failure, TimeoutError) else -1]
             if (place := (frame.filename, frame.lineno)) not in places:
                 places.add(place)
                 Path(f"mutant-{seed}-{count}.mlir").write_text(text, encoding="utf-8")
                 print(f"mutant-{seed}-{count}.mlir", *place, repr(failure)[:300], flush=True)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     print(f"{count} mutants, {valid} valid, {len(places)} places that fail")
 
 

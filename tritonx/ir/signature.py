@@ -20,7 +20,7 @@ from xdsl.irdl import (
     VarSingleBlockRegionDef,
     VerificationContext,
 )
-from xdsl.traits import OpTrait
+from xdsl.traits import IsolatedFromAbove, OpTrait
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.constants import int_array, ints_of
@@ -215,7 +215,9 @@ class Signature:
             if name not in op.properties and not isinstance(prop, OptionalDef):
                 raise VerifyException(f"expected the property '{name}'")
         for trait in self.traits:
-            trait.verify(op)
+            # The module's verifier sees to isolation, without a second walk over the regions.
+            if type(trait) is not IsolatedFromAbove:
+                trait.verify(op)
 
     def _verify_regions(self, op: Operation) -> None:
         remaining = iter(op.regions)

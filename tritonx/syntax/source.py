@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
@@ -34,8 +35,8 @@ class Section(NamedTuple):
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 survive in strings and comments, as they do in MLIR."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    return data.decode("utf-8-sig", errors="surrogateescape")
+        return TextIOWrapper(BytesIO(data), "utf-16", errors="replace").read()
+    return TextIOWrapper(BytesIO(data), "utf-8-sig", errors="surrogateescape").read()
 
 
 def other_format(text: str) -> str | None:

@@ -133,3 +133,13 @@ tt.func @f() {
   // expected-error @below {{the entry block cannot be a successor}}
   cf.br ^entry
 }
+
+// -----
+
+tt.func @f() {
+  // expected-error @below {{this value is defined only inside the op that uses it}}
+  scf.if %inner {
+    %inner = arith.constant true
+  }
+  tt.return
+}

@@ -50,6 +50,7 @@ class _Forward(SSAValue):
     """Stands for a value that is used above its definition."""
 
     offset: int
+    replaced: bool = False
 
     @property
     def owner(self) -> Operation:
@@ -198,6 +199,8 @@ class Reader(AttributeReader):
         location = self.optional_location()
         op.location = here if location is None else location
         self.offsets[op] = start
+        if op.regions:
+            self._require_defined_outside(op)
         results = tuple(op.results)
         if len(names) == 1 and names[0][1] == len(results) > 0:
             self.define(names[0][0], results, names[0][2])
@@ -209,6 +212,12 @@ class Reader(AttributeReader):
                 self.define(name, results[:count], offset)
                 results = results[count:]
         return op
+
+    def _require_defined_outside(self, op: Operation) -> None:
+        """An op may resolve an operand, and only then read a region that defines the name."""
+        for value in op.operands:
+            if type(value) is _Forward and value.replaced:
+                self.fail("this value is defined only inside the op that uses it", value.offset)
 
     def skip_metadata(self) -> None:
         """A crash reproducer ends in `{-# ... #-}`, which names a pipeline and holds no IR."""
@@ -226,6 +235,7 @@ class Reader(AttributeReader):
             for number, placeholder in self._forward.pop(name).items():
                 value = self.resolve((name, number, placeholder.offset), placeholder.type)
                 redirect_uses(uses_of(placeholder), value)
+                placeholder.replaced = True
 
     def location_at(self, offset: int) -> LocationAttr:
         """Where in this text an op stands, which is its location unless it names another."""

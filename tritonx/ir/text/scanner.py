@@ -1,6 +1,7 @@
 """Reads tokens straight off the text, with no token objects in between."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from typing import NoReturn, TypeVar
 
@@ -30,6 +31,12 @@ _INTEGER = token(r"-?(?:0x[0-9A-Fa-f]{1,256}+|[0-9]{1,256}+)(?![.0-9])")
 _STRING = token(STRING)
 _SYMBOL = token(rf"@(?:[A-Za-z_][A-Za-z0-9_$.]*+|{STRING})")
 _ANY_TOKEN = re.compile(r"[%#!^@]?[\w$.]{1,40}|->|.", re.DOTALL).match
+
+
+def _described(found: str) -> str:
+    """Names a character that looks like another, such as the no-break space of a web page."""
+    name = "" if found.isascii() or len(found) > 1 else unicodedata.name(found, "").lower()
+    return f"{found!r} ({name})" if name else repr(found)
 
 
 class Scanner:
@@ -152,7 +159,7 @@ class Scanner:
     def expected(self, what: str) -> NoReturn:
         """Fails at the next token or, if that starts a line, where the last one ended."""
         found = _ANY_TOKEN(self.text, self.pos)
-        seen = "the end of the input" if found is None else repr(found[0])
+        seen = "the end of the input" if found is None else _described(found[0])
         before = self.text[max(self.pos - 4096, 0) : self.pos]
         code = before.rstrip()
         at_line_start = "\n" in before[len(code) :] and "//" not in code[code.rfind("\n") + 1 :]
