@@ -1,4 +1,4 @@
-"""Runs the examples on a GPU, as Triton and as tritonx compile them: python -m benchmarks.gpu
+"""Runs the examples on an NVIDIA GPU, compiled both ways: python -m benchmarks.gpu
 
 It needs PyTorch. It fails unless the outputs match and tritonx's kernels are within 3% in time.
 """
@@ -16,14 +16,16 @@ import triton
 from triton.testing import do_bench
 
 from examples.kernels.stages import KERNELS, Compilation, load_kernel
-from tests.wheel import LAYOUT_PASS, run_triton
+from tests.wheel import LAYOUT_PASS
 from tritonx import inside_triton
 
 from .measure import print_table
-from .stand_in import run_steps, verdict
+from .stand_in import run_steps
 
-ROUNDS = 9
+ROUNDS = 8
 TOLERANCE = 0.03
+
+Launch = Callable[[], object]
 
 
 class Problem(NamedTuple):
@@ -89,17 +91,25 @@ def compile_with(kernel: str, stand_in: str | None) -> triton.compiler.CompiledK
         return triton.compile(source, options=options)
 
 
+def times_in_turns(first: Launch, second: Launch) -> tuple[float, float]:
+    """Median milliseconds. The order is A B B A, as a card's speed depends on what it just ran."""
+    times: dict[Launch, list[float]] = {first: [], second: []}
+    for launch in (first, second, second, first) * ROUNDS:
+        times[launch].append(do_bench(launch, return_mode="median"))
+    return statistics.median(times[first]), statistics.median(times[second])
+
+
 def measure(kernel: str) -> tuple[list[str], bool]:
     problem = PROBLEMS[kernel]()
     source, options = load_kernel(kernel)
     arguments = [*problem.arguments, *source.constants.values()]
 
-    def output_of(launch: Callable[[], object]) -> torch.Tensor:
+    def output_of(launch: Launch) -> torch.Tensor:
         problem.output.fill_(math.nan)
         launch()
         return problem.output.clone()
 
-    def launcher(compiled: triton.compiler.CompiledKernel) -> Callable[[], object]:
+    def launcher(compiled: triton.compiler.CompiledKernel) -> Launch:
         return lambda: compiled[problem.grid](*arguments)
 
     def jit() -> triton.compiler.CompiledKernel:
@@ -113,9 +123,8 @@ def measure(kernel: str) -> tuple[list[str], bool]:
         hooked = jit() is not stock and torch.equal(output_of(jit), reference)
     hooked &= jit() is stock
 
-    launches = [launcher(compiled) for compiled in (stock, ours, compile_with(kernel, None))]
-    rounds = [[do_bench(run, return_mode="median") for run in launches] for _ in range(ROUNDS)]
-    stock_ms, our_ms, no_pass_ms = map(statistics.median, zip(*rounds))
+    stock_ms, our_ms = times_in_turns(launcher(stock), launcher(ours))
+    no_pass_ms = do_bench(launcher(compile_with(kernel, None)), return_mode="median")
     row = [
         kernel,
         f"{1000 * stock_ms:.1f}",
@@ -123,7 +132,7 @@ def measure(kernel: str) -> tuple[list[str], bool]:
         f"{our_ms / stock_ms:.3f}",
         f"{no_pass_ms / stock_ms:.2f}",
         "same bits" if identical else "DIFFERENT",
-        verdict(*(run_triton(compiled.asm["ttgir"]) for compiled in (ours, stock))),
+        "same" if ours.asm["sass"] == stock.asm["sass"] else "other",
         "same bits" if hooked else "FAILED",
     ]
     return row, identical and hooked and our_ms <= (1 + TOLERANCE) * stock_ms
@@ -134,7 +143,7 @@ def main() -> int:
     print(f"{torch.cuda.get_device_name()}, Triton {triton.__version__}\n")
     rows, passed = zip(*map(measure, KERNELS))
     header = ["Kernel", "Triton (µs)", "tritonx (µs)", "Ratio", "Ratio with no layout pass"]
-    print_table([*header, "Output", "TTGIR", "Under the hook"], rows)
+    print_table([*header, "Output", "Machine code", "Under the hook"], rows)
     return not all(passed)
 
 
