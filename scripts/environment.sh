@@ -27,6 +27,9 @@ provide() {
   local stamp="$root/.venv/provided-${1:-core}"
   if [[ ! $stamp -nt $root/pyproject.toml ]]; then
     echo "Installing tritonx${1:+[$1]}" >&2
-    pip install --quiet --disable-pip-version-check --editable "$root${1:+[$1]}" && touch "$stamp"
+    pip install --quiet --disable-pip-version-check --editable "$root${1:+[$1]}" || return
+    # pip compiles only what it copies, and Python itself may be told not to keep bytecode.
+    python -m compileall -q "$root/tritonx"
+    touch "$stamp"
   fi
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tritonx
-from tritonx.cli import opt
+from tritonx.cli import opt, opt_driver
 from tritonx.cli.opt_flags import parse_flags
 from tritonx.transforms import PASS_NAMES
 from tritonx.transforms.pipeline_text import make_pass
@@ -166,7 +166,7 @@ def test_an_output_that_cannot_be_written(run: Run) -> None:
 def test_an_unforeseen_exception_is_one_diagnostic(
     run: Run, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(opt, "print_module", lambda *_, **__: 1 // 0)
+    monkeypatch.setattr(opt_driver, "print_module", lambda *_, **__: 1 // 0)
     status, _, err = run(CLEAN)
     assert status == 1
     assert err.startswith("error: tritonx failed on k.mlir with ZeroDivisionError")

@@ -213,8 +213,9 @@ def collect_dialect(name: str, *namespaces: Mapping[str, object]) -> Dialect:
         for member in namespace.values()
         if isinstance(member, type) and str(vars(member).get("name")).startswith(f"{name}.")
     )
+    # `issubclass` would ask every subclass of these abstract classes before it said no.
     return Dialect(
         name,
-        [member for member in classes if issubclass(member, Operation)],
-        [member for member in classes if issubclass(member, Attribute)],
+        [member for member in classes if Operation in member.__mro__],
+        [member for member in classes if Attribute in member.__mro__],
     )
