@@ -9,7 +9,7 @@ from xdsl.ir import Dialect
 TRITON_DIALECTS = ("tt", "ttg", "ttng", "ttig", "amdg", "nvg")
 """The dialects that xDSL does not have."""
 
-MLIR_DIALECTS = ("arith", "math", "scf", "cf", "ub", "gpu", "llvm", "nvvm")
+MLIR_DIALECTS = ("arith", "math", "scf", "cf", "ub", "gpu", "llvm", "nvvm", "rocdl")
 """The dialects whose names xDSL uses too, or may come to."""
 
 

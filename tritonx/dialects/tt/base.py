@@ -21,6 +21,8 @@ from tritonx.ir.types import Shape, element_of, encoding_of, is_tensor, shape_of
 MAX_TENSOR_ELEMENTS = 1 << 20
 
 _DEFAULT_NUM_WARPS = 4
+_BOUND_TO_LAUNCH = ("tt.", "ttg.", "ttng.")
+"""The ops whose encodings must suit the kernel's warps. Triton leaves other back ends' free."""
 
 
 class TritonOp(Op):
@@ -37,8 +39,8 @@ class TritonOp(Op):
             if type(found) is not TensorType:
                 continue
             encoding = encoding_of(found)
-            if encoding is not None and launch is None and _module_of(self) is not None:
-                launch = declared_num_warps(self), threads_per_warp(self), num_ctas(self)
+            if encoding is not None and launch is None:
+                launch = _launch_of(self)
             _verify_tensor(
                 shape_of(found), found.element_type, encoding, launch, self.LIMITS_TENSOR_SIZE
             )
@@ -46,6 +48,12 @@ class TritonOp(Op):
 
     def verify_rules(self) -> None:
         """Like `Op.verify_`, once the op's tensors are known to be valid."""
+
+
+def _launch_of(op: Operation) -> tuple[int | None, int, int] | None:
+    if not op.name.startswith(_BOUND_TO_LAUNCH) or _module_of(op) is None:
+        return None
+    return declared_num_warps(op), threads_per_warp(op), num_ctas(op)
 
 
 @lru_cache(maxsize=4096)
@@ -66,7 +74,9 @@ def _verify_tensor(
     if not isinstance(encoding, DistributedEncoding):
         if isinstance(encoding, Encoding):
             require(False, f"a distributed encoding on a tensor, found {spell(encoding)}")
-    elif launch is not None:
+    elif launch is None:
+        encoding.linear_layout(shape)
+    else:
         warps, threads, ctas = launch
         require(warps is not None, 'the attribute "ttg.num-warps" on the enclosing module')
         encoding.verify_tensor(shape, element, warps or 0, threads, ctas)

@@ -22,6 +22,7 @@ from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES, require_types
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
+from tritonx.dialects.versions.base import verify_older_inputs
 from tritonx.ir.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
@@ -97,6 +98,7 @@ class FuncOp(TritonOp):
         require(self.body.blocks or not is_public, "a body, since the function is public")
         signature = self.function_type
         functions.verify_signature(self, signature.inputs.data, signature.outputs.data)
+        verify_older_inputs(self, signature.inputs.data)
 
 
 @op_definition

@@ -2,6 +2,7 @@
 
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
 from tritonx.dialects.ttng.attributes import (
+    BlockRepOrderAttr,
     CachePolicyAttr,
     LoadReductionAttr,
     TensorDescIm2ColType,
@@ -63,6 +64,7 @@ __all__ = [
     "AsyncTMAReduceOp",
     "AsyncTMAScatterOp",
     "BarrierExpectOp",
+    "BlockRepOrderAttr",
     "CLCGetProgramIdOp",
     "CLCIsCanceledOp",
     "CLCLoadResultOp",

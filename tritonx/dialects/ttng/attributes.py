@@ -1,6 +1,6 @@
 """The attributes and types of TritonNvidiaGPU, other than its encodings."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
 from xdsl.ir import Attribute
@@ -34,21 +34,34 @@ class TensorDescIm2ColType(AnyTensorDescType):
         require(len(self.shape) == 2, f"a block of rank 2, found rank {len(self.shape)}")
 
 
-class LoadReductionAttr(Record):
-    """`#ttng.redOp<max>`"""
+class _KeywordAttr(Record):
+    KINDS: ClassVar[tuple[str, ...]]
 
-    name = "ttng.redOp"
     kind: str
 
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
         reader.expect("<")
-        kind = reader.choice(("min", "max"))
+        kind = reader.choice(cls.KINDS)
         reader.expect(">")
         return cls(kind)
 
     def spell(self, writer: AttributeWriter) -> str:
         return f"<{self.kind}>"
+
+
+class LoadReductionAttr(_KeywordAttr):
+    """`#ttng.redOp<max>`"""
+
+    name = "ttng.redOp"
+    KINDS: ClassVar[tuple[str, ...]] = ("min", "max")
+
+
+class BlockRepOrderAttr(_KeywordAttr):
+    """`#ttng.blockRepOrder<kThenMn>`"""
+
+    name = "ttng.blockRepOrder"
+    KINDS: ClassVar[tuple[str, ...]] = ("mnThenK", "kThenMn")
 
 
 class CachePolicyAttr(Record):

@@ -5,9 +5,11 @@
     retired_ops     other ops that 3.9 dropped
     older_forms     earlier syntax of ops that 3.9 still has
 
-Pointer and descriptor types remember their spelling in a field, and so do encodings.
+Pointer and descriptor types remember their spelling in a field, and so do encodings and
+`rocdl`'s masks.
 """
 
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation
 
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
@@ -36,6 +38,8 @@ def predates_3_9(module: Operation) -> bool:
 
 
 def _is_older_op(op: Operation) -> bool:
+    if op.name.startswith("rocdl.sched."):
+        return type(op.properties.get("mask")) is IntegerAttr
     return OlderOp in type(op).__mro__ or (hasattr(op, "evict") and bool(hints_of(op)))
 
 

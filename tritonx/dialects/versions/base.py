@@ -1,11 +1,15 @@
 """How an op comes to be read as an older Triton writes it."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from xdsl.ir import Attribute
 from xdsl.irdl import OptionalDef
 
-from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.base import TritonOp, declared_num_warps
+from tritonx.dialects.tt.types import AnyTensorDescType
+from tritonx.ir.constraints import require
 from tritonx.ir.errors import ParseError
 from tritonx.ir.operations import Op
 from tritonx.ir.text.reader import Reader
@@ -37,6 +41,20 @@ class ChangedOp(TritonOp):
             return op
         op.drop_all_references()
         return older
+
+
+def verify_older_inputs(function: Op, inputs: Sequence[Attribute]) -> None:
+    """An older Triton gives a descriptor a layout only in TTGIR, which states its warps.
+
+    Anywhere else that spelling is taken for the mistake that it is in Triton 3.9.
+    """
+    for found in inputs:
+        if isinstance(found, AnyTensorDescType) and found.wraps_tensor:
+            require(
+                found.shared_layout is None or declared_num_warps(function) is not None,
+                "!tt.tensordesc<4x8xf32, #layout> without the tensor<...> around its block, "
+                'or "ttg.num-warps" on the module if this is from Triton 3.6 or 3.7',
+            )
 
 
 def _is_complete(op: Op) -> bool:

@@ -292,7 +292,7 @@ class Types(TypeList):
                 types.append(self._read_one(reader))
 
     def _read_one(self, reader: Reader) -> Attribute:
-        if (record_class := self.record_class) is not None and reader.peek("<"):
+        if (record_class := self.record_class) is not None and self.stripped and reader.peek("<"):
             return reader.checked(lambda: record_class.read(reader))
         return reader.type()
 

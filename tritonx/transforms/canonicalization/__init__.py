@@ -17,6 +17,7 @@ _MODULES: dict[str, tuple[str, ...]] = {
     "tt": ("tt", "conversions"),
     "ttg": ("ttg", "conversions"),
     "ttng": ("ttng", "conversions"),
+    "amdg": ("amdg",),
     "llvm": ("llvm",),
 }
 """The modules of this package whose `RULES` concern each dialect's ops."""

@@ -1,0 +1,30 @@
+"""Patterns of `amdg`: tensors that are concatenated to no purpose."""
+
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
+from tritonx.ir.constants import ints_of
+from tritonx.ir.internals import defining_op
+from tritonx.ir.types import shape_of
+from tritonx.transforms.rewriting import Rules, replace
+
+RULES = Rules()
+
+
+@RULES.pattern(ConcatOp)
+def _concat_of_one(op: ConcatOp, rewriter: PatternRewriter) -> None:
+    if op.sources[0].type == op.result.type:
+        replace(rewriter, op, op.sources[0])
+
+
+@RULES.pattern(ExtractSliceOp)
+def _slice_of_concat(op: ExtractSliceOp, rewriter: PatternRewriter) -> None:
+    concat = defining_op(op.source)
+    if type(concat) is not ConcatOp or concat.sources[0].type != op.result.type:
+        return
+    index, whole, tile = 0, shape_of(op.source.type), shape_of(op.result.type)
+    for offset, size, step in zip(ints_of(op.static_offsets), whole, tile):
+        if step == 0 or offset % step:
+            return
+        index = index * (size // step) + offset // step
+    replace(rewriter, op, concat.sources[index])
