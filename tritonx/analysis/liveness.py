@@ -16,20 +16,30 @@ from tritonx.ir.ties import Tie, TiedOp, tie_into
 
 def dead_ties(root: Operation) -> list[Tie]:
     """The ties inside `root` that nothing observable depends on, outer ops' first."""
+    ties, live = _ties_and_live_values(root, use_trip_counts=False)
+    return [tie for tie in ties if live.isdisjoint(tie.targets)]
+
+
+def ties_with_dead_arguments(root: Operation) -> list[Tie]:
+    """The ties that enter a loop, and whose argument nothing observable depends on.
+
+    This also knows that a loop which surely runs never returns its initial values. So such an
+    argument may have any value, but its tie may still be needed as an operand.
+    """
+    ties, live = _ties_and_live_values(root, use_trip_counts=True)
+    return [t for t in ties if t.sources[0].operation is t.op and t.targets[0] not in live]
+
+
+def _ties_and_live_values(
+    root: Operation, use_trip_counts: bool
+) -> tuple[list[Tie], set[SSAValue]]:
     ops = ops_under(root)
-    tied = [op for op in ops if op.regions and isinstance(op, TiedOp) and _has_ties(op)]
-    if not tied:
-        return []
+    ties = [tie for op in ops if op.regions and isinstance(op, TiedOp) for tie in op.ties()]
     marker = _Marker(root)
-    for op in ops:
+    for op in ops if ties else ():
         if _is_observable(op):
             marker.mark(op)
-    live = marker.finish()
-    return [tie for op in tied for tie in op.ties() if live.isdisjoint(tie.targets)]
-
-
-def _has_ties(op: TiedOp) -> bool:
-    return bool(op.results) or type(op) is WhileOp
+    return ties, marker.finish(use_trip_counts)
 
 
 def _is_observable(op: Operation) -> bool:
@@ -62,7 +72,7 @@ class _Marker:
                 self._pending += [v for user in (op, *_terminators(op)) for v in operands_of(user)]
             op = op.parent_op()
 
-    def finish(self) -> set[SSAValue]:
+    def finish(self, use_trip_counts: bool) -> set[SSAValue]:
         live: set[SSAValue] = set()
         while self._pending:
             value = self._pending.pop()
@@ -74,7 +84,11 @@ class _Marker:
                 if not value.op.regions:
                     continue
             if (tie := tie_into(value)) is not None:
-                self._pending += map(used_value, tie.sources)
+                self._pending += [
+                    used_value(use)
+                    for use in tie.sources
+                    if not use_trip_counts or value in tie.op.targets_reached(tie, use)
+                ]
         return live
 
 

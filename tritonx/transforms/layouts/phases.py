@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import count
 
-from xdsl.ir import Block, BlockArgument, Operation
+from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from tritonx.analysis.liveness import dead_ties
+from tritonx.analysis.liveness import ties_with_dead_arguments
 from tritonx.dialects import scf, tt
 from tritonx.ir.internals import ops_under, used_value
 from tritonx.transforms.canonicalization import conversions, patterns_for
@@ -72,9 +72,8 @@ def in_rounds(planner: type[Planner], limit: int | None = None) -> Phase:
 def detach_dead_iter_args(module: Operation, policy: Policy) -> None:
     """Makes the users of a dead iter-arg read its initial value, so that the clean-ups drop it."""
     rewriter = PatternRewriter(InsertPoint(Block()))
-    for tie in dead_ties(module):
-        if tie.sources[0].operation is tie.op and isinstance(tie.targets[0], BlockArgument):
-            replace_uses(rewriter, tie.targets[0], used_value(tie.sources[0]))
+    for tie in ties_with_dead_arguments(module):
+        replace_uses(rewriter, tie.targets[0], used_value(tie.sources[0]))
 
 
 def clean_up_control_flow(module: Operation, policy: Policy) -> None:
