@@ -84,7 +84,7 @@ def random_steps(rng, value):
             splat = tt.SplatOp(constant.result, shape, encoding)
             return [constant, splat, arith.SubIOp(splat.result, value)]
         case "arith":
-            return [rng.choice((arith.MulIOp, arith.ShLIOp, arith.MinUIOp))(value, value)]
+            return [rng.choice((arith.MulIOp, arith.ShLIOp, arith.AddIOp))(value, value)]
     other = arith.MulIOp(value, value)
     join = tt.JoinOp(value, other.result)
     shuffle = ttg.ConvertLayoutOp(join.result, with_registers_shuffled(rng, join.result.type))
@@ -110,7 +110,7 @@ def random_program(seed):
 def returned(module, arguments=None, compute=lambda op, inputs: (op.name, *inputs)):
     """What the function returns: by default a formula over its arguments for each register."""
     block = next(op for op in module.walk() if isinstance(op, llvm.FuncOp)).body.block
-    held = dict(zip(block.args, arguments or [range(llvm.member_count(block.args[0].type))]))
+    held = dict(zip(block.args, arguments or [[*range(llvm.member_count(block.args[0].type))]]))
     for op in block.ops:
         inputs = [held[value] for value in op.operands]
         if isinstance(op, llvm.ReturnOp):
@@ -131,10 +131,9 @@ def returned(module, arguments=None, compute=lambda op, inputs: (op.name, *input
 
 
 def triton_lowering(manager):
-    from triton._C.libtriton import nvidia, passes
+    from triton._C.libtriton import nvidia
 
     nvidia.passes.ttgpuir.add_allocate_shared_memory_nv(manager, 90, 85)
-    passes.ttgpuir.add_allocate_global_scratch_memory(manager)
     nvidia.passes.ttgpuir.add_to_llvmir(manager, 90, 85)
 
 
@@ -154,6 +153,41 @@ def test_forwarding_changes_no_register(seed):
     plain, forwarded = (tritonx.parse(text) for _ in range(2))
     tritonx.run(plain, f"{PASS}{{forward=false}}")
     assert returned(plain) == returned(tritonx.run(forwarded, PASS))
+
+
+SAME_TYPE = {
+    "i32": """addi subi muli divsi divui remsi remui andi ori xori shli shrsi shrui
+        maxsi maxui minsi minui""",
+    "f32": "addf subf mulf remf maximumf minimumf maxnumf minnumf",
+}
+CASTS = "extsi:i8:i32 extui:i1:i64 trunci:i64:i8 extf:f16:f32 truncf:f64:f32 sitofp:i32:f32"
+CASTS += " uitofp:i32:f16 fptosi:f32:i32 fptoui:f64:i64"
+ELEMENTWISE = [
+    *((f"{op} %a, %b : $a", each, each) for each, ops in SAME_TYPE.items() for op in ops.split()),
+    *((f"{op} %a : $a to $r", a, r) for op, a, r in (each.split(":") for each in CASTS.split())),
+    ("cmpi uge, %a, %b : $a", "i16", "i1"),
+    ("cmpf une, %a, %b : $a", "f16", "i1"),
+]
+
+
+def test_each_arith_op_becomes_the_op_that_triton_makes():
+    pytest.importorskip("triton", reason=NO_TRITON)
+    tensor = f"tensor<512x%s, {blocked(random.Random(0), 1)}>"
+
+    def formula(op, inputs):
+        return op.name, op.properties.get("predicate"), op.results[0].type, *inputs
+
+    for op, operand, result in ELEMENTWISE:
+        text = f"""module attributes {{"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32}} {{
+          tt.func private @f(%a: $a, %b: $a) -> $r {{
+            %r = arith.{op}
+            tt.return %r : $r
+          }}
+        }}""".replace("$a", tensor % operand).replace("$r", tensor % result)
+        ours = tritonx.run(tritonx.parse(text), PASS)
+        theirs = tritonx.parse(run_triton(text, triton_lowering))
+        arguments = [range(100), range(100, 200)]
+        assert returned(ours, arguments, formula) == returned(theirs, arguments, formula), op
 
 
 def integer_result(op, inputs):

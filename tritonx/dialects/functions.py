@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, Region
 
 from tritonx.ir.constraints import Kind, require
@@ -18,6 +18,10 @@ DICTIONARIES = Kind[ArrayAttr[DictionaryAttr]](
     lambda found: (
         isinstance(found, ArrayAttr) and all(type(item) is DictionaryAttr for item in found.data)
     ),
+)
+FLAT_SYMBOL = Kind[SymbolRefAttr](
+    "a symbol such as @name",
+    lambda found: type(found) is SymbolRefAttr and not found.nested_references.data,
 )
 
 _ARGUMENT_ATTRIBUTES, _RESULT_ATTRIBUTES = "arg_attrs", "res_attrs"

@@ -35,7 +35,7 @@ def _apply_patterns(module: ModuleOp) -> None:
     """Unlike the greedy driver, this folds nothing else and leaves all other ops in place."""
     ops = ops_under(module)
     # Extracts go first, so that repacking is recognised among values that are already forwarded.
-    queue = deque(op for op in ops if type(op) is llvm.ExtractValueOp)
+    queue = deque[Operation](op for op in ops if type(op) is llvm.ExtractValueOp)
     queue.extend(op for op in ops if type(op) is llvm.InsertValueOp)
     rewriter = PatternRewriter(InsertPoint(Block()))
     rewriter.operation_modification_handler.append(queue.append)

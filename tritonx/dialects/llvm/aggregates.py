@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import VectorType, i64
+from xdsl.dialects.builtin import DenseArrayBase, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
@@ -28,7 +28,7 @@ Position = tuple[int, ...]
 """The way to a member: one index for each level of nested structs and arrays."""
 
 
-def position_attr(position: Sequence[int]) -> Attribute:
+def position_attr(position: Sequence[int]) -> DenseArrayBase[Any]:
     return int_array(tuple(position), i64)
 
 

@@ -205,7 +205,7 @@ class _Flags(ShortForm[IntegerAttr[Any]]):
                 isinstance(found, IntegerAttr) and found.type == i32 and found.value.data in valid
             ),
         )
-        self.__dict__.update(_bits=bits, _separator=separator)
+        vars(self).update(_bits=bits, _separator=separator)
 
     def follows(self, reader: AttributeReader) -> bool:
         return reader.peek_word() in self._bits

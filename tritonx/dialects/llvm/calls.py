@@ -27,7 +27,7 @@ from tritonx.dialects.llvm.attributes import (
     TailCallKindAttr,
 )
 from tritonx.dialects.llvm.memory import READS_AND_WRITES
-from tritonx.dialects.llvm.symbols import FLAT_SYMBOL, FuncOp, symbol_for
+from tritonx.dialects.llvm.symbols import FuncOp, symbol_for
 from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
 from tritonx.ir.constraints import I32_ARRAY, Keywords, require
@@ -80,7 +80,7 @@ class CallOp(_Call):
     """`llvm.call @f(%x) : (i32) -> f32`. Without a callee, the first operand points to it."""
 
     name = "llvm.call"
-    callee = opt_prop_def(FLAT_SYMBOL)
+    callee = opt_prop_def(functions.FLAT_SYMBOL)
     var_callee_type = opt_prop_def(FunctionType)
     convention = prop_def(CallingConventionAttr, C_CONVENTION, prop_name="CConv")
     tail_call_kind = prop_def(TailCallKindAttr, NO_TAIL_CALL, prop_name="TailCallKind")

@@ -39,7 +39,7 @@ def pack_struct(
         raise ValueError(f"values of ({', '.join(map(spell, types))}) make no {spell(struct_type)}")
     struct = builder.insert(create_op(UndefOp, (), (struct_type,), {}, {}, location)).res
     for index, value in enumerate(values):
-        position = {"position": position_attr((index,))}
+        position: dict[str, Attribute] = {"position": position_attr((index,))}
         insert = create_op(InsertValueOp, (struct, value), (struct_type,), position, {}, location)
         struct = builder.insert(insert).res
     return struct
@@ -70,7 +70,7 @@ def unpack_struct(
         if insert is not None and len(insert.indices) == 1:
             return insert.value
         source = struct if insert is None else insert.res
-        position = {"position": position_attr((index,))}
+        position: dict[str, Attribute] = {"position": position_attr((index,))}
         extract = create_op(ExtractValueOp, (source,), (types[index],), position, {}, location)
         return builder.insert(extract).res
 

@@ -31,7 +31,7 @@ from tritonx.dialects.llvm.attributes import (
 from tritonx.dialects.llvm.constants import string_type
 from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, address_space_of
 from tritonx.ir.constants import UNIT, int_attr
-from tritonx.ir.constraints import I32, I64, Kind, require
+from tritonx.ir.constraints import I32, I64, require
 from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.literals import name_or_quoted
@@ -40,10 +40,6 @@ if TYPE_CHECKING:
     from tritonx.ir.text.reader import Reader
     from tritonx.ir.text.writer import Writer
 
-FLAT_SYMBOL = Kind[SymbolRefAttr](
-    "a symbol such as @name",
-    lambda found: isinstance(found, SymbolRefAttr) and not found.nested_references.data,
-)
 _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 
 
@@ -230,7 +226,7 @@ class ReturnOp(Op):
 class AddressOfOp(Op):
     name = "llvm.mlir.addressof"
     res = result_def(POINTER)
-    global_name = prop_def(FLAT_SYMBOL)
+    global_name = prop_def(functions.FLAT_SYMBOL)
     traits = traits_def(Pure())
     assembly_format = "$global_name attr-dict `:` type($res)"
 

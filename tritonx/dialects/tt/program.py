@@ -38,10 +38,6 @@ _VISIBILITY = Kind[StringAttr](
     " or ".join(VISIBILITIES),
     lambda found: type(found) is StringAttr and found.data in VISIBILITIES,
 )
-_FLAT_SYMBOL = Kind[SymbolRefAttr](
-    "a symbol such as @name",
-    lambda found: type(found) is SymbolRefAttr and not found.nested_references.data,
-)
 
 
 @op_definition
@@ -123,7 +119,7 @@ class CallOp(TritonOp):
     name = "tt.call"
     arguments = var_operand_def()
     outputs = var_result_def()
-    callee = prop_def(_FLAT_SYMBOL)
+    callee = prop_def(functions.FLAT_SYMBOL)
     arg_attrs = opt_prop_def(DICTIONARIES)
     res_attrs = opt_prop_def(DICTIONARIES)
     assembly_format = (

@@ -136,5 +136,6 @@ def _copied_from(op: Operation | None, index: int) -> SSAValue | None:
     if type(op) is not llvm.InsertValueOp or op.indices != (index,):
         return None
     source = defining_op(op.value)
-    is_copy = type(source) is llvm.ExtractValueOp and source.indices == (index,)
-    return source.container if is_copy else None
+    if type(source) is not llvm.ExtractValueOp or source.indices != (index,):
+        return None
+    return source.container
