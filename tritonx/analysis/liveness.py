@@ -8,7 +8,6 @@ tie's sources are needed once one of its targets is. So slots that feed only eac
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
-from tritonx.dialects.scf import WhileOp
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under, used_value
 from tritonx.ir.ties import Tie, TiedOp, tie_into
@@ -44,8 +43,8 @@ def _ties_and_live_values(
 
 def _is_observable(op: Operation) -> bool:
     if op.regions and isinstance(op, TiedOp):
-        # The effects inside it are found one by one. Whether a `while` ends is one of its own.
-        return type(op) is WhileOp
+        # The effects inside it are found one by one.
+        return may_run_forever(op)
     if op.next_op is None and op.has_trait(IsTerminator, value_if_unregistered=False):
         # A terminator without effects of its own lives with the op that it belongs to.
         return not is_effect_free(op)

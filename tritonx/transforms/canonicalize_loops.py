@@ -11,9 +11,9 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
-from tritonx.analysis.liveness import dead_ties
+from tritonx.analysis.liveness import dead_ties, may_run_forever
+from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, users_of
-from tritonx.transforms.rewriting import is_dead
 from tritonx.transforms.ties import drop_ties
 
 
@@ -24,10 +24,10 @@ class CanonicalizeLoopsPass(ModulePass):
     name = "tritongpu-canonicalize-loops"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        remove_dead_ties(PatternRewriter(InsertPoint(Block())), op)
+        _remove_dead_ties(PatternRewriter(InsertPoint(Block())), op)
 
 
-def remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
+def _remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
     ties = dead_ties(root)
     if not ties:
         return
@@ -37,12 +37,12 @@ def remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
         drop_ties(rewriter, holder, list(own))
         holders.append(holder)
     dependants = _dependants(target for tie in ties for target in tie.targets)
-    erased: set[Operation] = set()
+    settled: set[Operation] = set()
 
     def erase(op: Operation) -> None:
         doomed = (op, *ops_under(op))
         released.extend(value for each in doomed for value in operands_of(each))
-        erased.update(doomed)
+        settled.update(doomed)
         # Its remaining users, if any, are dependants too.
         rewriter.erase(op, safe_erase=False)
 
@@ -51,7 +51,10 @@ def remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
             erase(op)
     while released or holders:
         op = defining_op(released.pop()) if released else holders.pop()
-        if op is not None and op not in erased and is_dead(op):
+        if op is None or op in settled or any(each.first_use for each in op.results):
+            continue
+        settled.add(op)
+        if is_dead_if_unused(op) and not any(map(may_run_forever, (op, *ops_under(op)))):
             erase(op)
 
 
