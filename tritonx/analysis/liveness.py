@@ -41,6 +41,11 @@ def _ties_and_live_values(
     return ties, marker.finish(use_trip_counts)
 
 
+def may_run_forever(op: Operation) -> bool:
+    """Such an op is live even without effects, since a kernel may spin to wait for another."""
+    return type(op) is WhileOp
+
+
 def _is_observable(op: Operation) -> bool:
     if op.regions and isinstance(op, TiedOp):
         # The effects inside it are found one by one.
