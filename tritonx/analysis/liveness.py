@@ -8,6 +8,7 @@ tie's sources are needed once one of its targets is. So slots that feed only eac
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
+from tritonx.dialects.scf import WhileOp
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under, used_value
 from tritonx.ir.ties import Tie, TiedOp, tie_into
