@@ -45,9 +45,7 @@ class Names:
         self._file = _NameKeeper(readable(text), filename)
         read_module(self._file)
         types = [value.type for _, _, values in self._file.definitions for value in values]
-        self._largest = {
-            encoding_of(found): found for found in sorted(reversed(types), key=element_count)
-        }
+        self._largest = {encoding_of(found): found for found in sorted(types, key=element_count)}
 
     def aliases(self) -> dict[str, Attribute]:
         """Each alias of a distributed encoding that is in use, with its largest tensor."""

@@ -236,7 +236,9 @@ class AmdWmmaEncoding(MmaEncoding):
         tile = grid(REGISTER, (1,) * self.rank, row_major(self.rank)) * along(LANE, 16, across)
         tile *= halves * registers if self.version == 1 else registers * halves
         tile *= along(REGISTER, self.instr_shape[0] // 16, down)
-        return self.cga.cover(with_order(tile * self.cta_layout, row_major(self.rank)), shape)
+        columns = self.cga.shape_per_cta(shape)[n] // tile.out_dims[dim_name(n)]
+        tiling = self.legacy.layout(columns) if self.legacy else self.cta_layout
+        return self.cga.cover(with_order(tile * tiling, row_major(self.rank)), shape)
 
     def verify_operand(self, op_idx: int, k_width: int) -> None:
         if self.version in _WMMA_K_WIDTHS:
@@ -254,6 +256,8 @@ class AmdWmmaEncoding(MmaEncoding):
             * along(REGISTER, max(1, self.instr_shape[2] // (2 * k_width)), k)
             * along(REGISTER, width // 16, other)
         )
+        if self.legacy:
+            tile *= along(REGISTER, max(1, shape[k] // tile.out_dims[dim_name(k)]), k)
         tiling = self.cta_layout.resize_out(dim_name(k), 1).without_broadcast(REGISTER)
         cga = self.cga.replicated_along(k, self.rank)
         return cga.cover(with_order(tile * tiling, order), shape)

@@ -71,8 +71,11 @@ def infer_reshape(
     if not dst_shape or prod(src_shape) != prod(dst_shape):
         return None
     source = src_encoding.linear_layout(src_shape)
-    may_keep = allow_reorder and isinstance(hint, DistributedEncoding)
-    if may_keep and _copies_match(source, hint.linear_layout(dst_shape)):
+    if (
+        allow_reorder
+        and isinstance(hint, DistributedEncoding)
+        and _copies_match(source, hint.linear_layout(dst_shape))
+    ):
         return hint
     relative = _slice_or_parent(src_shape, src_encoding, dst_shape) if use_slices else None
     if relative and _copies_match(source, relative.linear_layout(dst_shape)):

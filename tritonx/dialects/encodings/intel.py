@@ -235,7 +235,7 @@ class Subgroup2DBlockEncoding(_IntelEncoding, MmaEncoding):
         raise VerifyException("expected the result of a dot as parent, found a block load's")
 
 
-_WARP_FIELDS = dict.fromkeys(("sizePerThread", "threadsPerWarp", "order"), numbers)
+_WARP_FIELDS = {"sizePerThread": numbers, "threadsPerWarp": numbers, "order": numbers}
 
 
 class WarpEncoding(_IntelEncoding):

@@ -75,6 +75,7 @@ class WarpGrid:
     tiles: Sizes
 
     def __post_init__(self) -> None:
+        require(self.warps, "at least one dimension")
         require(len(self.tiles) >= len(self.warps), "tilesPerWarp as long as warpsPerCTA")
         require_powers_of_two("warpsPerCTA", self.warps)
         require_powers_of_two("tilesPerWarp", self.tiles)
@@ -90,8 +91,13 @@ class WarpGrid:
         several = any(tiles > 1 for tiles in self.tiles)
         return {"warpsPerCTA": self.warps, "tilesPerWarp": self.tiles if several else None}
 
-    def layout(self) -> LinearLayout:
+    def layout(self, columns: int = 1) -> LinearLayout:
+        """Registers finish a row of `columns` tiles before they start on the next row."""
         layout, rank = LinearLayout.empty(), len(self.warps)
         for dim in row_major(rank):
             layout *= along(REGISTER, self.tiles[dim], dim) * along(WARP, self.warps[dim], dim)
+            if dim == rank - 1:
+                layout *= along(
+                    REGISTER, max(1, columns // self.tiles[dim] // self.warps[dim]), dim
+                )
         return with_order(layout, range(rank))
