@@ -156,16 +156,19 @@ class NvmmaSharedEncoding(SharedEncoding):
         self._box(allocated[-self.rank :])
 
     def build_layout(self, shape: Shape) -> LinearLayout:
-        box = self._box(shape)
+        box, last = self._box(shape), self.rank - 1
         if self.swizzling_byte_width == 0:
             tile = grid(OFFSET, box, row_major(self.rank))
-        else:
-            rows = (prod(box[:-1]), box[-1])
-            require(rows[0] >= 8, f"at least 8 rows in a swizzled buffer, found {rows[0]}")
-            tile = reshape(grow_to(self._eight_rows(box[-1]), rows), box)
+            if self.is_transposed:
+                tile = select_dims(tile, (*range(1, self.rank), 0))
+            return self.cga.cover(with_order(tile, row_major(self.rank)), shape)
+        require(last > 0, "a swizzled buffer with at least two dimensions")
+        rows = box[-2] if self.is_transposed else prod(box[:-1])
+        require(rows >= 8, f"at least 8 rows in a swizzled buffer, found {rows}")
+        tile = reshape(grow_to(self._eight_rows(box[-1]), (rows, prod(box) // rows)), box)
         if self.is_transposed:
-            tile = select_dims(tile, (self.rank - 1, *range(self.rank - 1)))
-        return self.cga.cover(with_order(tile, range(self.rank)), shape)
+            tile = select_dims(tile, (last, *range(last)))
+        return self.cga.cover(tile, shape)
 
     def _box(self, shape: Shape) -> Shape:
         """The shape that one copy moves, with the contiguous dimension last."""

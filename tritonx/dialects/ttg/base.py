@@ -16,5 +16,7 @@ class GpuOp(TritonOp):
         for found in types_of(self):
             if type(found) is MemDescType:
                 ctas, wanted = 1 << len(found.encoding.cta_bases), num_ctas(self)
-                require(ctas == wanted, f"buffers for the module's {wanted} CTAs, found {ctas}")
+                require(
+                    ctas == wanted, f"buffers for {wanted} CTA(s), as in the module, found {ctas}"
+                )
         super().verify_()

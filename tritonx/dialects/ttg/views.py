@@ -71,15 +71,19 @@ class MemDescIndexOp(GpuOp):
         require(view.alloc_shape == view.shape, "a result whose allocation is the one stage")
 
 
+class _ViewOp(GpuOp):
+    src = operand_def(MemDescType)
+    result = result_def(MemDescType)
+    traits = traits_def(Pure())
+    assembly_format = f"$src {VIEW_TYPES}"
+
+
 @op_definition
-class MemDescSubsliceOp(GpuOp):
+class MemDescSubsliceOp(_ViewOp):
     """The part of a buffer of shared memory that starts at `offsets`."""
 
     name = "ttg.memdesc_subslice"
-    src = operand_def(MemDescType)
-    result = result_def(MemDescType)
     offsets = prop_def(I32_ARRAY)
-    traits = traits_def(Pure())
     assembly_format = f"$src `` $offsets {VIEW_TYPES}"
 
     def verify_rules(self) -> None:
@@ -116,15 +120,11 @@ def _require_unswizzled_cuts(source: MemDescType, view: MemDescType) -> None:
 
 
 @op_definition
-class MemDescTransOp(GpuOp):
+class MemDescTransOp(_ViewOp):
     """The view whose dimension `i` is dimension `order[i]` of the source."""
 
     name = "ttg.memdesc_trans"
-    src = operand_def(MemDescType)
-    result = result_def(MemDescType)
     order = prop_def(I32_ARRAY)
-    traits = traits_def(Pure())
-    assembly_format = f"$src {VIEW_TYPES}"
 
     def verify_rules(self) -> None:
         require_same_element(self.src, self.result)
@@ -157,14 +157,10 @@ def _alike(first: MemoryEncoding, second: MemoryEncoding, shape: Shape) -> bool:
 
 
 @op_definition
-class MemDescReshapeOp(GpuOp):
+class MemDescReshapeOp(_ViewOp):
     """The same elements, in row-major order, under another shape."""
 
     name = "ttg.memdesc_reshape"
-    src = operand_def(MemDescType)
-    result = result_def(MemDescType)
-    traits = traits_def(Pure())
-    assembly_format = f"$src {VIEW_TYPES}"
 
     def verify_rules(self) -> None:
         require_same_element(self.src, self.result)
@@ -184,14 +180,10 @@ class MemDescReshapeOp(GpuOp):
 
 
 @op_definition
-class MemDescReinterpretOp(GpuOp):
+class MemDescReinterpretOp(_ViewOp):
     """The same bytes, under another shape, element type or encoding."""
 
     name = "ttg.memdesc_reinterpret"
-    src = operand_def(MemDescType)
-    result = result_def(MemDescType)
-    traits = traits_def(Pure())
-    assembly_format = f"$src {VIEW_TYPES}"
 
     def verify_rules(self) -> None:
         source, view = memdesc_of(self.src), memdesc_of(self.result)

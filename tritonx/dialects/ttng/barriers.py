@@ -1,5 +1,7 @@
 """Barriers in shared memory, and fences."""
 
+from itertools import takewhile
+
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i1, i32, i64
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
@@ -217,10 +219,10 @@ class AsyncSharedStoreOp(GpuOp):
             "one tile of shared memory",
         )
         if encoding_of(self.src.type) is not None:
-            first_word = (32 // bit_width(view.element_type)).bit_length() - 1
+            registers = layout_of(self.src.type).bases[REGISTER]
+            run = 1 << len([*takewhile(registers.__contains__, view.layout.bases[OFFSET])])
             require(
-                set(view.layout.bases[OFFSET][: max(first_word, 0)])
-                <= set(layout_of(self.src.type).bases[REGISTER]),
+                run * bit_width(view.element_type) >= 32,
                 "each thread to hold 32 bits that are contiguous in the buffer",
             )
 

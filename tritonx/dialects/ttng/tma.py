@@ -37,6 +37,13 @@ from tritonx.ir.types import bit_width, encoding_of, is_float
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER
 
 _MAX_RANK = 5
+_L2_POLICY: Kind[Any] = Kind(
+    "a cache policy that only says what L2 evicts",
+    lambda found: (
+        getattr(found, "cache_modifier", None) == getattr(found, "l1", "none") == "none"
+        and getattr(found, "l2_prefetch_size", None) is None
+    ),
+)
 _ROW_INDICES = tensor_of(Kind("i32", lambda found: found == i32))
 
 
@@ -119,7 +126,7 @@ class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     result = operand_def(MemDescType)
     pred = operand_def(i1)
     multicast = opt_prop_def(UnitAttr)
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(_L2_POLICY, prop_name="cachePolicy")
     is_volatile = prop_def(BOOL, FALSE, prop_name="isVolatile")
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(SHARED_MEMORY))
@@ -133,9 +140,7 @@ class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
         count, view = len(self.coord), memdesc_of(self.result)
         if type(self.desc.type) is TensorDescIm2ColType:
             require(3 <= count <= _MAX_RANK, f"3 to {_MAX_RANK} coordinates, found {count}")
-            require(
-                len(self.offsets) == count - 2, f"{count - 2} offsets, one per spatial dimension"
-            )
+            require(len(self.offsets) == count - 2, "an offset for each spatial dimension")
         else:
             _verify_coordinates(self.desc, count)
             require(not self.offsets, "offsets only with an im2col descriptor")
@@ -163,7 +168,7 @@ class AsyncTMACopyLocalToGlobalOp(GpuOp):
     desc = operand_def(TensorDescType)
     coord = var_operand_def(i32)
     src = operand_def(MemDescType)
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(_L2_POLICY, prop_name="cachePolicy")
     traits = traits_def(*_STORE_EFFECTS)
     assembly_format = _BLOCK_STORE
 
@@ -215,7 +220,7 @@ class AsyncTMAGatherOp(GpuOp):
     result = operand_def(MemDescType)
     pred = operand_def(i1)
     multicast = opt_prop_def(UnitAttr)
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(_L2_POLICY, prop_name="cachePolicy")
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(SHARED_MEMORY))
     assembly_format = """
         $desc `[` $x_offsets `,` $y_offset `]` $result `,` $barrier `,` $pred attr-dict
@@ -234,7 +239,7 @@ class AsyncTMAScatterOp(GpuOp):
     x_offsets = operand_def(_ROW_INDICES)
     y_offset = operand_def(i32)
     src = operand_def(MemDescType)
-    cache_policy = opt_prop_def(prop_name="cachePolicy")
+    cache_policy = opt_prop_def(_L2_POLICY, prop_name="cachePolicy")
     traits = traits_def(*_STORE_EFFECTS)
     assembly_format = "$desc `[` $x_offsets `,` $y_offset `]` $src attr-dict `:` type(operands)"
 
