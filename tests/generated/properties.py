@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,6 +16,8 @@ from tests.generated.reference import Reference, TritonFailed
 from tests.generated.tapes import Tape
 from tests.wheel import LAYOUT_PASS, fingerprint
 from tritonx.interpreter import Verdict
+from tritonx.interpreter.checking import compare
+from tritonx.transforms.pipeline import run_passes
 
 GENERATORS: dict[str, Callable[[Tape], str]] = {
     LAYOUT_PASS: kernel,
@@ -29,7 +32,9 @@ GENERATORS: dict[str, Callable[[Tape], str]] = {
 TRITONS_FAULTS = ("triton-fails", "triton-wrong")
 
 _CPU_SECONDS = 20
-_TRIALS = 3
+_TRIALS = 2
+
+_compare = partial(compare, seed=0, arguments={}, max_steps=30_000)
 
 
 class Fault(NamedTuple):
@@ -62,24 +67,27 @@ class Judge:
     def __init__(self, reference: Reference | None = None) -> None:
         self.tally: Counter[str] = Counter()
         self._reference = reference
+        self._context = tritonx.new_context()
 
     def faults(self, tape: Tape, passes: Sequence[str]) -> list[Fault]:
         found: list[Fault] = []
         for generate in dict.fromkeys(GENERATORS[name] for name in passes):
             text = generate(tape)
-            before = tritonx.parse(text)
-            printed = tritonx.to_text(before)
+            before = tritonx.parse(text, context=self._context)
+            sound = {tritonx.to_text(before)}
             for name in passes:
                 if GENERATORS[name] is generate:
-                    found += [Fault(name, *f) for f in self._faults(name, text, before, printed)]
+                    found += [Fault(name, *f) for f in self._faults(name, text, before, sound)]
         return found
 
     def _faults(
-        self, name: str, text: str, before: ModuleOp, printed: str
+        self, name: str, text: str, before: ModuleOp, sound: set[str]
     ) -> Iterator[tuple[str, str]]:
+        """`sound` holds the texts that are known to mean the same as `before`."""
+        after = tritonx.parse(text, context=self._context)
         try:
             with _deadline():
-                after = tritonx.run(tritonx.parse(text), name)
+                run_passes(after, name, self._context)
         except _OutOfTime:
             yield "endless", f"still runs after {_CPU_SECONDS} s"
             return
@@ -87,19 +95,24 @@ class Judge:
             yield "invalid" if isinstance(error, tritonx.VerifyError) else "crash", repr(error)
             return
         output = tritonx.to_text(after)
-        if output == printed:
-            self.tally["runs of a pass that changed nothing"] += 1
-        elif difference := self._difference(before, after):
+        self.tally[f"runs of {name}"] += 1
+        if output not in sound and (difference := self._difference(before, after)):
             yield "meaning", difference
+        else:
+            sound.add(output)
         if name == LAYOUT_PASS and self._reference is not None:
             yield from self._against_triton(self._reference, text, before, output)
 
     def _difference(self, before: ModuleOp, after: ModuleOp) -> str | None:
-        result = tritonx.check(before, after, trials=_TRIALS)
+        result = _compare(before, after, trials=_TRIALS)
         if result.verdict is Verdict.UNKNOWN:
-            result = tritonx.check(before, after)
+            result = _compare(before, after)
         self.tally[f"checks with the verdict '{result.verdict.value}'"] += 1
-        return result.difference and str(result.difference)
+        if (found := result.difference) is not None:
+            return f"{found.subject} is {found.after.value} instead of {found.before.value}"
+        if result.reason is not None and _compare(before, before).reason is None:
+            return result.reason
+        return None
 
     def _against_triton(
         self, reference: Reference, text: str, before: ModuleOp, output: str

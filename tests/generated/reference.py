@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import tempfile
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
@@ -14,9 +16,9 @@ class TritonFailed(Exception):
     pass
 
 
-def _serve(connection: Connection, parents_end: Connection) -> None:
+def _serve(connection: Connection, parents_end: Connection, log: int) -> None:
     parents_end.close()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    os.dup2(log, 2)
     while True:
         try:
             text, passes = connection.recv()
@@ -24,30 +26,33 @@ def _serve(connection: Connection, parents_end: Connection) -> None:
             return
         try:
             connection.send(run_triton(text, *passes))
-        except RuntimeError as error:
-            connection.send(TritonFailed(f"Triton reports: {error}"))
+        except RuntimeError:
+            connection.send(None)
 
 
 class Reference:
     def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._child: tuple[BaseProcess, Connection] | None = None
 
     def run(self, text: str, *passes: str) -> str:
-        process, connection = self._child = self._child or self._start()
+        _, connection = self._child = self._child or self._start()
+        self._log.truncate(0)
         connection.send((text, passes))
-        try:
-            answer = connection.recv() if connection.poll(_PATIENCE_SECONDS) else None
-        except (EOFError, ConnectionError):
-            self.close()
-            raise TritonFailed(f"Triton dies with status {process.exitcode}") from None
-        if answer is None:
-            self.close()
-            raise TritonFailed("Triton does not end")
-        if isinstance(answer, TritonFailed):
-            raise answer
-        return answer
+        ended = connection.poll(_PATIENCE_SECONDS)
+        with suppress(EOFError, ConnectionError):
+            if ended and (answer := connection.recv()) is not None:
+                return answer
+        self._stop()
+        self._log.seek(0)
+        complaint = self._log.readline().decode(errors="replace").strip().rpartition("/")[2]
+        raise TritonFailed((complaint or "Triton crashes") if ended else "Triton does not end")
 
     def close(self) -> None:
+        self._stop()
+        self._log.close()
+
+    def _stop(self) -> None:
         if self._child is not None:
             process, connection = self._child
             connection.close()
@@ -55,11 +60,12 @@ class Reference:
             process.join()
             self._child = None
 
-    @staticmethod
-    def _start() -> tuple[BaseProcess, Connection]:
+    def _start(self) -> tuple[BaseProcess, Connection]:
         context = multiprocessing.get_context("fork")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, ours), daemon=True)
+        process = context.Process(
+            target=_serve, args=(theirs, ours, self._log.fileno()), daemon=True
+        )
         process.start()
         theirs.close()
         return process, ours

@@ -41,13 +41,18 @@ def main() -> int:
     parser.add_argument(
         "--pass", dest="passes", action="append", choices=GENERATORS, help="default: all"
     )
+    parser.add_argument(
+        "--rotate", action="store_true", help="run the first pass, and only one other in turn"
+    )
     parser.add_argument("--no-triton", action="store_true", help="do not compare with the wheel")
     args = parser.parse_args()
 
     reference = None if args.no_triton or not find_spec("triton") else Reference()
     judge, faults = Judge(reference), Counter[tuple[str, str]]()
+    first, *others = args.passes or GENERATORS
     for seed in range(args.seed, args.seed + args.count):
-        for fault in judge.faults(random_tape(seed), args.passes or list(GENERATORS)):
+        due = [others[seed % len(others)]] if args.rotate and others else others
+        for fault in judge.faults(random_tape(seed), [first, *due]):
             print(f"{seed}: {fault.pass_name}: {fault.kind}: {fault.detail[:300]}", flush=True)
             faults[fault[:2]] += 1
             if args.keep:

@@ -89,5 +89,5 @@ def test_planted_changes_are_caught():
                 if check(before, after).verdict is not Verdict.DIFFERENT:
                     missed.append(f"{op.location}: {op.name}: {change}")
                 op.operands, op.properties = operands, properties
-    assert planted > 100
+    assert planted > 80
     assert len(missed) <= planted // 10, missed

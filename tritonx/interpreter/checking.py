@@ -46,17 +46,30 @@ def check(
     `arguments` fixes scalar arguments by name. Without `trials`, they go on while they are cheap
     and some store has not run. Raises `InterpreterError` if the two cannot be compared at all.
     """
+    verify_module(before)
+    verify_module(after)
+    return compare(before, after, seed, arguments or {}, kernel, trials, max_steps)
+
+
+def compare(
+    before: ModuleOp,
+    after: ModuleOp,
+    seed: int,
+    arguments: Mapping[str, int | float],
+    kernel: str | None = None,
+    trials: int | None = None,
+    max_steps: int | None = None,
+) -> CheckResult:
+    """`check` for modules that are known to be valid."""
     max_steps = _MAX_STEPS if max_steps is None else max_steps
     if max_steps < 1 or (trials is not None and trials < 1):
         raise InterpreterError("the number of trials and the step limit must be positive")
-    verify_module(before)
-    verify_module(after)
     machines = Machine(before, MEANINGS), Machine(after, MEANINGS)
     kernels = kernels_in(before, kernel)
-    for name in arguments or ():
+    for name in arguments:
         if not any(argument_named(function, name) for function in kernels.values()):
             raise InterpreterError(f"no argument is named '{name}'", position_of(before.location))
-    checks = [_KernelCheck(name, machines, seed, arguments or {}) for name in kernels]
+    checks = [_KernelCheck(name, machines, seed, arguments) for name in kernels]
     if not checks:
         return CheckResult(Verdict.UNKNOWN, seed, reason="there is no function to run")
     results: list[CheckResult] = []

@@ -35,9 +35,9 @@ _HINTS_AND_BARRIERS = (
     "tt.grid_dependency_launch_dependents",
 )
 
-MEANINGS = Meanings(
-    dict.fromkeys(_LEAVING, same_values) | dict.fromkeys(_HINTS_AND_BARRIERS, no_effect)
-)
+MEANINGS = Meanings()
+MEANINGS.of(*_LEAVING)(same_values)
+MEANINGS.of(*_HINTS_AND_BARRIERS)(no_effect)
 
 
 @MEANINGS.of("scf.for")

@@ -1,8 +1,11 @@
 """Matrix products. Floats are multiplied and summed in f64, whatever precision the op asks for."""
 
+from typing import Any
+
 import ml_dtypes
 import numpy as np
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Operation
 
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
 from tritonx.interpreter.errors import InterpreterError
@@ -39,7 +42,7 @@ def _fp4_to_float(op: Operation, _: Machine, packed: Array) -> Array:
     return round_to(_unpack_fp4(packed, number(op, "axis")), result_dtype(op))
 
 
-def _scaled(values: Array, scales: Array | None, kind: Attribute, packed_along_k: int) -> Array:
+def _scaled(values: Array, scales: Array, kind: IntegerAttr[Any], packed_along_k: int) -> Array:
     """One operand of a scaled dot, given with K last."""
     format = SCALED_FORMAT.word(kind)
     if format == "e2m1":

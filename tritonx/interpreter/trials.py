@@ -28,6 +28,8 @@ _FLOAT_RANGES = ((-1.0, 1.0), (1 / 16, 1.0), (-1 / 8, 1 / 8), (-8.0, 8.0))
 _SMALLEST_TILE = 16
 _PLAIN_TRIALS = 2
 """The first trials leave out the odd cases: zeros, far programs, and mixed float ranges."""
+_FAR_TRIALS = 6
+"""From this trial on, sizes and program ids range widely, to reach what has not run yet."""
 _EXPONENT_BIAS = 127
 
 
@@ -72,7 +74,7 @@ class Trials:
             for argument in (*self._arguments, None)
         ]
         contents = Contents(random.getrandbits(63), fills)
-        values = [self._value(random, a, a.type, contents, plain) for a in self._arguments]
+        values = [self._value(random, a, a.type, contents, index) for a in self._arguments]
         for position, number in self._given.items():
             values[position] = scalar_argument(self._arguments[position], number)
         scalars = {
@@ -80,8 +82,8 @@ class Trials:
             for argument, value in zip(self._arguments, values)
             if isinstance(value, np.generic) and not _is_pointer(argument.type)
         }
-        reach = 0 if index == 0 else 1 if plain else random.choice((0, 1, 1, 3, 7))
-        program_id = tuple(random.randint(0, reach) for _ in range(3))
+        reaches = (index,) if plain else (0, 1, 3) if index < _FAR_TRIALS else (0, 0, 1, 7, 31)
+        program_id = tuple(random.randint(0, random.choice(reaches)) for _ in range(3))
         grid = tuple(axis + random.randint(1, 3) for axis in program_id)
         return Trial(values, scalars, contents, program_id, grid)
 
@@ -104,11 +106,11 @@ class Trials:
         return Fill(*floats, *random.choice(integers))
 
     def _value(
-        self, random: Random, argument: BlockArgument, type: Any, contents: Contents, plain: bool
+        self, random: Random, argument: BlockArgument, type: Any, contents: Contents, trial: int
     ) -> Any:
         base = base_of(argument.index)
         if (members := members_of(type)) is not None:
-            return tuple(self._value(random, argument, m, contents, plain) for m in members)
+            return tuple(self._value(random, argument, m, contents, trial) for m in members)
         if isinstance(type, TensorDescType):
             shape = tuple(max(side, 8) * random.randint(3, 11) // 4 for side in type.shape)
             return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
@@ -127,11 +129,11 @@ class Trials:
         if dtype == BOOL:
             return np.bool_(random.getrandbits(1))
         multiple = self._divisibility(argument)
-        size = -(-self._integer(random, argument, plain) // multiple) * multiple
+        size = -(-self._integer(random, argument, trial) // multiple) * multiple
         return wrap(np.uint64(size % (1 << 64)), dtype)
 
-    def _integer(self, random: Random, argument: BlockArgument, plain: bool) -> int:
-        scales = self._scales[argument.index]
+    def _integer(self, random: Random, argument: BlockArgument, trial: int) -> int:
+        scales, plain = self._scales[argument.index], trial < _PLAIN_TRIALS
         if not plain and random.random() < 0.2:
             return random.choice([0, 1, 2, 3, *scales.cases * 2])
         if scales.trips and (plain or not scales.tiles or random.random() < 0.7):
@@ -145,7 +147,9 @@ class Trials:
             size = random.choice(self._tiles) * random.uniform(1, 3)
         else:
             size = random.uniform(1, 8)
-        return max(int(size) // self._shrink, 0) + 1
+        if trial >= _FAR_TRIALS:
+            size *= random.choice((1, 1, 4, 16))
+        return int(size) // self._shrink + 1
 
     def _divisibility(self, argument: BlockArgument) -> int:
         attributes = attribute(self._function, "arg_attrs")
