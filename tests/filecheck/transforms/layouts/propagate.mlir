@@ -33,9 +33,9 @@ tt.func @load_to_store(%p: !PtrB) {
 // CHECK-LABEL: @through_for
 // CHECK-NOT: ttg.convert_layout
 // CHECK: tt.return
-tt.func @through_for(%x: !B, %n: i32) -> !B {
+tt.func @through_for(%x: !B, %lo: i32, %hi: i32) -> !B {
   %a = ttg.convert_layout %x : !B -> !A
-  %r = scf.for %i = %n to %n step %n iter_args(%v = %a) -> (!A) : i32 {
+  %r = scf.for %i = %lo to %hi step %hi iter_args(%v = %a) -> (!A) : i32 {
     %e = math.exp %v : !A
     scf.yield %e : !A
   }

@@ -52,9 +52,9 @@ tt.func @existing_conversion_is_free(%f: f32) -> (!A, !B, !B) {
 // CHECK: }
 // CHECK: math.log
 // CHECK-NEXT: ttg.convert_layout
-tt.func @conversion_in_a_branch(%f: f32, %p: !PtrB, %go: i1, %n: i32) -> !B {
+tt.func @conversion_in_a_branch(%f: f32, %p: !PtrB, %go: i1, %lo: i32, %hi: i32) -> !B {
   %s = tt.splat %f : f32 -> !A
-  %x = scf.for %i = %n to %n step %n iter_args(%v = %s) -> (!A) : i32 {
+  %x = scf.for %i = %lo to %hi step %hi iter_args(%v = %s) -> (!A) : i32 {
     %e = math.exp %v : !A
     scf.yield %e : !A
   }

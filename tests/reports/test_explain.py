@@ -1,0 +1,120 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tritonx
+from tests.wheel import LAYOUT_PASS, NO_TRITON, run_triton
+from tritonx.cli.main import main
+
+KERNELS = Path(__file__).parents[2] / "examples/kernels"
+HEADER = """
+#a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#rows = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [4, 1],
+                      order = [1, 0]}>
+#cols = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [32, 1], warpsPerCTA = [1, 4],
+                      order = [0, 1]}>
+!A = tensor<512xf32, #a>
+!B = tensor<512xf32, #b>
+!Rows = tensor<32x32xf32, #rows>
+!Cols = tensor<32x32xf32, #cols>
+"""
+
+
+def explain_one(body):
+    module = tritonx.parse(f'{HEADER} module attributes {{"ttg.num-warps" = 4 : i32}} {{{body}}}')
+    before = tritonx.to_text(module, locations=True)
+    (explanation,) = tritonx.explain(module)
+    assert tritonx.to_text(module, locations=True) == before
+    return explanation
+
+
+def test_it_names_the_op_on_each_side_with_its_line():
+    found = explain_one("""
+      tt.func @f(%p: tensor<512x!tt.ptr<f32>, #a>, %q: tensor<512x!tt.ptr<f32>, #b>, %n: i32) {
+        %zero = arith.constant 0 : i32
+        scf.for %i = %zero to %n step %n : i32 {
+          %x = tt.load %p : tensor<512x!tt.ptr<f32>, #a> loc("k.py":3:1)
+          %b = ttg.convert_layout %x : !A -> !B
+              loc(callsite("/lib/triton/language/standard.py":90:1 at "k.py":4:2))
+          tt.store %q, %b : tensor<512x!tt.ptr<f32>, #b> loc("k.py":5:1)
+        }
+        tt.return
+      }""")
+    assert (found.cause, found.kind, found.bytes, found.loop_depth) == ("anchor", "shared", 2048, 1)
+    assert found.location == tritonx.Position("k.py", 4, 2)
+    assert found.reason == (
+        "the coalesced load at k.py:3 fixes the first layout, "
+        "and the coalesced store at k.py:5 needs the second"
+    )
+
+
+def test_a_costly_slice_gives_both_costs():
+    chain = "".join(f"%v{i + 1} = math.exp %v{i} : !A\n" for i in range(5))
+    found = explain_one(f"""
+      tt.func @f(%f: f32) -> (!A, !B) {{
+        %v0 = tt.splat %f : f32 -> !A
+        {chain}
+        %b = ttg.convert_layout %v5 : !A -> !B
+        tt.return %v5, %b : !A, !B
+      }}""")
+    assert found.cause == "too-costly"
+    assert "81,920 against 65,536" in found.reason
+    assert found.blamed[0].op == "math.exp"
+
+
+def test_a_conflict_names_the_variable():
+    found = explain_one("""
+      tt.func @f(%f: f32) -> !Rows {
+        %s = tt.splat %f : f32 -> !Rows
+        %x = math.exp %s : !Rows loc("weights"("k.py":7:1))
+        %shuffled = tt.reshape %x allow_reorder : !Rows -> !Cols
+        %turned = tt.trans %x {order = array<i32: 1, 0>} : !Rows -> !Cols
+        %sum = arith.addf %shuffled, %turned : !Cols
+        %c = ttg.convert_layout %sum : !Cols -> !Rows
+        tt.return %c : !Rows
+      }""")
+    assert found.cause == "conflict"
+    assert "`weights` from the math.exp at k.py:7" in found.reason
+
+
+def test_a_conversion_that_the_pass_would_remove():
+    found = explain_one("""
+      tt.func @f(%f: f32) -> !B {
+        %s = tt.splat %f : f32 -> !A
+        %e = math.exp %s : !A
+        %b = ttg.convert_layout %e : !A -> !B
+        tt.return %b : !B
+      }""")
+    assert found.cause == "removable"
+
+
+@pytest.mark.parametrize("path", sorted(KERNELS.glob("*.ttgir")), ids=lambda path: path.name)
+def test_shared_is_where_tritons_allocator_gives_a_buffer(path):
+    pytest.importorskip("triton", reason=NO_TRITON)
+    for text in (path.read_text(), run_triton(path.read_text(), LAYOUT_PASS)):
+        allocated = re.findall(r"ttg.convert_layout.*", run_triton(text, "allocate-shared-memory"))
+        kinds = [each.kind for each in tritonx.explain(tritonx.parse(text))]
+        assert [kind == "shared" for kind in kinds] == ["allocation.offset" in a for a in allocated]
+
+
+def test_json_is_in_program_order(capsys):
+    assert main(["explain", "--json", str(KERNELS / "attention.final.ttgir")]) == 0
+    first, second = json.loads(capsys.readouterr().out)["conversions"]
+    assert (first["kind"], first["loop_depth"], first["bytes"]) == ("registers", 1, 16384)
+    assert (second["kind"], second["loop_depth"]) == ("shared", 0)
+    assert re.fullmatch(r".*attention\.py:\d+:\d+", second["location"])
+    assert second["blamed"][-1]["op"] == "tt.store"
+
+
+def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
+    (tmp_path / "deep").mkdir()
+    shutil.copy(KERNELS / "attention.final.ttgir", tmp_path / "deep/good.ttgir")
+    (tmp_path / "bad.ttgir").write_text("module {\n  tt.fnuc")
+    assert main(["explain", str(tmp_path)]) == 1
+    out, err = capsys.readouterr()
+    assert re.search(r"(?m)^attention\w* +1 +0 +1 +1 +attention\.py:\d+ .*good\.ttgir$", out)
+    assert "bad.ttgir:2:3: error: unknown op 'tt.fnuc'" in err
