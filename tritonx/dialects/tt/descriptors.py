@@ -137,6 +137,8 @@ class DescriptorReduceOp(_DescriptorWriteOp):
 
 
 class RowGatherOp(TritonOp):
+    """Loads one row at each of `x_offsets`. Intel has such an op without TMA's limits."""
+
     desc = operand_def(TensorDescType)
     x_offsets = operand_def(ROW_OFFSETS)
     y_offset = operand_def(i32)
@@ -156,6 +158,8 @@ class DescriptorGatherOp(RowGatherOp):
 
 
 class RowScatterOp(TritonOp):
+    """Stores one row of `src` at each of `x_offsets`."""
+
     desc = operand_def(TensorDescType)
     x_offsets = operand_def(ROW_OFFSETS)
     y_offset = operand_def(i32)

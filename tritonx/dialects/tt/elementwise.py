@@ -170,7 +170,8 @@ class AddPtrOp(TritonOp):
 class EffectsUnlessPure(MemoryEffect):
     """The op may read and write anything, unless its property `pure` is true."""
 
-    def get_effects(self, op: Operation) -> Effects:
+    @classmethod
+    def get_effects(cls, op: Operation) -> Effects:
         return _ANY_ACCESS if op.properties.get("pure", FALSE) == FALSE else NO_EFFECTS
 
 

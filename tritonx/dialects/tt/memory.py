@@ -49,7 +49,8 @@ _READS_AND_WRITES = (Reads(GLOBAL_MEMORY), Writes(GLOBAL_MEMORY))
 class _LoadEffects(MemoryEffect):
     """A volatile load counts as a write too, so that it is neither merged nor dropped."""
 
-    def get_effects(self, op: Operation) -> Effects:
+    @classmethod
+    def get_effects(cls, op: Operation) -> Effects:
         volatile = op.properties.get("isVolatile", FALSE)
         return _PLAIN_LOAD if volatile is FALSE or volatile == FALSE else _VOLATILE_LOAD
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from xdsl.ir import Attribute
 from xdsl.irdl import OptionalDef
+from xdsl.utils import exceptions
 
 from tritonx.dialects.tt.base import TritonOp, declared_num_warps
 from tritonx.dialects.tt.types import AnyTensorDescType
@@ -13,6 +14,9 @@ from tritonx.ir.constraints import require
 from tritonx.ir.errors import ParseError
 from tritonx.ir.operations import Op
 from tritonx.ir.text.reader import Reader
+
+_SYNTAX_ERRORS = (ParseError, exceptions.ParseError)
+"""A reader that works for xDSL's parser fails with xDSL's error."""
 
 
 class OlderOp(TritonOp):
@@ -29,7 +33,7 @@ class ChangedOp(TritonOp):
         start = reader.pos
         try:
             op = super().read(reader)
-        except ParseError:
+        except _SYNTAX_ERRORS:
             if (older := _read_older(cls.name, reader, start)) is None:
                 raise
             return older
@@ -41,6 +45,20 @@ class ChangedOp(TritonOp):
             return op
         op.drop_all_references()
         return older
+
+    @classmethod
+    def create(cls, **parts: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """The generic form is of the first version whose operands and properties it has."""
+        op = super().create(**parts)
+        if issubclass(cls, OlderOp) or op.regions or _fits_signature(op):
+            return op
+        for form in _older_forms(cls.name):
+            older = form.create(**parts)
+            if _fits_signature(older):
+                op.drop_all_references()
+                return older
+            older.drop_all_references()
+        return op
 
 
 def verify_older_inputs(function: Op, inputs: Sequence[Attribute]) -> None:
@@ -64,15 +82,25 @@ def _is_complete(op: Op) -> bool:
     )
 
 
-def _read_older(name: str, reader: Reader, start: int) -> Op | None:
+def _fits_signature(op: Op) -> bool:
+    try:
+        op.SIGNATURE.verify(op)
+    except exceptions.VerifyException:
+        return False
+    return True
+
+
+def _older_forms(name: str) -> list[type[Op]]:
     # These forms build on the dialects that ask for them, and are seldom needed.
-    for form in import_module(f"{__package__}.older_forms").FORMS:
-        if form.name != name:
-            continue
+    return [form for form in import_module(f"{__package__}.older_forms").FORMS if form.name == name]
+
+
+def _read_older(name: str, reader: Reader, start: int) -> Op | None:
+    for form in _older_forms(name):
         reader.pos = start
         try:
             op = form.read(reader)
-        except ParseError:
+        except _SYNTAX_ERRORS:
             continue
         if _is_complete(op):
             return op
