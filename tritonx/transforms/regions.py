@@ -77,7 +77,7 @@ def _branches_to(block: Block) -> list[BranchingOp] | None:
 
 def _incoming(block: Block) -> list[tuple[SSAValue, ...]]:
     """The values that each argument gets; nothing if they are not all known."""
-    branches = (block.args and _branches_to(block)) or ()
+    branches = (_branches_to(block) if block.args else None) or ()
     return list(
         zip(*(edge.values for op in branches for edge in op.edges() if edge.block is block))
     )

@@ -36,9 +36,9 @@ def _skip(op: CastOp, source: SSAValue) -> Folded:
 
 
 @RULES.fold(*EXTENSIONS, arith.TruncIOp)
-def _twice_the_same_way(op: CastOp) -> Folded:
+def _twice_the_same_way(op: Any) -> Folded:
     first: Any = defining_op(op.src)
-    if type(first) is not type(op):
+    if first is None or first.name != op.name:
         return None
     # A flag promises something about the op's own operand, which is about to change.
     if type(op) is arith.ExtUIOp and first.non_negative is None:

@@ -114,7 +114,7 @@ def _negated(value: SSAValue) -> SSAValue | None:
 
 @RULES.fold(arith.NegFOp)
 def _negation(op: arith.NegFOp) -> Folded:
-    return _negated(op.operand) or fold_floats(op, operator.neg)
+    return _negated(op.operand) or fold_floats(op, float.__neg__)
 
 
 @RULES.fold(arith.FlushDenormalsOp)

@@ -24,11 +24,10 @@ def is_poison(value: SSAValue) -> bool:
     return constant_of(value) is ub.POISON
 
 
-def _uniform(value: SSAValue, kind: type[Attribute]) -> Any:
+def _uniform(value: SSAValue, kind: type[IntegerAttr[Any] | FloatAttr[Any]]) -> Any:
     constant = constant_of(value)
-    if type(constant) is DenseAttr:
-        constant = constant.splat
-    return constant.value.data if type(constant) is kind else None
+    scalar: Any = constant.splat if type(constant) is DenseAttr else constant
+    return scalar.value.data if type(scalar) is kind else None
 
 
 def int_of(value: SSAValue) -> int | None:

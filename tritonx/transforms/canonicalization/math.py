@@ -45,7 +45,7 @@ def _growing(function: Callable[[float], float]) -> Callable[[float], float]:
 
 
 _EXACT: dict[type[Operation], Callable[..., float]] = {
-    ops.AbsFOp: abs,
+    ops.AbsFOp: math.fabs,
     ops.CopySignOp: math.copysign,
     ops.CeilOp: _to_whole(math.ceil),
     ops.FloorOp: _to_whole(math.floor),
@@ -156,7 +156,7 @@ def _count_bits(op: Operation) -> Folded:
 
 @RULES.fold(ops.AbsIOp)
 def _magnitude(op: Operation) -> Folded:
-    return fold_integers(op, abs)
+    return fold_integers(op, int.__abs__)
 
 
 @RULES.fold(ops.IPowIOp)

@@ -109,7 +109,7 @@ def _join_with_nested(op: scf.IfOp, rewriter: PatternRewriter) -> None:
     if not (has_idle_else(op) and has_idle_else(inner)):
         return
     taken, skipped = [*_yielded(op.then_yield)], _yielded(op.else_yield)
-    inner_results = dict(
+    inner_results: dict[SSAValue, tuple[SSAValue, SSAValue]] = dict(
         zip(inner.results, zip(_yielded(inner.then_yield), _yielded(inner.else_yield)))
     )
     from_outside: list[int] = []
