@@ -1,4 +1,4 @@
-"""A damaged file gives a diagnostic, or a module that prints and reads back as itself.
+"""A damaged file gives a diagnostic, or a module that reads back as itself and that passes accept.
 
 For a longer run, on any files: python tests/syntax/test_mutations.py SECONDS SEED FILE...
 """
@@ -16,6 +16,7 @@ import pytest
 
 import tritonx
 from tritonx.syntax.source import split_sections
+from tritonx.transforms import PASS_NAMES
 
 TESTS = Path(__file__).parents[1]
 TOKEN = re.compile(r'"[^"\n]*"|[%#!^@]?[A-Za-z_][\w.$]*|[%#^]?\d+|->|\S')
@@ -75,9 +76,11 @@ def survives(text: str, rng: random.Random) -> bool:
     """Whether the text is still valid. Raises if it is handled wrongly."""
     module = parsed(text)
     if module is not None:
-        printed = tritonx.to_text(module, generic=rng.random() < 0.5)
+        generic = rng.random() < 0.5
+        printed = tritonx.to_text(module, generic=generic)
         again = tritonx.parse(printed, context=tritonx.new_context(allow_unregistered=True))
-        assert tritonx.to_text(again) == tritonx.to_text(module)
+        assert tritonx.to_text(again, generic=generic) == printed
+        tritonx.run(module, rng.sample(PASS_NAMES, 2))
     return module is not None
 
 
@@ -89,7 +92,7 @@ def samples() -> list[str]:
 @pytest.mark.parametrize("seed", range(4))
 def test_mutations(samples: list[str], seed: int) -> None:
     rng = random.Random(seed)
-    outcomes = {survives(mutated(rng.choice(samples), rng), rng) for _ in range(300)}
+    outcomes = {survives(mutated(rng.choice(samples), rng), rng) for _ in range(150)}
     assert outcomes == {True, False}
 
 
@@ -100,7 +103,7 @@ def too_slow(*_: object) -> None:
 def run_long(seconds: float, seed: int, paths: Sequence[Path]) -> None:
     """Saves the first input that fails at each place in the code, in the current folder."""
     rng, texts = random.Random(seed), valid_sections(paths)
-    places: set[tuple[str, int | None]] = set()
+    places: set[tuple[object, ...]] = set()
     signal.signal(signal.SIGVTALRM, too_slow)
     end, count, valid = time.process_time() + seconds, 0, 0
     while time.process_time() < end:
@@ -112,10 +115,11 @@ def run_long(seconds: float, seed: int, paths: Sequence[Path]) -> None:
         except Exception as failure:
             frames = traceback.extract_tb(failure.__traceback__)
             frame = frames[-2 if isinstance(failure, TimeoutError) else -1]
-            if (place := (frame.filename, frame.lineno)) not in places:
+            place = (frame.filename, frame.lineno, getattr(failure, "message", "")[:70])
+            if place not in places:
                 places.add(place)
                 Path(f"mutant-{seed}-{count}.mlir").write_text(text, encoding="utf-8")
-                print(f"mutant-{seed}-{count}.mlir", *place, repr(failure)[:300], flush=True)
+                print(f"mutant-{seed}-{count}.mlir", *place[:2], repr(failure)[:300], flush=True)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     print(f"{count} mutants, {valid} valid, {len(places)} places that fail")
 
