@@ -115,7 +115,15 @@ def _must_stay(op_class: type[Operation]) -> bool:
 
 def is_dead_if_unused(op: Operation) -> bool:
     """True if the op at most reads memory, or allocates and fills its own results."""
-    if _must_stay(type(op)) or (effects := effects_of(op)) is None:
+    return not _must_stay(type(op)) and _is_harmless(op)
+
+
+def _is_harmless(op: Operation) -> bool:
+    if op.regions and _effect_traits(type(op)) == (RecursiveMemoryEffect(),):
+        # A driver asks this of a loop after each edit in it, and stores tend to come last.
+        blocks = (block for region in op.regions for block in blocks_in(region))
+        return all(_is_harmless(inner) for block in blocks for inner in reversed(block.ops))
+    if (effects := effects_of(op)) is None:
         return False
     allocated = [e.value for e in effects if e.kind is ALLOCATE and isinstance(e.value, SSAValue)]
     return all(effect.kind is READ or effect.value in allocated for effect in effects)

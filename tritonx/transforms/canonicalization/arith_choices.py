@@ -109,7 +109,7 @@ def _compare_before_converting(op: arith.CmpFOp, rewriter: PatternRewriter) -> N
     if (precision := _PRECISION.get(op.rhs.type.name)) is None:
         return
     signed, width = type(first) is arith.SIToFPOp, bit_width(first.src.type)
-    if width > 64:
+    if not 0 < width <= 64:
         return
     lowest = -(1 << width - 1) if signed else 0
     highest = lowest + (1 << width) - 1

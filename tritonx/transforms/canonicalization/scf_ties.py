@@ -2,28 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf
 from tritonx.ir.constants import ints_of
-from tritonx.ir.internals import operands_of, used_value
-from tritonx.ir.ties import TiedOp
+from tritonx.ir.internals import operand_uses, operands_of, used_value
+from tritonx.ir.ties import Tie, TiedOp
 from tritonx.transforms.canonicalization.constants import int_of
 from tritonx.transforms.rewriting import Rules, inline_before, replace, replace_uses
 from tritonx.transforms.ties import drop_ties
 
 RULES = Rules()
 
-_TIED = (scf.ForOp, scf.IfOp, scf.WhileOp, scf.IndexSwitchOp)
+_TIED = (scf.ForOp, scf.IfOp, scf.WhileOp, scf.IndexSwitchOp, scf.ExecuteRegionOp)
 
 
-def _inflows(op: TiedOp) -> dict[SSAValue, tuple[SSAValue, ...]]:
+def _ties_of(op: Any) -> list[Tie]:
+    """To all other passes, an `scf.execute_region` is opaque."""
+    if type(op) is not scf.ExecuteRegionOp:
+        return op.ties()
+    exits = [last for block in op.body.blocks if type(last := block.last_op) is scf.YieldOp]
+    sources = zip(*map(operand_uses, exits))
+    return [Tie(cast(TiedOp, op), uses, (result,)) for uses, result in zip(sources, op.results)]
+
+
+def _inflows(op: Operation) -> dict[SSAValue, tuple[SSAValue, ...]]:
     """The values that can flow into each target."""
     flows: dict[SSAValue, tuple[SSAValue, ...]] = {}
-    ties = op.ties()
+    ties = _ties_of(op)
     always_enters = bool(ties) and type(op) is scf.ForOp and bool(op.trip_count())
     for tie in ties:
         sources = tuple(map(used_value, tie.sources))
@@ -55,7 +64,7 @@ def _at_most_one_trip(op: scf.ForOp, rewriter: PatternRewriter) -> None:
 
 
 @RULES.pattern(*_TIED)
-def _forward_invariants(op: TiedOp, rewriter: PatternRewriter) -> None:
+def _forward_invariants(op: Operation, rewriter: PatternRewriter) -> None:
     """Uses a value from outside directly, where a target can hold no other."""
     flows = _inflows(op)
     receivers: dict[SSAValue, list[SSAValue]] = defaultdict(list)
@@ -77,15 +86,15 @@ def _forward_invariants(op: TiedOp, rewriter: PatternRewriter) -> None:
 
 
 @RULES.pattern(*_TIED)
-def _merge_duplicates(op: TiedOp, rewriter: PatternRewriter) -> None:
+def _merge_duplicates(op: Operation, rewriter: PatternRewriter) -> None:
     first: dict[tuple[object, ...], SSAValue] = {}
     for target, sources in _inflows(op).items():
         replace_uses(rewriter, target, first.setdefault((target.owner, *sources), target))
 
 
 @RULES.pattern(*_TIED)
-def _drop_unused(op: TiedOp, rewriter: PatternRewriter) -> None:
-    unused = [tie for tie in op.ties() if all(each.first_use is None for each in tie.targets)]
+def _drop_unused(op: Operation, rewriter: PatternRewriter) -> None:
+    unused = [tie for tie in _ties_of(op) if all(each.first_use is None for each in tie.targets)]
     if unused:
         drop_ties(rewriter, op, unused)
 

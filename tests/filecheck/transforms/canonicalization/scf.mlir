@@ -89,3 +89,14 @@ tt.func @known_case(%a: i32, %b: i32) -> i32 {
   %1 = scf.execute_region -> i32 { scf.yield %0 : i32 }
   tt.return %1 : i32
 }
+
+// CHECK-LABEL: @region_stays_but_its_result_goes
+// CHECK-NEXT: scf.execute_region no_inline {
+// CHECK:      tt.return %arg1
+tt.func @region_stays_but_its_result_goes(%p: !tt.ptr<i32>, %x: i32) -> i32 {
+  %0 = scf.execute_region -> i32 no_inline {
+    tt.store %p, %x : !tt.ptr<i32>
+    scf.yield %x : i32
+  }
+  tt.return %0 : i32
+}
