@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from .measure import TRITONX_OPT, add_files_argument, command_costs, print_table
 FORWARD_PASS = "llvm-forward-insertvalue"
 TRITON_NAMES = {FORWARD_PASS: "canonicalize-llvm-ir"}
 """Triton's nearest pass, where it has another name."""
+WHOLE = "parse, main pass and print"
 
 TRITON_OPT = [
     sys.executable,
@@ -63,24 +65,25 @@ def report_phases(files: list[Path]) -> None:
     for path in files:
         for total, seconds in ((ours, our_phases(path)), (theirs, triton_phases(path))):
             whole = seconds["parse and verify"] + seconds[main_pass(path)] + seconds["print"]
-            total.update(seconds | {"parse, main pass and print": whole})
+            total.update(seconds | {WHOLE: whole})
+    phases = [*(phase for phase in ours if phase != WHOLE), WHOLE]
     print_table(
         [f"Once loaded, {len(files)} files", "tritonx (ms)", "Triton (ms)", "Ratio"],
-        [compared(phase, 1000 * ours[phase], 1000 * theirs[phase]) for phase in ours],
+        [compared(phase, 1000 * ours[phase], 1000 * theirs[phase]) for phase in phases],
     )
 
 
-def report_commands(files: list[Path], repeats: int) -> None:
+def report_commands(files: list[Path], empty: Path, repeats: int) -> None:
     median = sorted(files, key=lambda path: path.stat().st_size)[len(files) // 2]
-    name, empty = main_pass(median), "/dev/null"
+    name = main_pass(median)
     our_start, their_start, ours, theirs, with_plugin, without_plugin = command_costs(
         [
             [*TRITONX_OPT, empty],
             [*TRITON_OPT, empty],
             [*TRITONX_OPT, median, f"-{name}"],
             [*TRITON_OPT, median, TRITON_NAMES.get(name, name)],
-            [sys.executable, "-c", XDSL_OPT, "-f", "mlir", empty],
-            [sys.executable, "-c", HIDE_PLUGIN + XDSL_OPT, "-f", "mlir", empty],
+            [sys.executable, "-c", XDSL_OPT, empty],
+            [sys.executable, "-c", HIDE_PLUGIN + XDSL_OPT, empty],
         ],
         repeats,
     )
@@ -94,7 +97,7 @@ def report_commands(files: list[Path], repeats: int) -> None:
     )
     print_table(
         ["xdsl-opt", "With tritonx (ms)", "Without (ms)", "Ratio"],
-        [compared("empty input", 1000 * with_plugin.seconds, 1000 * without_plugin.seconds)],
+        [compared("an empty module", 1000 * with_plugin.seconds, 1000 * without_plugin.seconds)],
     )
 
 
@@ -108,7 +111,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=9, help="runs of each whole command")
     args = parser.parse_args()
     report_phases(args.files)
-    report_commands(args.files, args.repeats)
+    with tempfile.TemporaryDirectory() as folder:
+        empty = Path(folder, "empty.mlir")
+        empty.write_text("builtin.module {}")
+        report_commands(args.files, empty, args.repeats)
 
 
 if __name__ == "__main__":
