@@ -42,6 +42,10 @@ def location_aliases(depth: int) -> str:
     return chain('loc("k.py":1:1)', 'loc("v"(@))', depth) + f"module {{}} loc(#a{depth})"
 
 
+def rank(count: int) -> str:
+    return holding(f"tensor<{'2x' * count}f32>")
+
+
 def constant(count: int) -> str:
     return holding(f"dense<{[n % 7 for n in range(count)]}> : tensor<{count}xi8>")
 
@@ -52,6 +56,7 @@ LIMITS: list[tuple[Callable[[int], str], int]] = [
     (array_aliases, MAX_NESTING),
     (type_aliases, MAX_NESTING),
     (location_aliases, MAX_LOCATION_DEPTH),
+    (rank, MAX_NESTING),
     (constant, MAX_CONSTANT_ELEMENTS),
 ]
 
@@ -82,8 +87,9 @@ def test_the_deepest_of_everything_at_once() -> None:
         (holding("dense<" + "[" * 5000), "nest at most"),
         (holding("tuple<" * 5000), "RecursionError|recursion"),
         (holding("9" * 5000), "at most 1024 digits"),
+        (holding("array<i8: " + "1, " * 100_000), "at most 65536 elements"),
     ],
-    ids=["arrays", "types", "locations", "cycle", "dense", "foreign", "digits"],
+    ids=["arrays", "types", "locations", "cycle", "dense", "foreign", "digits", "array"],
 )
 def test_input_that_would_explode(text: str, message: str) -> None:
     with pytest.raises(tritonx.ParseError, match=message):

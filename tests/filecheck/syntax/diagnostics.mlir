@@ -143,3 +143,13 @@ tt.func @f() {
   }
   tt.return
 }
+
+// -----
+
+// expected-error @below {{expected elements such as integers, floats or pointers}}
+!t = tensor<4xtensor<4xf32>>
+
+// -----
+
+// expected-error @below {{expected a vector's sizes to be positive}}
+!t = vector<?xf32>

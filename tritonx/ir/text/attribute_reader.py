@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     Signedness,
     StringAttr,
     SymbolRefAttr,
+    TensorType,
     VectorType,
 )
 from xdsl.ir import Attribute, TypeAttribute
@@ -56,6 +57,7 @@ _NAMED_TYPES: dict[str, Attribute] = {
     "none": builtin.NoneType(),
     **{value.name: value for value in vars(builtin).values() if is_float(value)},
 }
+_NO_ELEMENTS = (TensorType, FunctionType, builtin.NoneType)
 _TOO_DEEP = f"attributes and types may nest at most {MAX_NESTING} deep"
 _LEFT_TO_XDSL = frozenset(
     ("memref", "complex", "tuple", "affine_map", "affine_set", "strided", "dense_resource")
@@ -116,6 +118,8 @@ class AttributeReader(Scanner):
         """`4x8x`, up to the element type."""
         sizes: list[int] = []
         while (dimension := self.take(_DIMENSION)) is not None:
+            if len(sizes) == MAX_NESTING:
+                self.fail(f"a shape may have at most {MAX_NESTING} dimensions")
             sizes.append(DYNAMIC_INDEX if dimension[0] == "?" else int(dimension[:-1]))
         return tuple(sizes)
 
@@ -226,7 +230,12 @@ class AttributeReader(Scanner):
     def _shaped(self) -> Attribute:
         is_vector = self.word() == "vector"
         self.expect("<")
+        start = self.pos
         shape, element = self.shape(), self.type()
+        if type(element) in _NO_ELEMENTS or (is_vector and type(element) is VectorType):
+            self.fail("expected elements such as integers, floats or pointers", start)
+        if is_vector and any(size <= 0 for size in shape):
+            self.fail("expected a vector's sizes to be positive", start)
         encoding = self.attribute() if not is_vector and self.accept(",") else None
         self.expect(">")
         return VectorType(element, shape) if is_vector else tensor_type(shape, element, encoding)

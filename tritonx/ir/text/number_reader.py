@@ -61,7 +61,9 @@ def read_array(scanner: Scanner, read_type: Callable[[], Attribute]) -> Attribut
     element: Any = read_type()
     if not (isinstance(element, IntegerType) or is_float(element)) or bit_width(element) > 64:
         scanner.fail("expected an integer or float type of at most 64 bits", start)
-    literals = scanner.list_of(lambda: _literal(scanner)) if scanner.accept(":") else []
+    literals: list[_Literal] = []
+    if scanner.accept(":"):
+        scanner.list_of(lambda: _append_literal(scanner, literals))
     scanner.expect(">")
     values: list[Any] = [_scalar(scanner, literal, element).value.data for literal in literals]
     return DenseArrayBase.from_list(element, values)
@@ -95,13 +97,17 @@ def _literal(scanner: Scanner) -> _Literal:
     return start, text
 
 
+def _append_literal(scanner: Scanner, literals: list[_Literal]) -> None:
+    if len(literals) == MAX_CONSTANT_ELEMENTS:
+        scanner.fail(_TOO_LARGE)
+    literals.append(_literal(scanner))
+
+
 def _nested(scanner: Scanner, literals: list[_Literal], depth: int) -> tuple[int, ...]:
     """Reads a number or a list of any rank into `literals`, and returns its shape."""
     start = scanner.pos
     if not scanner.peek("["):
-        if len(literals) == MAX_CONSTANT_ELEMENTS:
-            scanner.fail(_TOO_LARGE)
-        literals.append(_literal(scanner))
+        _append_literal(scanner, literals)
         return ()
     if depth == MAX_NESTING:
         scanner.fail(f"lists may nest at most {MAX_NESTING} deep")
