@@ -123,7 +123,7 @@ def declared_num_warps(op: Operation) -> int | None:
     for outer in enclosing(op):
         if outer.name == "ttg.warp_specialize.partitions" and outer is not op:
             return _partition_num_warps(inner, outer)
-        is_scope = outer.name in ("builtin.module", "tt.func")
+        is_scope = outer.name in ("builtin.module", "tt.func", "llvm.func")
         if is_scope and (count := _integer_attribute(outer, "ttg.num-warps")) is not None:
             return count
         inner = outer
