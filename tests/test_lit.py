@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 SUITE = Path(__file__).with_name("filecheck")
-FOLDERS = sorted(path.name for path in SUITE.iterdir() if any(path.glob("**/*.mlir")))
+FOLDERS = sorted({path.relative_to(SUITE).parts[0] for path in SUITE.rglob("*.*ir")})
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
