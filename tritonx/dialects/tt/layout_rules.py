@@ -84,10 +84,10 @@ class ReshapeLayout(WithinThreads):
     use_slices: bool = True
 
     def result_encoding(self, op: Any, operand_encoding: Attribute) -> Attribute | None:
-        return self._infer(op, op.src.type, operand_encoding, op.result.type)
+        return self.infer(op, op.src.type, operand_encoding, op.result.type)
 
     def operand_encoding(self, op: Any, result_encoding: Attribute) -> Attribute | None:
-        return self._infer(op, op.result.type, result_encoding, op.src.type)
+        return self.infer(op, op.result.type, result_encoding, op.src.type)
 
     def is_free(self, op: Any, result_encoding: Attribute) -> bool:
         """A reshape that may reorder only renames registers, if their number stays the same."""
@@ -97,7 +97,7 @@ class ReshapeLayout(WithinThreads):
             and not is_expensive_view(op.src.type, with_encoding(op.result.type, result_encoding))
         )
 
-    def _infer(self, op: Any, old: Attribute, encoding: Any, new: Attribute) -> Attribute | None:
+    def infer(self, op: Any, old: Attribute, encoding: Any, new: Attribute) -> Attribute | None:
         hint, reorder = encoding_of(new), op.allow_reorder is not None
         return infer_reshape(shape_of(old), encoding, shape_of(new), hint, reorder, self.use_slices)
 
