@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tritonx import api
 from tritonx.cli.exits import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.ir.errors import Error, Position
+from tritonx.reports.quoting import printable, quote_source
 
 if TYPE_CHECKING:
     from tritonx.interpreter import CheckResult, Difference
@@ -59,7 +62,7 @@ def run(args: Namespace) -> int:
         # The usual status of a failure, 1, would claim a difference.
         report(as_error(failure, display_name(args.before)))
         return _STATUSES["unknown"]
-    print(_describe(result))
+    print("\n".join(map(printable, _describe(result, Path(args.before)))))
     return _STATUSES[result.verdict.value]
 
 
@@ -96,28 +99,28 @@ def _at(position: Position | None) -> str:
     return "" if position is None else f"{position}: "
 
 
-def _describe(result: CheckResult) -> str:
+def _describe(result: CheckResult, ir_file: Path) -> Iterator[str]:
     if result.difference is not None:
-        return _describe_difference(result.difference, result.seed)
-    if result.reason is not None:
-        return f"{_at(result.position)}cannot tell: {result.reason} (seed {result.seed})"
-    lines = [
-        f"no difference found (trials: {result.trials}, values: {result.values:,}, "
-        f"seed {result.seed})"
-    ]
-    for name, position in result.unreached[:_MOST_LISTED]:
-        lines.append(f"{_at(position)}note: no trial got a value from this {name}")
-    if len(result.unreached) > _MOST_LISTED:
-        lines.append(f"note: nor from {len(result.unreached) - _MOST_LISTED} more")
-    return "\n".join(lines)
+        yield from _describe_difference(result.difference, result.seed, ir_file)
+    elif result.reason is not None:
+        yield f"{_at(result.position)}cannot tell: {result.reason} (seed {result.seed})"
+    else:
+        counts = f"trials: {result.trials}, values: {result.values:,}"
+        yield f"no difference found ({counts}, seed {result.seed})"
+        for name, position in result.unreached[:_MOST_LISTED]:
+            yield f"{_at(position)}note: no trial got a value from this {name}"
+        if len(result.unreached) > _MOST_LISTED:
+            yield f"note: nor from {len(result.unreached) - _MOST_LISTED} more"
 
 
-def _describe_difference(difference: Difference, seed: int) -> str:
-    lines = [f"@{difference.kernel} differs at {difference.subject}"]
-    for label, side in (("before", difference.before), ("after", difference.after)):
+def _describe_difference(difference: Difference, seed: int, ir_file: Path) -> Iterator[str]:
+    yield f"@{difference.kernel} differs at {difference.subject}"
+    for label, side in (("before:", difference.before), ("after: ", difference.after)):
         source = "" if side.op is None else f", from {side.op}"
         place = "" if side.position is None else f" at {side.position}"
-        lines.append(f"  {label + ':':7} {side.value}{source}{place}")
+        yield f"  {label} {side.value}{source}{place}"
+    for position in dict.fromkeys((difference.before.position, difference.after.position)):
+        yield from quote_source(position, ir_file)
     inputs = [f"seed {seed}", f"trial {difference.trial}", f"program {difference.program_id}"]
     inputs += [f"{name}={value}" for name, value in difference.arguments.items()]
-    return "\n".join([*lines, f"  with {', '.join(inputs)}"])
+    yield f"  with {', '.join(inputs)}"

@@ -1,7 +1,6 @@
 """The text and JSON forms of `explain`."""
 
 import json
-import linecache
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,8 @@ from pathlib import Path
 
 from tritonx.ir.errors import Position
 from tritonx.reports.explain import Explanation
+from tritonx.reports.quoting import WIDTH, printable, quote_source
 
-_WIDTH = 100
 _ROUTES = {
     "shared": "through shared memory",
     "warp": "shuffled within each warp",
@@ -36,7 +35,7 @@ def as_text(filename: str, explanations: Sequence[Explanation]) -> str:
     ranked = sorted(explanations, key=lambda each: -each.weight)
     for number, explanation in enumerate(ranked, 1):
         lines += ["", *_entry(number, explanation, Path(filename))]
-    return "\n".join(map(_printable, lines)) + "\n"
+    return "\n".join(map(printable, lines)) + "\n"
 
 
 def as_table(kernels: Sequence[tuple[str, str, Sequence[Explanation]]]) -> str:
@@ -49,7 +48,7 @@ def as_table(kernels: Sequence[tuple[str, str, Sequence[Explanation]]]) -> str:
         rows.append((kernel, *map(str, counts), _short(worst.location) if worst else "-", filename))
     widths = [max(map(len, column)) for column in zip(*rows)]
     return "".join(
-        _printable("  ".join(map(str.ljust, row, widths)).rstrip()) + "\n" for row in rows
+        printable("  ".join(map(str.ljust, row, widths)).rstrip()) + "\n" for row in rows
     )
 
 
@@ -66,35 +65,17 @@ def _entry(number: int, found: Explanation, ir_file: Path) -> Iterator[str]:
     loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} nested loops"
     size = f"{found.bytes / 1024:g} KiB" if found.bytes >= 1024 else f"{found.bytes} bytes"
     yield f"{number}. {_short(found.location)}: {found.tensor} ({size}) {_ROUTES[found.kind]}, {loops}"
-    yield from _quote(found.location, ir_file)
+    yield from quote_source(found.location, ir_file)
     yield f"   from  {found.source.name}: {found.source.words}"
     yield f"   to    {found.target.name}: {found.target.words}"
     yield from textwrap.wrap(
-        found.reason, _WIDTH, initial_indent="   why   ", subsequent_indent=" " * 9
+        found.reason, WIDTH, initial_indent="   why   ", subsequent_indent=" " * 9
     )
     shown = {_short(found.location)}
     for blame in found.blamed:
         if _short(blame.location) not in shown:
             shown.add(_short(blame.location))
-            yield from _quote(blame.location, ir_file)
-
-
-def _quote(position: Position | None, ir_file: Path) -> Iterator[str]:
-    """The Python line, if its file is here. A relative name may start from above the IR file."""
-    if position is None or not position.file.endswith(".py"):
-        return
-    for folder in (Path(), *ir_file.absolute().parents):
-        if _is_file(path := folder / position.file):
-            if line := linecache.getline(str(path), position.line).strip():
-                yield f"   {position.line:>4} | {textwrap.shorten(line, _WIDTH - 10, placeholder=' ...')}"
-            return
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
+            yield from quote_source(blame.location, ir_file)
 
 
 def _short(position: Position | None) -> str:
@@ -103,8 +84,3 @@ def _short(position: Position | None) -> str:
 
 def _optional(position: Position | None) -> str | None:
     return None if position is None else str(position)
-
-
-def _printable(line: str) -> str:
-    """Names come from the input, and must not steer the terminal."""
-    return "".join(char if char.isprintable() else "?" for char in line)
