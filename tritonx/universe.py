@@ -11,23 +11,28 @@ from tritonx.dialects import TRITON_DIALECTS, dialect_factories
 from tritonx.transforms import XDSL_NAMES, pass_class
 
 
-def _under_any_name(base: Any) -> Any:
-    """Also lets a bare `{option}` mean true, as it does in MLIR."""
+def _with_mlir_options(base: type) -> Any:
+    """The class under any of its names, with options that are read as `tritonx-opt` reads them."""
 
     def from_spec(_: type, spec: ArgSpec) -> Any:
-        parameters = {key: values or (True,) for key, values in spec.parameters.items()}
-        return base.from_spec(ArgSpec(base.name, parameters))
+        from tritonx.ir.errors import PassError
+        from tritonx.transforms.pipeline_text import configured
+
+        try:
+            return configured(base, spec.name, str(spec).partition("{")[2].removesuffix("}"))
+        except PassError as error:
+            raise SystemExit(str(error)) from None  # As for any mistake on a command line.
 
     members = {"from_spec": classmethod(from_spec), "__doc__": base.__doc__}
     return type(base.__name__, (base,), members)
 
 
 def _format(class_name: str) -> Any:
-    return _under_any_name(getattr(import_module("tritonx.syntax.xdsl_opt"), class_name))
+    return _with_mlir_options(getattr(import_module("tritonx.syntax.xdsl_opt"), class_name))
 
 
 def _pass(name: str) -> Any:
-    return _under_any_name(pass_class(name))
+    return _with_mlir_options(pass_class(name))
 
 
 UNIVERSE = Universe(

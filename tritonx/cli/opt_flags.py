@@ -104,6 +104,6 @@ def help_text() -> str:
     for name in PASS_NAMES:
         summary = (pass_class(name).__doc__ or "").strip().partition("\n\n")[0]
         lines += (f"  -{name}", f"      {' '.join(summary.split())}")
-        for key, option in options_of(name).items():
+        for key, option in options_of(pass_class(name)).items():
             lines.append(f"      option {key} (default: {str(option.default).lower()})")
     return "\n".join(lines)

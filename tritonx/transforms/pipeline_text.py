@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, get_args, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -15,6 +15,7 @@ from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
 Defaults = dict[str, str]
 """For a pass's name, the options that it gets unless they are given."""
 
+_T = TypeVar("_T")
 _ANY_OP = "any"
 
 _ITEM = re.compile(r"""\s*([\w.-]+)\s*(?:(\()|\{((?:[^{}"']|"[^"]*"|'[^']*')*+)\})?\s*""")
@@ -99,22 +100,26 @@ def make_pass(name: str, options: str = "", defaults: Defaults | None = None) ->
     """The pass with options such as `rounds=2 verbose`. Raises `PassError`."""
     if name not in PASS_NAMES and name not in MLIR_NAMES:
         raise PassError(f"unknown pass '{name}'{suggestion(name, PASS_NAMES)}")
-    known = options_of(name)
+    return configured(pass_class(name), name, f"{(defaults or {}).get(name, '')} {options}")
+
+
+def configured(cls: type[_T], name: str, options: str) -> _T:
+    """An instance of a dataclass whose fields are its options. Errors call it `name`."""
+    known = options_of(cls)
     given: dict[str, object] = {}
-    for match in _OPTION.finditer(f"{(defaults or {}).get(name, '')} {options}"):
+    for match in _OPTION.finditer(options):
         key = (match[1] or match[0]).replace("_", "-")
         if key not in known:
             hint = suggestion(key, known) or "; it takes none"
             raise PassError(f"{name} has no option '{key}'{hint}")
         given[known[key].field] = parse_value(key, known[key].type, match[2])
     try:
-        return pass_class(name)(**given)
+        return cls(**given)
     except ValueError as refusal:
         raise PassError(f"{name}: {refusal}") from None
 
 
-def options_of(name: str) -> dict[str, Option]:
-    cls = pass_class(name)
+def options_of(cls: Any) -> dict[str, Option]:
     own = [field for field in fields(cls) if field.init]
     types = get_type_hints(cls) if any(isinstance(field.type, str) for field in own) else {}
     return {

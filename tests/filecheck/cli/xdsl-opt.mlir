@@ -1,6 +1,10 @@
 // RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions,triton-cse -t triton | filecheck %s
 // RUN: xdsl-opt %s -f ttgir -p 'tritongpu-remove-layout-conversions{disable-remat-splitting=true}' -t triton | filecheck %s
 // RUN: xdsl-opt %s --print-op-generic | xdsl-opt -p 'tritongpu-remove-layout-conversions{disable_remat_splitting},symbol-dce' | tritonx-opt | filecheck %s
+// RUN: not xdsl-opt %s -p 'tritongpu-remove-layout-conversions{disable-splitting}' 2>&1 | filecheck %s --check-prefix=TYPO
+
+// TYPO-NOT: Traceback
+// TYPO:     error: {{.*}} has no option 'disable-splitting'; did you mean 'disable-remat-splitting'?
 
 // CHECK:      #blocked = #ttg.blocked<{sizePerThread = [2],
 // CHECK-NEXT: module
