@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
+from xdsl.dialects.builtin import ModuleOp
 
 import tritonx
 from tritonx.syntax.source import split_sections
@@ -28,12 +29,12 @@ def valid_sections(paths: Sequence[Path]) -> list[str]:
     for path in paths:
         for section in split_sections(path.read_text(encoding="utf-8")):
             text = re.sub(r"(?m)^\s*//.*\n?", "", section.text)
-            if text.strip() and parsed(text) is not None:
-                found.append(text)
+            if text.strip() and (module := parsed(text)) is not None:
+                found += (text, tritonx.to_text(module, generic=True))
     return found
 
 
-def parsed(text: str):
+def parsed(text: str) -> ModuleOp | None:
     try:
         return tritonx.parse(text, context=tritonx.new_context(allow_unregistered=True))
     except (tritonx.ParseError, tritonx.VerifyError) as error:

@@ -145,7 +145,7 @@ class Op(IRDLOperation):
             properties=parts.properties,
         )
 
-    __eq__ = object.__eq__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
     __hash__ = object.__hash__
 
 

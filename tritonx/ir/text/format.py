@@ -67,6 +67,7 @@ class Format:
             )
         if signature.operands.segments:
             signature.operands.flatten(parts.operands, properties)
+        blocks = signature.successors.flatten(parts.successors, {}) if parts.successors else ()
         return create_op(
             self._op_class,
             operands,
@@ -74,9 +75,7 @@ class Format:
             properties,
             parts.attributes,
             regions=signature.regions.flatten(parts.regions, properties) if parts.regions else (),
-            successors=(parts.successors
-            and signature.successors.flatten(parts.successors, {}))
-            or (),
+            successors=blocks,
         )
 
     def spell(self, op: Operation, writer: Writer) -> str:
