@@ -17,8 +17,7 @@ def reachable_blocks(region: Region) -> list[Block]:
     order: list[Block] = []
     seen, stack = {entry}, [(entry, iter(_successors(entry)))]
     while stack:
-        block, remaining = stack[-1]
-        successor = next((each for each in remaining if each not in seen), None)
+        successor = next((each for each in stack[-1][1] if each not in seen), None)
         if successor is None:
             order.append(stack.pop()[0])
         else:

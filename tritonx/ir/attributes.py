@@ -128,7 +128,7 @@ class Record(_Data, metaclass=_RecordMeta):
     def print_parameter(self, printer: Printer) -> None:
         bridge().print_attribute_body(self, printer)
 
-    __eq__ = object.__eq__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
     __hash__ = object.__hash__
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -107,7 +107,7 @@ def int_array(values: tuple[int, ...], type: IntegerType = i32) -> DenseArrayBas
 
 def ints_of(array: Attribute) -> tuple[int, ...]:
     """The values of an `array<i32: 1, 2>`, unpacked only once."""
-    cached = array.__dict__
+    cached = vars(array)
     if "_values" not in cached:
         cached["_values"] = cast(DenseArrayBase[IntegerType], array).get_values()
     return cached["_values"]

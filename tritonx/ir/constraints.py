@@ -34,7 +34,7 @@ class Kind(AttrConstraint[_AttrT], Generic[_AttrT]):
     """The types or attributes that pass a test, such as `Kind("a float", is_float)`."""
 
     def __init__(self, description: str, accepts: Callable[[Any], bool]) -> None:
-        self.__dict__.update(description=description, accepts=accepts)
+        vars(self).update(description=description, accepts=accepts)
 
     description: str
     accepts: Callable[[Any], bool]
@@ -46,7 +46,7 @@ class Kind(AttrConstraint[_AttrT], Generic[_AttrT]):
     def mapping_type_vars(self, type_var_mapping: object) -> Self:
         return self
 
-    __eq__ = object.__eq__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
     __hash__ = object.__hash__
 
 
@@ -88,7 +88,7 @@ class IntOf(ShortForm[IntegerAttr[Any]]):
             "true or false" if type == i1 else f"an integer of type {spell(type)}",
             lambda found: isinstance(found, IntegerAttr) and found.type == type,
         )
-        self.__dict__["type"] = type
+        vars(self)["type"] = type
 
     def follows(self, reader: AttributeReader) -> bool:
         return NUMBER(reader.text, reader.pos) is not None
@@ -110,7 +110,7 @@ class IntsOf(ShortForm[DenseArrayBase[Any]]):
             f"an array<{spell(type)}: ...>",
             lambda found: isinstance(found, DenseArrayBase) and found.elt_type == type,
         )
-        self.__dict__["type"] = type
+        vars(self)["type"] = type
 
     def follows(self, reader: AttributeReader) -> bool:
         return reader.peek("[")
@@ -146,7 +146,7 @@ class Keywords(ShortForm[IntegerAttr[Any]]):
             ),
         )
         attributes = {word: int_attr(number, type) for word, number in numbers.items()}
-        self.__dict__.update(_attributes=attributes, _words=words)
+        vars(self).update(_attributes=attributes, _words=words)
 
     def __getitem__(self, word: str) -> IntegerAttr[Any]:
         if word not in self._attributes:

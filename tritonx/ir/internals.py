@@ -234,5 +234,5 @@ def set_arguments(block: Block, arguments: Sequence[BlockArgument]) -> None:
 def unchecked(attr_class: type[_AttrT], **parameters: object) -> _AttrT:
     """An xDSL attribute built without its IRDL checks, for parameters known to be right."""
     attribute = _new(attr_class)
-    attribute.__dict__.update(parameters)
+    vars(attribute).update(parameters)
     return attribute

@@ -40,6 +40,7 @@ def as_text(filename: str, explanations: Sequence[Explanation]) -> str:
 
 def as_table(kernels: Sequence[tuple[str, str, Sequence[Explanation]]]) -> str:
     """A row for each (kernel, file, explanations), the costliest first."""
+    rows: list[Sequence[str]]
     rows = [("kernel", "shared", "warp", "registers", "in loops", "costliest at", "file")]
     for kernel, filename, found in sorted(kernels, key=lambda k: -sum(e.weight for e in k[2])):
         kinds = Counter(each.kind for each in found)
@@ -64,7 +65,8 @@ def _entry(number: int, found: Explanation, ir_file: Path) -> Iterator[str]:
     depth = found.loop_depth
     loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} nested loops"
     size = f"{found.bytes / 1024:g} KiB" if found.bytes >= 1024 else f"{found.bytes} bytes"
-    yield f"{number}. {_short(found.location)}: {found.tensor} ({size}) {_ROUTES[found.kind]}, {loops}"
+    route = _ROUTES[found.kind]
+    yield f"{number}. {_short(found.location)}: {found.tensor} ({size}) {route}, {loops}"
     yield from quote_source(found.location, ir_file)
     yield f"   from  {found.source.name}: {found.source.words}"
     yield f"   to    {found.target.name}: {found.target.words}"

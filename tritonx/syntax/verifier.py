@@ -44,8 +44,9 @@ class _Verifier:
 
     def verify(self, root: Operation) -> None:
         self._op_with_regions(root)
-        for self.current in self._with_use_rules:
-            self.current.verify_uses()
+        for op in self._with_use_rules:
+            self.current = op
+            op.verify_uses()
 
     def _op_with_regions(self, op: Operation) -> None:
         self.current = op

@@ -164,7 +164,7 @@ def copy_op(
     operands: Sequence[SSAValue] | None = None,
     result_types: Sequence[Attribute] | None = None,
 ) -> _OpT:
-    """A copy of `op` with its attributes, regions and location; other operands or types if given."""
+    """A copy with the attributes, regions and location of `op`; other operands or types if any."""
     return create_op(
         type(op),
         operands_of(op) if operands is None else operands,

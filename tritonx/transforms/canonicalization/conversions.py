@@ -19,6 +19,8 @@ from tritonx.transforms.rewriting import Rules, insert_before, replace, set_oper
 
 RULES = Rules()
 
+_MAKERS = (tt.SplatOp, tt.MakeRangeOp, tt.HistogramOp, tt.CatOp)
+
 
 def _conversion_behind(value: SSAValue | None) -> Any:
     """The conversion that gives `value`, if it is one between two encodings."""
@@ -74,9 +76,8 @@ def _merge_into_producer(op: Any, rewriter: PatternRewriter) -> None:
         load = _rebuilt(producer, like=op)
         load.location = op.location
         replace(rewriter, op, insert_before(rewriter, load, producer))
-    elif kind in (tt.SplatOp, tt.MakeRangeOp, tt.HistogramOp, tt.CatOp):
-        if layout_rule(producer).is_free(producer, result.encoding):
-            replace(rewriter, op, _rebuilt(producer, like=op))
+    elif kind in _MAKERS and layout_rule(producer).is_free(producer, result.encoding):
+        replace(rewriter, op, _rebuilt(producer, like=op))
     return None
 
 

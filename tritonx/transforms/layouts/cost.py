@@ -3,7 +3,7 @@
 The figures are Triton's. They are rough, but the pass has to decide as Triton does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,9 @@ from tritonx.ir.types import (
     with_encoding,
 )
 from tritonx.transforms.layouts.refusals import Duplicates, Refusal, TooCostly
+
+_Values = Mapping[SSAValue, Attribute]
+"""The values of a slice, with their new encodings."""
 
 _BANKS = 32
 _BANK_BITS = 32
@@ -76,9 +79,7 @@ class CostModel:
             0 if self.reordering_is_free else self.convert_per_byte * _bytes(source, 0, _BANK_BITS)
         )
 
-    def objection(
-        self, conversion: Any, values: dict[SSAValue, Attribute] | Any, extra_cost: int = 0
-    ) -> Refusal | None:
+    def objection(self, conversion: Any, values: _Values, extra_cost: int = 0) -> Refusal | None:
         """Why recomputing `values`, at `extra_cost` on top, is not worth losing `conversion`."""
         survivors = self.survivors(conversion, values)
         ops = {op: encoding for v, encoding in values.items() if (op := defining_op(v)) is not None}
@@ -96,8 +97,8 @@ class CostModel:
             return None
         return TooCostly(max(costs, key=costs.__getitem__), recompute, convert)
 
-    def survivors(self, conversion: Operation, values: Any) -> dict[SSAValue, None]:
-        """The values of a slice that are still needed in their old layouts once it is recomputed."""
+    def survivors(self, conversion: Operation, values: _Values) -> dict[SSAValue, None]:
+        """The values that are still needed in their old layouts once they are recomputed."""
         inside = {conversion, *map(defining_op, values)}
         pending = [
             value
@@ -112,7 +113,7 @@ class CostModel:
                     pending.append(source)
         return found
 
-    def _escapes(self, use: Use, values: Any) -> bool:
+    def _escapes(self, use: Use, values: _Values) -> bool:
         tie = tie_from(use) if self.follows_ties else None
         return tie is None or any(
             target not in values and target.first_use is not None

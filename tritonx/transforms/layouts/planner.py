@@ -1,7 +1,7 @@
 """The shape that rematerialization and the hoists share: decide first, then rewrite."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, TypeGuard
 
 from xdsl.ir import Attribute, Operation, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -21,7 +21,7 @@ def wanted_by(conversion: Any) -> tuple[Use, Attribute]:
     return operand_uses(conversion)[0], conversion.result.type.encoding
 
 
-def is_conversion(op: Any) -> bool:
+def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
     """True for a conversion between two encodings; the pass knows nothing of tensors without."""
     return type(op) is ConvertLayoutOp and all(encoding_of(v.type) for v in (op.src, op.result))
 
@@ -47,7 +47,7 @@ class Planner(RewritePattern):
     def new_slicer(self) -> Slicer:
         return Slicer(self.policy, self.copies)
 
-    def match_and_rewrite(self, op: Operation | Any, rewriter: PatternRewriter, /) -> None:
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not is_conversion(op):
             return
         outcome = self.plan(op)

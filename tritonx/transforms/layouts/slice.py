@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects.ttg import ConvertLayoutOp
@@ -151,8 +151,8 @@ class Slicer:
                 if kept is not None and (conflict := self._record(operand, kept)):
                     return conflict
             return []
-        if stops or not uses:
-            return [] if stops else NoRule(op, encoding)
+        if stops:
+            return []
         needed = rule.operand_encodings(op, encoding)
         if needed is None:
             return NoRule(op, encoding)
@@ -170,7 +170,7 @@ class Slicer:
 
 def _holder(value: Any) -> Operation:
     """The op that defines a value, or whose region has it as an argument."""
-    return value.block.parent_op() if type(value) is BlockArgument else value.op
+    return value.op if isinstance(value, OpResult) else value.block.parent_op()
 
 
 def _only_reorders_registers(conversion: ConvertLayoutOp) -> bool:
