@@ -95,3 +95,28 @@ tt.func @choices(%a: i32, %b: i32) -> (i32, i1) {
   %1 = arith.cmpf olt, %f, %bound : f32
   tt.return %0, %1 : i32, i1
 }
+
+module attributes {ttg.target = "cuda:90"} {
+  // CHECK-LABEL: @reciprocal_on_nvidia
+  // CHECK: %[[ONE_THIRD:.*]] = tt.approx_divf %{{.*}} : f32
+  // CHECK-NEXT: %[[FACTOR:.*]] = tt.splat %[[ONE_THIRD]]
+  // CHECK-NEXT: %[[SCALED:.*]] = arith.mulf %arg0, %[[FACTOR]]
+  // CHECK-NEXT: arith.divf %[[SCALED]]
+  tt.func @reciprocal_on_nvidia(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %three = arith.constant dense<3.0> : tensor<4xf32>
+    %too_large = arith.constant dense<3.0e38> : tensor<4xf32>
+    %0 = arith.divf %x, %three : tensor<4xf32>
+    %1 = arith.divf %0, %too_large : tensor<4xf32>
+    tt.return %1 : tensor<4xf32>
+  }
+}
+
+module attributes {ttg.target = "hip:gfx942"} {
+  // CHECK-LABEL: @no_reciprocal_on_amd
+  // CHECK: arith.divf %arg0
+  tt.func @no_reciprocal_on_amd(%x: f32) -> f32 {
+    %three = arith.constant 3.0 : f32
+    %0 = arith.divf %x, %three : f32
+    tt.return %0 : f32
+  }
+}

@@ -1,0 +1,58 @@
+"""Triton's one target-dependent pattern: NVIDIA GPUs multiply where they would divide."""
+
+from weakref import WeakKeyDictionary
+
+from xdsl.dialects.builtin import StringAttr, f32
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith, tt
+from tritonx.dialects.tt.base import module_attribute
+from tritonx.dialects.versions import predates_3_9
+from tritonx.ir.constants import DenseAttr, float_attr
+from tritonx.ir.types import element_of
+from tritonx.transforms.rewriting import Rules, insert_before, replace
+
+RULES = Rules()
+
+_ACCURATE_RANGE = 2.0**126
+"""`tt.approx_divf` is good to two units in the last place for divisors up to this, or down to its
+reciprocal."""
+
+_IS_OLDER: WeakKeyDictionary[Operation, bool] = WeakKeyDictionary()
+"""An older Triton lacks that op. Finding out means reading the whole module, so it is done once."""
+
+
+def _has_approximate_division(op: Operation) -> bool:
+    target, module = module_attribute(op, "ttg.target"), op.get_toplevel_object()
+    if not isinstance(target, StringAttr) or not target.data.startswith("cuda:"):
+        return False
+    if not isinstance(module, Operation):
+        return True
+    if module not in _IS_OLDER:
+        _IS_OLDER[module] = predates_3_9(module)
+    return not _IS_OLDER[module]
+
+
+@RULES.pattern(arith.DivFOp)
+def _multiply_by_reciprocal(op: arith.DivFOp, rewriter: PatternRewriter) -> None:
+    definition, result_type = op.rhs.owner, op.result.type
+    if type(definition) is not arith.ConstantOp or element_of(result_type) != f32:
+        return
+    constant = definition.value
+    numbers = constant.elements if isinstance(constant, DenseAttr) else (constant,)
+    if not all(1 / _ACCURATE_RANGE <= abs(each.value.data) <= _ACCURATE_RANGE for each in numbers):
+        return
+    if not _has_approximate_division(op):
+        return
+
+    def insert(new: Operation) -> SSAValue:
+        return insert_before(rewriter, new, op).results[0]
+
+    one, is_uniform = float_attr(1, f32), len(numbers) == 1
+    divisor = insert(arith.ConstantOp(numbers[0])) if is_uniform else op.rhs
+    dividend = insert(arith.ConstantOp(one if is_uniform else DenseAttr(result_type, (one,))))
+    factor = insert(tt.ApproxDivFOp(dividend, divisor))
+    if factor.type != result_type:
+        factor = insert(tt.SplatOp.make((factor,), (result_type,)))
+    replace(rewriter, op, arith.MulFOp(op.lhs, factor))
