@@ -50,7 +50,8 @@ def _multiply_by_reciprocal(op: arith.DivFOp, rewriter: PatternRewriter) -> None
         return insert_before(rewriter, new, op).results[0]
 
     one, is_uniform = float_attr(1, f32), len(numbers) == 1
-    divisor = insert(arith.ConstantOp(numbers[0])) if is_uniform else op.rhs
+    is_splat = is_uniform and result_type != f32
+    divisor = insert(arith.ConstantOp(numbers[0])) if is_splat else op.rhs
     dividend = insert(arith.ConstantOp(one if is_uniform else DenseAttr(result_type, (one,))))
     factor = insert(tt.ApproxDivFOp(dividend, divisor))
     if factor.type != result_type:
