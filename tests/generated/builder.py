@@ -54,6 +54,8 @@ class Builder:
         # Few layouts to a program, so that different paths meet in the same one.
         self.blocked = {r: [random_blocked(self.choices, r) for _ in range(3)] for r in (1, 2)}
         self.lines: list[str] = []
+        self.helpers: list[str] = []
+        """The lines of the functions that precede the kernel."""
         self.depth = 0
         self.values = [Value("%n", I32)]
         """What statements may pick from, oldest first."""
@@ -72,6 +74,7 @@ class Builder:
         head = [
             f'module attributes {{"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = {WARPS} : i32, '
             f'ttg.target = "cuda:80", "ttg.threads-per-warp" = {LANES} : i32}} {{',
+            *self.helpers,
             f"  tt.func public @kernel({', '.join(pointers)}, %n: i32) {{",
         ]
         return "\n".join([*aliases, *head, *self.lines, "    tt.return", "  }", "}", ""])

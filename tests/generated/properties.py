@@ -19,12 +19,17 @@ from tritonx.interpreter import Verdict
 from tritonx.interpreter.checking import compare
 from tritonx.transforms.pipeline import run_passes
 
+_LOWERING = "tritongpu-lower-register-ops"
+"""Its output describes one thread, which the interpreter cannot run."""
+
 GENERATORS: dict[str, Callable[[Tape], str]] = {
     LAYOUT_PASS: kernel,
     "tritonintelgpu-remove-layout-conversions": kernel,
     "canonicalize": kernel,
     "cse": kernel,
     "tritongpu-canonicalize-loops": kernel,
+    "symbol-dce": kernel,
+    _LOWERING: kernel,
     "llvm-forward-insertvalue": aggregate_function,
 }
 """The passes under test, each with what makes its programs."""
@@ -96,6 +101,8 @@ class Judge:
             return
         output = tritonx.to_text(after)
         self.tally[f"runs of {name}"] += 1
+        if name == _LOWERING:
+            return
         if output not in sound and (difference := self._difference(before, after)):
             yield "meaning", difference
         else:

@@ -220,6 +220,40 @@ def _through_shared_memory(b: Builder) -> list[Value]:
     return [loaded]
 
 
+def _call(b: Builder) -> list[Value]:
+    """Sometimes leaves the function uncalled."""
+    value, name = _numbers(b, b.tensor()), f"@helper{b.number()}"
+    kernel_lines, b.lines, parameter = b.lines, b.helpers, b.fresh(value.type)
+    result = replace(value.type, encoding=b.random_encoding(value.type.shape))
+    b.line(f"tt.func private {name}({parameter}: {b.spell(value)}) -> {b.spell(result)} {{")
+    with b.region():
+        doubled = b.binary(_BINARY_OPS[result.element][0], parameter, parameter)
+        b.line(f"tt.return {b.convert(doubled, result.encoding)} : {b.spell(result)}")
+    b.line("}")
+    b.lines = kernel_lines
+    if b.choices.one_in(4):
+        return []
+    return [b.op(result, f"tt.call {name}({value}) : ({b.spell(value)}) ->")]
+
+
+def _through_descriptor(b: Builder) -> list[Value]:
+    """Stores a tile and loads one, which overlap each other and the edge."""
+    value = b.storable(b.tensor(*_MATRICES))
+    element, (rows, columns) = value.type.element, value.type.shape
+    block, size, zero = f"{rows}x{columns}x{element}", b.constant(columns), b.constant(0)
+    strides = names([b.constant(stride, Type("i64")) for stride in (columns, 1)])
+    (descriptor,) = b.define(
+        [Type(f"!tt.tensordesc<{block}>")],
+        f"tt.make_tensor_descriptor %out_{element}, [{size}, {size}], [{strides}] "
+        f": <{element}>, <{block}>",
+    )
+    b.line(
+        f"tt.descriptor_store {descriptor}[{zero}, {zero}], {value} : {b.spell(descriptor, value)}"
+    )
+    type = replace(value.type, encoding=b.random_blocked(2))
+    return [b.view(f"tt.descriptor_load {descriptor}[{b.constant(4)}, {zero}]", descriptor, type)]
+
+
 def _store(b: Builder) -> list[Value]:
     # Writing where the loads read shows a load that moves or is repeated.
     b.store(b.tensor(), b.choices.one_of(("out", "out", "in")), masked=b.choices.one_in(4))
@@ -260,6 +294,8 @@ STATEMENTS: dict[Statement, int] = {
     _gather: 1,
     _dot: 2,
     _through_shared_memory: 1,
+    _call: 1,
+    _through_descriptor: 1,
     _store: 4,
     _atomic: 2,
     _print: 1,

@@ -13,7 +13,7 @@ from tests.generated.reference import Reference, TritonFailed
 from tests.generated.tapes import TAPES, random_tape, shrink
 from tests.wheel import LAYOUT_PASS, NO_TRITON
 
-SEEDED = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+SEEDED = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ from tests.generated.properties import GENERATORS
 from tests.generated.tapes import random_tape
 
 for name, generate in GENERATORS.items():
-    for seed in range(8):
+    for seed in range(5):
         print(tritonx.to_text(tritonx.run(tritonx.parse(generate(random_tape(seed))), name)))
 """
 

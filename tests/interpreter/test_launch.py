@@ -103,3 +103,12 @@ def test_a_failed_assertion_raises():
     assert run_kernel(module, 1, True) == []
     with pytest.raises(InterpreterError, match="assertion failed: too long"):
         run_kernel(module, 1, False)
+
+
+def test_polling_sees_what_is_there():
+    poll = "%r = tt.atomic_poll acquire, gpu, %p, %x {} : !tt.ptr<i32>, i32 -> i1"
+    arguments, flag = "%p: !tt.ptr<i32>, %x: i32, %t: i64", np.int32([4])
+    assert evaluate(arguments, poll.format(""), "i1", flag, 4, 0)
+    assert not evaluate(arguments, poll.format("timeout %t"), "i1", flag, 5, 0)
+    with pytest.raises(InterpreterError, match="waits for another program"):
+        evaluate(arguments, poll.format(""), "i1", flag, 5, 0)

@@ -160,3 +160,14 @@ def test_an_unknown_symbol_is_a_function_of_its_name_and_operands():
     first, again, *others = (_library(*call) for call in calls)
     assert first == again
     assert first not in others
+
+
+@pytest.mark.parametrize(("sign", "high"), [("s", -3), ("u", 97)])
+def test_a_full_product(sign, high):
+    body = f"%low, %r = arith.mul{sign}i_extended %x, %y : i8"
+    assert evaluate("%x: i8, %y: i8", body, "i8", -7, 100) == high
+
+
+def test_a_carry():
+    body = "%sum, %r = arith.addui_extended %x, %y : i8, i1"
+    assert [evaluate("%x: i8, %y: i8", body, "i1", 200, y) for y in (55, 56)] == [False, True]

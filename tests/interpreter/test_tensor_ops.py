@@ -136,10 +136,27 @@ def test_views_of_shared_memory_share_their_elements():
             %old = ttg.local_load %whole : !whole -> tensor<2x4xi32, #b>
             %half = ttg.memdesc_subslice %whole[0, 2] : !whole -> !half
             ttg.local_store %zeros, %half : tensor<2x2xi32, #b> -> !half
+            %rows = arith.constant dense<1> : tensor<2x4xi32, #b>
+            %seen = ttg.local_atomic_scatter_rmw add, %whole[%rows], %x {axis = 0 : i32}
+              : (!whole, tensor<2x4xi32, #b>, tensor<2x4xi32, #b>) -> tensor<2x4xi32, #b>
             %new = ttg.local_load %whole : !whole -> tensor<2x4xi32, #b>
             tt.return %old, %new : tensor<2x4xi32, #b>, tensor<2x4xi32, #b>
           }
         }""")
     old, new = run_kernel(module, 1, X)
     assert old.tolist() == X.tolist()
-    assert new.tolist() == [[3, 1, 0, 0], [5, 9, 0, 0]]
+    assert new.tolist() == [[3, 1, 0, 0], [13, 19, 6, 7]]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        """cf.switch %x : i32, [default: ^done(%x : i32), -2: ^done(%y : i32)]
+        ^done(%r: i32):""",
+        """%index = arith.index_cast %x : i32 to index
+        %r = scf.index_switch %index -> i32
+        case -2 { scf.yield %y : i32 } default { scf.yield %x : i32 }""",
+    ],
+)
+def test_switches(body):
+    assert [evaluate("%x: i32, %y: i32", body, "i32", x, 9) for x in (-2, 1)] == [9, 1]

@@ -24,9 +24,11 @@ from tritonx.syntax.verifier import verify_module
 
 _MAX_STEPS = 1_000_000
 
-_FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 2, 8, 64
+_FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 2, 8, 256
 _USUAL_STEPS = 60_000
 """For all trials of the first module together; about half a second."""
+_SEARCH_STEPS = 4 * _USUAL_STEPS
+"""The same, while hardly any trial has given a value."""
 _AFTER_ALLOWANCE = 8
 """How many times as many steps the second module may take."""
 
@@ -126,16 +128,16 @@ class _KernelCheck:
         self._obstacle: InterpreterError | None = None
 
     def run(self, count: int | None, max_steps: int) -> CheckResult:
-        # Most trials that take long are better replaced by smaller ones, so the limit starts low.
-        limit = max_steps if count else min(_USUAL_STEPS // 2, max_steps)
         for index in range(count or _MOST_TRIALS):
+            # A trial that takes long is better replaced by a smaller one, until that has failed.
+            patient = count or (not self._telling and self._steps >= _SEARCH_STEPS)
+            limit = max_steps if patient else min(_USUAL_STEPS // 2, max_steps)
             try:
                 if difference := self._try(index, limit, max_steps):
                     return replace(self._result(Verdict.DIFFERENT), difference=difference)
             except Unfinished as error:
                 self._unfinished = error
                 self._trials.shrink()
-                limit = limit if self._telling else min(limit * 3 // 2, max_steps)
             except InterpreterError as error:
                 self._obstacle = self._obstacle or error
             if count is None and self._has_enough(index + 1, max_steps):
@@ -183,7 +185,7 @@ class _KernelCheck:
             return True
         if self._telling >= _FEWEST_TRIALS:
             return self._steps >= _USUAL_STEPS * (2 if self._unreached else 1)
-        return self._steps >= (4 * _USUAL_STEPS if self._telling else 2 * max_steps)
+        return self._steps >= _SEARCH_STEPS + (0 if self._telling else max_steps)
 
     def _doubt(self) -> InterpreterError | None:
         if self._obstacle is not None or self._values:

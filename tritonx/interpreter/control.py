@@ -15,7 +15,8 @@ from tritonx.interpreter.machine import (
     number,
     same_values,
 )
-from tritonx.interpreter.numbers import Array, signed, unsigned, wrap
+from tritonx.interpreter.numbers import Array, signed, unsigned, width_of, wrap
+from tritonx.ir.constants import ints_of
 
 _LEAVING = (
     "scf.yield",
@@ -70,6 +71,21 @@ def _if(op: Operation, machine: Machine, condition: Array) -> list[Any]:
 @MEANINGS.of("scf.execute_region")
 def _execute(op: Operation, machine: Machine) -> list[Any]:
     return machine.run_region(op.regions[0])
+
+
+@MEANINGS.of("scf.index_switch")
+def _switch_regions(op: Operation, machine: Machine, index: Array) -> list[Any]:
+    default, *regions = op.regions
+    cases = dict(zip(ints_of(attribute(op, "cases")), regions))
+    return machine.run_region(cases.get(int(index), default))
+
+
+@MEANINGS.of("cf.switch", "llvm.switch")
+def _switch(op: Any, machine: Machine, flag: Array, *_: Any) -> Jump:
+    modulus = 1 << width_of(flag.dtype)
+    matches = (edge for case, edge in op.cases() if (case - int(flag)) % modulus == 0)
+    block, arguments = next(matches, op.edges()[0])
+    return Jump(block, [machine.value_of(argument) for argument in arguments])
 
 
 @MEANINGS.of("cf.br", "llvm.br")

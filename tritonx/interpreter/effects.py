@@ -1,7 +1,7 @@
 """Ops that reach outside the kernel: global memory, prints and assertions."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +16,9 @@ from tritonx.dialects.tt.attributes import (
     RMW_KIND,
 )
 from tritonx.interpreter.elementwise import max_number, min_number
-from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.errors import InterpreterError, Unfinished
 from tritonx.interpreter.machine import Machine, Meanings, attribute, number, result_dtype
-from tritonx.interpreter.numbers import Array, is_floating, round_to, unsigned, widen
+from tritonx.interpreter.numbers import Array, DType, is_floating, round_to, unsigned, widen
 from tritonx.ir.types import shape_of
 
 Update = Callable[..., Array]
@@ -95,27 +95,35 @@ class _Access:
             active = [self._active(value) for value in values]
             self._world.signal(self._op, label + _ordering(self._op), active, self._addresses)
 
-    def load(self, other: Any = 0) -> Array:
-        return self._spread(self._world.read(self._addresses, result_dtype(self._op)), other)
+    def load(self, dtype: DType, other: Any = 0) -> Array:
+        return self._spread(self._world.read(self._addresses, dtype), other)
 
     def store(self, values: Array) -> None:
         if self._addresses.size:
             self._world.write(self._op, self._addresses, self._active(values))
 
     def update(self, kind: str, *operands: Array) -> Array:
-        """Gives the old values. Elements with one address take their turns in row-major order."""
+        """Gives the old values."""
         self.signal(f"atomic {kind}", *operands)
         operands = tuple(map(self._active, operands))
         cells, cell_of = np.unique(self._addresses, return_inverse=True)
         contents = self._world.read(cells, operands[0].dtype)
-        old = np.empty(cell_of.shape, contents.dtype)
-        for turn in _turns(cell_of):
-            self._machine.spend(1)
-            old[turn] = contents[cell_of[turn]]
-            contents[cell_of[turn]] = _UPDATES[kind](old[turn], *(x[turn] for x in operands))
+        old = update_in_turn(self._machine, kind, contents, cell_of, operands)
         if cells.size:
             self._world.write(self._op, cells, contents)
         return self._spread(old, 0)
+
+
+def update_in_turn(
+    machine: Machine, kind: str, contents: Array, cell_of: Array, operands: Sequence[Array]
+) -> Array:
+    """Applies an atomic to `contents` in the order of `cell_of`, and gives the values it found."""
+    old = np.empty(cell_of.shape, contents.dtype)
+    for turn in _turns(cell_of):
+        machine.spend(1)
+        old[turn] = contents[cell_of[turn]]
+        contents[cell_of[turn]] = _UPDATES[kind](old[turn], *(x[turn] for x in operands))
+    return old
 
 
 def _turns(cell_of: Array) -> list[Array]:
@@ -138,7 +146,7 @@ def _load(
     op: Operation, machine: Machine, pointers: Array, mask: Array = None, other: Array = 0
 ) -> Array:
     access = _Access(op, machine, pointers, mask)
-    values = access.load(other)
+    values = access.load(result_dtype(op), other)
     if op.name == "tt.atomic_load" or number(op, "isVolatile"):
         access.signal("volatile load" if op.name == "tt.load" else "atomic load", values)
     return values
@@ -167,6 +175,18 @@ def _compare_and_swap(
     op: Operation, machine: Machine, pointers: Array, expected: Array, values: Array
 ) -> Array:
     return _Access(op, machine, pointers, None).update("cas", expected, values)
+
+
+@MEANINGS.of("tt.atomic_poll")
+def _poll(
+    op: Operation, machine: Machine, pointers: Array, expected: Array, timeout: Array = None
+) -> Array:
+    access = _Access(op, machine, pointers, None)
+    access.signal("atomic poll", expected)
+    arrived = access.load(expected.dtype) == expected
+    if timeout is None and not arrived.all():
+        raise Unfinished("tt.atomic_poll waits for another program")
+    return arrived
 
 
 @MEANINGS.of("tt.print")
@@ -220,7 +240,7 @@ def _tile(
 def _load_tile(op: Operation, machine: Machine, descriptor: Descriptor, *starts: Array) -> Array:
     tile = np.empty(shape_of(op.results[0].type), result_dtype(op))
     padding = descriptor.padding if is_floating(tile.dtype) else 0
-    return _tile(op, machine, descriptor, tile, *starts).load(padding)
+    return _tile(op, machine, descriptor, tile, *starts).load(tile.dtype, padding)
 
 
 @MEANINGS.of("tt.descriptor_store")

@@ -129,6 +129,7 @@ _EXACT: dict[str, Function] = {
     "math.isnan": np.isnan,
     "math.isinf": np.isinf,
     "math.isfinite": np.isfinite,
+    "math.clampf": lambda x, low, high: maximum(minimum(x, high), low),
     "tt.precise_divf": operator.truediv,
     "tt.approx_divf": operator.truediv,
     "tt.precise_sqrt": np.sqrt,
@@ -228,6 +229,21 @@ def _compare_floats(op: Operation, _: Machine, x: Array, y: Array) -> Array:
     if _ORDERED < predicate < _UNORDERED:
         return unordered | _ORDERED_PREDICATES[predicate - _ORDERED - 1](x, y)
     return np.where(unordered, predicate >= _UNORDERED, predicate in (_ORDERED, _TRUE))
+
+
+@MEANINGS.of("arith.addui_extended")
+def _add_with_carry(op: Operation, _: Machine, x: Array, y: Array) -> list[Array]:
+    total = wrap(unsigned(x) + unsigned(y), x.dtype)
+    return [total, unsigned(total) < unsigned(x)]
+
+
+@MEANINGS.of("arith.mului_extended", "arith.mulsi_extended")
+def _multiply_in_full(op: Operation, _: Machine, x: Array, y: Array) -> list[Array]:
+    left, right = unsigned(x), unsigned(y)
+    high = high_product(left, right)
+    if op.name == "arith.mulsi_extended":
+        high = high - (x < 0) * right - (y < 0) * left
+    return [wrap(left * right, x.dtype), wrap(high, x.dtype)]
 
 
 @MEANINGS.of("arith.constant")

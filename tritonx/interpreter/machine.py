@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tritonx.interpreter.errors import InterpreterError, Unfinished
 from tritonx.interpreter.numbers import Array, DType, dtype_of
@@ -164,6 +164,9 @@ class Machine:
         while type(outcome) is Jump:
             outcome = self._run_block(*outcome)
         return outcome
+
+    def value_of(self, value: SSAValue) -> Any:
+        return self._values[id(value)]
 
     def spend(self, steps: int) -> None:
         self.steps += steps

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.ir import Attribute, Operation
 
+from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.interpreter.dots import dot
+from tritonx.interpreter.effects import update_in_turn
 from tritonx.interpreter.errors import InterpreterError
 from tritonx.interpreter.machine import Machine, Meanings, attribute, no_effect, number, same_values
 from tritonx.interpreter.numbers import Array, dtype_of
@@ -73,6 +75,22 @@ def _scatter(
     op: Operation, _: Machine, buffer: Buffer, values: Array, indices: Array, token: None = None
 ) -> None:
     buffer.storage[_places_at(op, buffer, indices)] = values
+
+
+@MEANINGS.of("ttg.local_atomic_scatter_rmw")
+def _atomic(
+    op: Operation,
+    machine: Machine,
+    buffer: Buffer,
+    values: Array,
+    indices: Array,
+    mask: Array = True,
+) -> Array:
+    kind, old = RMW_KIND.word(attribute(op, "atomic_rmw_op")), np.zeros_like(values)
+    mask = np.broadcast_to(mask, values.shape)
+    places = _places_at(op, buffer, indices)[mask]
+    old[mask] = update_in_turn(machine, kind, buffer.storage, places, [values[mask]])
+    return old
 
 
 @MEANINGS.of("ttg.memdesc_index")

@@ -17,7 +17,8 @@ def quote_source(position: Position | None, ir_file: Path) -> Iterator[str]:
     for folder in (Path(), *ir_file.absolute().parents):
         if _is_file(path := folder / position.file):
             if line := linecache.getline(str(path), position.line).strip():
-                yield f"   {position.line:>4} | {textwrap.shorten(line, WIDTH - 10, placeholder=' ...')}"
+                shortened = textwrap.shorten(line, WIDTH - 10, placeholder=" ...")
+                yield f"   {position.line:>4} | {shortened}"
             return
 
 
