@@ -16,30 +16,39 @@ from tritonx.ir.ties import Tie, TiedOp, tie_into
 
 def dead_ties(root: Operation) -> list[Tie]:
     """The ties inside `root` that nothing observable depends on, outer ops' first."""
-    ties, live = _ties_and_live_values(root, use_trip_counts=False)
+    ties, live = _ties_and_live_values(root, use_constants=False)
     return [tie for tie in ties if live.isdisjoint(tie.targets)]
 
 
 def ties_with_dead_arguments(root: Operation) -> list[Tie]:
     """The ties that enter a loop, and whose argument nothing observable depends on.
 
-    This also knows that a loop which surely runs never returns its initial values. So such an
-    argument may have any value, but its tie may still be needed as an operand.
+    This also knows that a loop which surely runs never returns its initial values, and that a
+    region which never runs needs nothing. So such an argument may have any value, but its tie may
+    still be needed as an operand.
     """
-    ties, live = _ties_and_live_values(root, use_trip_counts=True)
+    ties, live = _ties_and_live_values(root, use_constants=True)
     return [t for t in ties if t.sources[0].operation is t.op and t.targets[0] not in live]
 
 
-def _ties_and_live_values(
-    root: Operation, use_trip_counts: bool
-) -> tuple[list[Tie], set[SSAValue]]:
+def _ties_and_live_values(root: Operation, use_constants: bool) -> tuple[list[Tie], set[SSAValue]]:
     ops = ops_under(root)
-    ties = [tie for op in ops if op.regions and isinstance(op, TiedOp) for tie in op.ties()]
+    tied = [op for op in ops if op.regions and isinstance(op, TiedOp)]
+    ties = [tie for op in tied for tie in op.ties()]
+    skipped = _ops_never_run(tied) if use_constants else ()
     marker = _Marker(root)
     for op in ops if ties else ():
-        if _is_observable(op):
+        if _is_observable(op) and op not in skipped:
             marker.mark(op)
-    return ties, marker.finish(use_trip_counts)
+    return ties, marker.finish(use_constants)
+
+
+def _ops_never_run(tied: list[TiedOp]) -> set[Operation]:
+    skipped: set[Operation] = set()
+    for op in tied:
+        if op not in skipped:
+            skipped.update(inner for region in op.regions_never_run() for inner in region.walk())
+    return skipped
 
 
 def may_run_forever(op: Operation) -> bool:
@@ -77,7 +86,7 @@ class _Marker:
                 self._pending += [v for user in (op, *_terminators(op)) for v in operands_of(user)]
             op = op.parent_op()
 
-    def finish(self, use_trip_counts: bool) -> set[SSAValue]:
+    def finish(self, use_constants: bool) -> set[SSAValue]:
         live: set[SSAValue] = set()
         while self._pending:
             value = self._pending.pop()
@@ -92,7 +101,7 @@ class _Marker:
                 self._pending += [
                     used_value(use)
                     for use in tie.sources
-                    if not use_trip_counts or value in tie.op.targets_reached(tie, use)
+                    if not use_constants or value in tie.op.targets_reached(tie, use)
                 ]
         return live
 

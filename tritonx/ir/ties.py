@@ -12,7 +12,7 @@ Layout propagation, slicing, liveness and the loop clean-up know control flow on
 
 from typing import NamedTuple
 
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
+from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue, Use
 
 from tritonx.ir.operations import Op
 
@@ -47,6 +47,10 @@ class TiedOp(Op):
     def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
         """The targets that `source` can really reach, which a known trip count narrows down."""
         return tie.targets
+
+    def regions_never_run(self) -> tuple[Region, ...]:
+        """The regions that constant bounds or a constant condition rule out."""
+        return ()
 
 
 def tie_into(value: SSAValue) -> Tie | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import UnitAttr, i1, i64
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i1, i64
 from xdsl.ir import Attribute, Region, SSAValue, Use
 from xdsl.irdl import (
     operand_def,
@@ -18,6 +18,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
+from tritonx.dialects import arith
 from tritonx.dialects.scf.terminators import (
     ConditionOp,
     YieldOp,
@@ -28,7 +29,7 @@ from tritonx.dialects.scf.terminators import (
 )
 from tritonx.ir.constants import UNIT, int_array, ints_of
 from tritonx.ir.constraints import I64_ARRAY, require
-from tritonx.ir.internals import blocks_in, operand_uses
+from tritonx.ir.internals import blocks_in, defining_op, operand_uses
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
@@ -90,6 +91,15 @@ class IfOp(_Choice):
     @property
     def else_yield(self) -> YieldOp | None:
         return terminator_of(self.regions[1]) if self.regions[1].first_block else None
+
+    def regions_never_run(self) -> tuple[Region, ...]:
+        constant = defining_op(self.condition)
+        if type(constant) is not arith.ConstantOp or not isinstance(constant.value, IntegerAttr):
+            return ()
+        return (self.else_region if constant.value.value.data else self.then_region,)
+
+    def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
+        return () if source.operation.parent_region() in self.regions_never_run() else tie.targets
 
     @classmethod
     def read(cls, reader: Reader) -> Self:

@@ -54,4 +54,43 @@ tt.func @dead_control_flow(%x: !A, %p: !PtrA, %go: i1, %lo: i32, %hi: i32) {
   tt.return
 }
 
+// A loop that surely runs never returns its initial value, so the outer slot is dead.
+// CHECK-LABEL: @initial_value_of_a_loop_that_runs
+// CHECK-NOT: math.exp
+// CHECK: tt.return
+tt.func @initial_value_of_a_loop_that_runs(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c4 = arith.constant 4 : i32
+  %r = scf.for %i = %lo to %hi step %c1 iter_args(%u = %x) -> !A : i32 {
+    %last = scf.for %j = %c0 to %c4 step %c1 iter_args(%v = %u) -> !A : i32 {
+      %loaded = tt.load %p : !PtrA
+      scf.yield %loaded : !A
+    }
+    tt.store %p, %last : !PtrA
+    %next = math.exp %u : !A
+    scf.yield %next : !A
+  }
+  tt.return
+}
+
+// Neither a branch that is never taken nor a loop that makes no trip keeps a value alive.
+// CHECK-LABEL: @used_only_where_nothing_runs
+// CHECK-NOT: math.exp
+// CHECK: tt.return
+tt.func @used_only_where_nothing_runs(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
+  %false = arith.constant false
+  %r = scf.for %i = %lo to %hi step %hi iter_args(%u = %x) -> !A : i32 {
+    %next = math.exp %u : !A
+    scf.yield %next : !A
+  }
+  scf.if %false {
+    tt.store %p, %r : !PtrA
+  }
+  scf.for %i = %lo to %lo step %hi : i32 {
+    tt.store %p, %r : !PtrA
+  }
+  tt.return
+}
+
 }
