@@ -10,7 +10,8 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.traits import HasCanonicalizationPatternsTrait
 
-from tritonx.transforms.canonicalization import patterns_for
+from tritonx.dialects.versions import predates_3_9
+from tritonx.transforms.canonicalization import arith_reciprocal, patterns_for
 from tritonx.transforms.greedy import apply_greedily
 
 
@@ -20,10 +21,19 @@ class CanonicalizePass(ModulePass):
 
     name = "triton-canonicalize"
 
+    older_triton: bool = False
+    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        apply_greedily(op, _all_patterns, top_down=True, merge_blocks=False)
+        older = self.older_triton or predates_3_9(op)
+        patterns = _patterns_of_all_versions if older else _patterns_of_3_9
+        apply_greedily(op, patterns, top_down=True, merge_blocks=False)
 
 
-def _all_patterns(op_class: type[Operation]) -> Sequence[RewritePattern]:
+def _patterns_of_all_versions(op_class: type[Operation]) -> Sequence[RewritePattern]:
     traits = op_class.get_traits_of_type(HasCanonicalizationPatternsTrait)
     return [*patterns_for(op_class), *(p for trait in traits for p in trait.get_patterns(op_class))]
+
+
+def _patterns_of_3_9(op_class: type[Operation]) -> Sequence[RewritePattern]:
+    return [*_patterns_of_all_versions(op_class), *arith_reciprocal.RULES.patterns_for(op_class)]

@@ -10,7 +10,7 @@ from tritonx.ir.operations import Op
 from tritonx.transforms.rewriting import Fold, Rules
 
 _MODULES: dict[str, tuple[str, ...]] = {
-    "arith": ("arith_integers", "arith_floats", "arith_choices", "arith_casts", "arith_reciprocal"),
+    "arith": ("arith_integers", "arith_floats", "arith_choices", "arith_casts"),
     "math": ("math",),
     "scf": ("scf_if", "scf_while", "scf_ties"),
     "cf": ("cf",),

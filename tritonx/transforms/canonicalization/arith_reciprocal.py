@@ -1,6 +1,7 @@
-"""Triton's one target-dependent pattern: NVIDIA GPUs multiply where they would divide."""
+"""Triton's one target-dependent pattern: NVIDIA GPUs multiply where they would divide.
 
-from weakref import WeakKeyDictionary
+It is kept apart from the other `arith` patterns because an older Triton lacks `tt.approx_divf`.
+"""
 
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import Operation, SSAValue
@@ -8,7 +9,6 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, tt
 from tritonx.dialects.tt.base import module_attribute
-from tritonx.dialects.versions import predates_3_9
 from tritonx.ir.constants import DenseAttr, float_attr
 from tritonx.ir.types import element_of
 from tritonx.transforms.rewriting import Rules, insert_before, replace
@@ -19,19 +19,10 @@ _ACCURATE_RANGE = 2.0**126
 """`tt.approx_divf` is good to two units in the last place for divisors up to this, or down to its
 reciprocal."""
 
-_IS_OLDER: WeakKeyDictionary[Operation, bool] = WeakKeyDictionary()
-"""An older Triton lacks that op. Finding out means reading the whole module, so it is done once."""
 
-
-def _has_approximate_division(op: Operation) -> bool:
-    target, module = module_attribute(op, "ttg.target"), op.get_toplevel_object()
-    if not isinstance(target, StringAttr) or not target.data.startswith("cuda:"):
-        return False
-    if not isinstance(module, Operation):
-        return True
-    if module not in _IS_OLDER:
-        _IS_OLDER[module] = predates_3_9(module)
-    return not _IS_OLDER[module]
+def _targets_nvidia(op: Operation) -> bool:
+    target = module_attribute(op, "ttg.target")
+    return isinstance(target, StringAttr) and target.data.startswith("cuda:")
 
 
 @RULES.pattern(arith.DivFOp)
@@ -43,7 +34,7 @@ def _multiply_by_reciprocal(op: arith.DivFOp, rewriter: PatternRewriter) -> None
     numbers = constant.elements if isinstance(constant, DenseAttr) else (constant,)
     if not all(1 / _ACCURATE_RANGE <= abs(each.value.data) <= _ACCURATE_RANGE for each in numbers):
         return
-    if not _has_approximate_division(op):
+    if not _targets_nvidia(op):
         return
 
     def insert(new: Operation) -> SSAValue:
