@@ -5,11 +5,21 @@ from operator import xor
 
 from xdsl.dialects.builtin import i8
 from xdsl.ir import Attribute
+from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects import llvm, tt
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
 from tritonx.dialects.llvm.types import SCALAR
-from tritonx.ir.types import bit_width, element_of, encoding_of, is_float, is_tensor, shape_of
+from tritonx.dialects.tt.base import MAX_TENSOR_ELEMENTS
+from tritonx.ir.types import (
+    bit_width,
+    element_count,
+    element_of,
+    encoding_of,
+    is_float,
+    is_tensor,
+    shape_of,
+)
 
 Index = tuple[int, ...]
 """An element's place in a tensor."""
@@ -37,7 +47,13 @@ def lowered_type(original: Attribute) -> Attribute | None:
     element = scalar_type(element_of(original))
     if element is None or not isinstance(encoding_of(original), DistributedEncoding):
         return None
-    return llvm.StructType((element,) * len(held_elements(original)))
+    # Only Triton's own ops check their tensors; a signature or an `arith` op may name any.
+    if element_count(original) > MAX_TENSOR_ELEMENTS:
+        return None
+    try:
+        return llvm.StructType((element,) * len(held_elements(original)))
+    except VerifyException:
+        return None
 
 
 @lru_cache(maxsize=256)
