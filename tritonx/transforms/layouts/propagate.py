@@ -23,7 +23,6 @@ from tritonx.ir.internals import (
     ops_under,
     type_of,
     used_value,
-    uses_of,
 )
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of, with_encoding
@@ -45,11 +44,11 @@ def choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attrib
     candidates: dict[SSAValue, _Candidates] = {
         value: {encoding: None} for value in anchors if (encoding := encoding_of(value.type))
     }
-    pending = list(candidates)
+    pending, uses = list(candidates), _uses_in_program_order(function)
     while pending:
         value = pending.pop()
         offered = tuple(candidates[value])
-        for use in uses_of(value):
+        for use in reversed(uses.get(value, ())):
             for target, encodings in _offers(use, offered, policy):
                 if encodings and encoding_of(type_of(target)) is not None:
                     known = candidates.setdefault(target, {})
@@ -61,6 +60,15 @@ def choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attrib
         value: policy.choose(value, found) if len(found) > 1 else next(iter(found))
         for value, found in candidates.items()
     }
+
+
+def _uses_in_program_order(function: Operation) -> dict[SSAValue, list[Use]]:
+    """This order decides ties between candidates, so it must not depend on earlier edits."""
+    uses: dict[SSAValue, list[Use]] = {}
+    for op in ops_under(function):
+        for use, value in zip(operand_uses(op), operands_of(op)):
+            uses.setdefault(value, []).append(use)
+    return uses
 
 
 def _offers(

@@ -4,6 +4,7 @@
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #rows = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [4, 1], order = [1, 0]}>
+#cols = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [32, 1], warpsPerCTA = [1, 4], order = [0, 1]}>
 #tc = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 8]}>
 #lhs = #ttg.dot_op<{opIdx = 0, parent = #tc, kWidth = 2}>
 #rhs = #ttg.dot_op<{opIdx = 1, parent = #tc, kWidth = 2}>
@@ -11,6 +12,7 @@
 !B = tensor<512xf32, #b>
 !PtrB = tensor<512x!tt.ptr<f32>, #b>
 !Rows = tensor<32x32xf32, #rows>
+!Cols = tensor<32x32xf32, #cols>
 !Acc = tensor<32x32xf32, #tc>
 !Lhs = tensor<32x32xf16, #lhs>
 !Rhs = tensor<32x32xf16, #rhs>
@@ -134,6 +136,23 @@ tt.func @several_blocks(%p: !PtrB, %done: i1) {
   %b = ttg.convert_layout %e : !A -> !B
   tt.store %p, %b : !PtrB
   tt.return
+}
+
+// Both candidates of the sum are blocked. The loop uses the argument first, so its layout wins.
+// CHECK-LABEL: @earlier_use_wins_a_tie
+// CHECK: iter_args(%[[SUM:[a-z0-9]+]] = %arg0)
+// CHECK-NEXT: %[[T:.*]] = tt.trans %arg0
+// CHECK-NEXT: %[[C:.*]] = ttg.convert_layout %[[T]]
+// CHECK-NEXT: %[[NEXT:.*]] = arith.addf %[[C]], %[[SUM]]
+// CHECK-NEXT: scf.yield %[[NEXT]]
+tt.func @earlier_use_wins_a_tie(%x: !Rows, %lo: i32, %hi: i32) -> !Rows {
+  %r = scf.for %i = %lo to %hi step %hi iter_args(%sum = %x) -> !Rows : i32 {
+    %t = tt.trans %x {order = array<i32: 1, 0>} : !Rows -> !Cols
+    %c = ttg.convert_layout %t : !Cols -> !Rows
+    %next = arith.addf %c, %sum : !Rows
+    scf.yield %next : !Rows
+  }
+  tt.return %r : !Rows
 }
 
 }
