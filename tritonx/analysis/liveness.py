@@ -8,6 +8,7 @@ tie's sources are needed once one of its targets is. So slots that feed only eac
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
+from tritonx.analysis.calls import CallFlow, flow_through_calls
 from tritonx.dialects.scf import WhileOp
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under, used_value
@@ -16,31 +17,31 @@ from tritonx.ir.ties import Tie, TiedOp, tie_into
 
 def dead_ties(root: Operation) -> list[Tie]:
     """The ties inside `root` that nothing observable depends on, outer ops' first."""
-    ties, live = _ties_and_live_values(root, use_constants=False)
+    ties, live = _ties_and_live_values(root, precise=False)
     return [tie for tie in ties if live.isdisjoint(tie.targets)]
 
 
 def ties_with_dead_arguments(root: Operation) -> list[Tie]:
     """The ties that enter a loop, and whose argument nothing observable depends on.
 
-    This also knows that a loop which surely runs never returns its initial values, and that a
-    region which never runs needs nothing. So such an argument may have any value, but its tie may
-    still be needed as an operand.
+    This also knows that a loop which surely runs never returns its initial values, that a region
+    which never runs needs nothing, and what a callee ignores. So such an argument may have any
+    value, but its tie may still be needed as an operand.
     """
-    ties, live = _ties_and_live_values(root, use_constants=True)
+    ties, live = _ties_and_live_values(root, precise=True)
     return [t for t in ties if t.sources[0].operation is t.op and t.targets[0] not in live]
 
 
-def _ties_and_live_values(root: Operation, use_constants: bool) -> tuple[list[Tie], set[SSAValue]]:
+def _ties_and_live_values(root: Operation, precise: bool) -> tuple[list[Tie], set[SSAValue]]:
     ops = ops_under(root)
     tied = [op for op in ops if op.regions and isinstance(op, TiedOp)]
     ties = [tie for op in tied for tie in op.ties()]
-    skipped = _ops_never_run(tied) if use_constants else ()
-    marker = _Marker(root)
+    skipped = _ops_never_run(tied) if precise else ()
+    marker = _Marker(root, flow_through_calls(ops if precise and ties else ()))
     for op in ops if ties else ():
         if _is_observable(op) and op not in skipped:
             marker.mark(op)
-    return ties, marker.finish(use_constants)
+    return ties, marker.finish(precise)
 
 
 def _ops_never_run(tied: list[TiedOp]) -> set[Operation]:
@@ -68,7 +69,8 @@ def _is_observable(op: Operation) -> bool:
 
 
 class _Marker:
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, root: Operation, calls: CallFlow) -> None:
+        self._calls = calls
         self._ops = {root}
         self._pending: list[SSAValue] = []
         for last in _terminators(root):
@@ -78,21 +80,27 @@ class _Marker:
         while op is not None and op not in self._ops:
             self._ops.add(op)
             if not op.regions:
-                self._pending += operands_of(op)
+                self._need_operands(op)
             elif isinstance(op, TiedOp):
                 uses = [use for user in (op, *_terminators(op)) for use in operand_uses(user)]
                 self._pending += [used_value(use) for use in uses if op.tie_from(use) is None]
             else:
-                self._pending += [v for user in (op, *_terminators(op)) for v in operands_of(user)]
+                for user in (op, *_terminators(op)):
+                    self._need_operands(user)
             op = op.parent_op()
 
-    def finish(self, use_constants: bool) -> set[SSAValue]:
+    def _need_operands(self, op: Operation) -> None:
+        if op not in self._calls.relays:
+            self._pending += operands_of(op)
+
+    def finish(self, precise: bool) -> set[SSAValue]:
         live: set[SSAValue] = set()
         while self._pending:
             value = self._pending.pop()
             if value in live:
                 continue
             live.add(value)
+            self._pending += self._calls.sources.get(value, ())
             if type(value) is OpResult:
                 self.mark(value.op)
                 if not value.op.regions:
@@ -101,7 +109,7 @@ class _Marker:
                 self._pending += [
                     used_value(use)
                     for use in tie.sources
-                    if not use_constants or value in tie.op.targets_reached(tie, use)
+                    if not precise or value in tie.op.targets_reached(tie, use)
                 ]
         return live
 

@@ -88,10 +88,13 @@ class FuncOp(TritonOp):
             + functions.spell_body(self, writer)
         )
 
+    @property
+    def is_public(self) -> bool:
+        return self.sym_visibility is None or self.sym_visibility.data == "public"
+
     def verify_rules(self) -> None:
         require(self.parent is None or type(self.parent_op()) is ModuleOp, "a module around it")
-        is_public = self.sym_visibility is None or self.sym_visibility.data == "public"
-        require(self.body.blocks or not is_public, "a body, since the function is public")
+        require(self.body.blocks or not self.is_public, "a body, since the function is public")
         signature = self.function_type
         functions.verify_signature(self, signature.inputs.data, signature.outputs.data)
         verify_older_inputs(self, signature.inputs.data)

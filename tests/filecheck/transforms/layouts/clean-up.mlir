@@ -93,4 +93,24 @@ tt.func @used_only_where_nothing_runs(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
   tt.return
 }
 
+tt.func private @second(%ignored: !A, %y: !A) -> !A {
+  tt.return %y : !A
+}
+
+// CHECK-LABEL: @passed_to_an_ignored_parameter
+// CHECK-NOT: math.exp
+// CHECK: math.log
+// CHECK-NOT: math.exp
+// CHECK: tt.return
+tt.func @passed_to_an_ignored_parameter(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
+  %r:2 = scf.for %i = %lo to %hi step %hi iter_args(%u = %x, %v = %x) -> (!A, !A) : i32 {
+    %y = tt.call @second(%u, %v) : (!A, !A) -> !A
+    tt.store %p, %y : !PtrA
+    %dead = math.exp %u : !A
+    %live = math.log %v : !A
+    scf.yield %dead, %live : !A, !A
+  }
+  tt.return
+}
+
 }
