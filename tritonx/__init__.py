@@ -20,6 +20,7 @@ __all__ = [
     "VerifyError",
     "check",
     "explain",
+    "inside_triton",
     "new_context",
     "parse",
     "run",
@@ -29,6 +30,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tritonx.api import new_context, parse, run, to_text, verify
+    from tritonx.hook import inside_triton
     from tritonx.interpreter import check
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
     from tritonx.reports.explain import explain
@@ -36,6 +38,7 @@ else:
     _HOMES = {
         "check": "interpreter",
         "explain": "reports.explain",
+        "inside_triton": "hook",
         **dict.fromkeys(("new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(
             ("Error", "ParseError", "PassError", "Position", "VerifyError"), "ir.errors"
