@@ -227,6 +227,8 @@ def _call(b: Builder) -> list[Value]:
     result = replace(value.type, encoding=b.random_encoding(value.type.shape))
     b.line(f"tt.func private {name}({parameter}: {b.spell(value)}) -> {b.spell(result)} {{")
     with b.region():
+        # Keeps the argument live for Triton too, whose liveness looks into callees.
+        _print_value(b, parameter)
         doubled = b.binary(_BINARY_OPS[result.element][0], parameter, parameter)
         b.line(f"tt.return {b.convert(doubled, result.encoding)} : {b.spell(result)}")
     b.line("}")
@@ -268,9 +270,12 @@ def _atomic(b: Builder) -> list[Value]:
     return [b.op(value.type, f"{text} : ({b.spell(pointers, value)}) ->")]
 
 
-def _print(b: Builder) -> list[Value]:
-    value = b.tensor()
+def _print_value(b: Builder, value: Value) -> None:
     b.line(f'tt.print "x" {{hex = false, isSigned = array<i32: 0>}} : {value} : {b.spell(value)}')
+
+
+def _print(b: Builder) -> list[Value]:
+    _print_value(b, b.tensor())
     return []
 
 
