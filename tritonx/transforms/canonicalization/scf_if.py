@@ -1,13 +1,15 @@
 """The fold and the patterns that are particular to `scf.if`."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Block, Operation, Region, SSAValue, Use
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, scf
+from tritonx.dialects.scf.terminators import terminator_of
 from tritonx.ir.internals import (
     append_op,
     append_operands,
@@ -15,7 +17,6 @@ from tritonx.ir.internals import (
     operands_of,
     redirect_uses,
     used_value,
-    uses_of,
 )
 from tritonx.transforms.canonicalization.arith_choices import insert_negation
 from tritonx.transforms.canonicalization.constants import (
@@ -24,7 +25,11 @@ from tritonx.transforms.canonicalization.constants import (
     int_of,
     negation_of,
 )
-from tritonx.transforms.canonicalization.scf_ties import is_defined_in
+from tritonx.transforms.canonicalization.scopes import (
+    computes_all_it_passes,
+    is_defined_in,
+    uses_inside,
+)
 from tritonx.transforms.rewriting import (
     IN_PLACE,
     Folded,
@@ -39,15 +44,8 @@ from tritonx.transforms.ties import drop_ties
 
 RULES = Rules()
 
-
-def uses_inside(value: SSAValue, region: Region) -> list[Use]:
-    def is_inside(use: Use) -> bool:
-        around = use.operation.parent_region()
-        while around is not None and around is not region:
-            around = around.parent_region()
-        return around is region
-
-    return [use for use in uses_of(value) if is_inside(use)]
+_MAX_RUN_JOINED_IN_PAIRS = 32
+"""MLIR joins two `if`s at a time, which settles the order of the outcome but is quadratic."""
 
 
 def has_idle_else(op: scf.IfOp) -> bool:
@@ -68,36 +66,57 @@ def _swap_branches(op: scf.IfOp) -> Folded:
     return IN_PLACE
 
 
+def _aligned_regions(op: Any, first: scf.IfOp) -> Sequence[Region] | None:
+    """The regions of an `if` that run when those of `first` do; None for any other op."""
+    if type(op) is not scf.IfOp:
+        return None
+    if op.condition is first.condition:
+        return op.regions
+    negated = negation_of(op.condition), negation_of(first.condition)
+    return op.regions[::-1] if negated[0] is first.condition or negated[1] is op.condition else None
+
+
 @RULES.pattern(scf.IfOp)
 def _join_with_previous(op: scf.IfOp, rewriter: PatternRewriter) -> None:
-    """Joins two neighbours whose conditions are the same, or each other's negation."""
+    """Joins neighbours whose conditions are the same, or each other's negation."""
     if type(first := op.prev_op) is not scf.IfOp:
         return
-    if op.condition is first.condition:
-        sequels = op.regions
-    elif (
-        negation_of(op.condition) is first.condition or negation_of(first.condition) is op.condition
-    ):
-        sequels = op.regions[::-1]
-    else:
+    run: dict[Operation, Sequence[Region]] = {}
+    member: Any = first
+    while (regions := _aligned_regions(member, first)) is not None:
+        run[member], member = regions, member.next_op
+    if op not in run:
         return
-    regions = Region(), Region()
-    for joined, start, sequel in zip(regions, first.regions, sequels):
-        if start.first_block is None:
-            sequel.move_blocks(joined)
+    members = [*run] if len(run) > _MAX_RUN_JOINED_IN_PAIRS else [first, op]
+    branches = [_concatenate(rewriter, [run[each][side] for each in members]) for side in (0, 1)]
+    types = [result.type for each in members for result in each.results]
+    results = iter(insert_before(rewriter, scf.IfOp(first.condition, types, *branches), op).results)
+    for each in members:
+        replace(rewriter, each, [next(results) for _ in each.results])
+
+
+def _concatenate(rewriter: PatternRewriter, branches: Sequence[Region]) -> Region:
+    """One branch that does the work of several, and yields all that they do."""
+    joined, yielded = Region(), []
+    places: dict[SSAValue, int] = {}
+    for branch in branches:
+        if (block := branch.first_block) is None:
             continue
-        start.move_blocks(joined)
-        last: Any = joined.block.last_op
-        for result, value in zip(first.results, _yielded(last)):
-            set_uses(rewriter, uses_inside(result, sequel), value)
-        if (block := sequel.first_block) is not None:
-            inline_before(rewriter, block, last)
-            append_operands(last, operands_of(block.last_op))  # pyright: ignore[reportArgumentType]
-    types = (*first.result_types, *op.result_types)
-    results = insert_before(rewriter, scf.IfOp(first.condition, types, *regions), op).results
-    count = len(first.results)
-    replace(rewriter, first, results[:count])
-    replace(rewriter, op, results[count:])
+        owner: Any = branch.parent
+        last: Any = block.last_op
+        if joined.first_block is None:
+            branch.move_blocks(joined)
+        else:
+            used = (value for user in branch.walk() for value in operands_of(user))
+            for place, result in sorted({places[v]: v for v in used if v in places}.items()):
+                set_uses(rewriter, uses_inside(result, branch), yielded[place])
+            inline_before(rewriter, block, terminator_of(joined))
+        places.update(zip(owner.results, count(len(yielded))))
+        yielded += operands_of(last)
+    if joined.first_block is not None:
+        end = terminator_of(joined)
+        append_operands(end, yielded[len(operands_of(end)) :])
+    return joined
 
 
 @RULES.pattern(scf.IfOp)
@@ -150,6 +169,8 @@ def _condition_is_known_inside(op: scf.IfOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(scf.IfOp)
 def _select_outer_values(op: scf.IfOp, rewriter: PatternRewriter) -> None:
     """A result that neither branch computes is chosen outside."""
+    if computes_all_it_passes(op.then_yield):
+        return
     ties = [t for t in op.ties() if not any(is_defined_in(used_value(u), op) for u in t.sources)]
     for tie in ties:
         chosen, otherwise = map(used_value, tie.sources)

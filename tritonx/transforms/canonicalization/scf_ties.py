@@ -8,10 +8,12 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf
+from tritonx.dialects.scf.terminators import terminator_of
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import operand_uses, operands_of, used_value
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.transforms.canonicalization.constants import int_of
+from tritonx.transforms.canonicalization.scopes import computes_all_it_passes, is_defined_in
 from tritonx.transforms.rewriting import Rules, inline_before, replace, replace_uses
 from tritonx.transforms.ties import drop_ties
 
@@ -41,9 +43,14 @@ def _inflows(op: Operation) -> dict[SSAValue, tuple[SSAValue, ...]]:
     return flows
 
 
-def is_defined_in(value: SSAValue, op: Operation) -> bool:
-    """True if a block of `op` itself, not a nested one, defines the value."""
-    return value.owner.parent_op() is op
+def _carries_only_new_values(op: Operation) -> bool:
+    """A quick proof that no tie is invariant or repeats another."""
+    if type(op) is scf.ExecuteRegionOp:
+        return False
+    # Each tie of a `while` has a source in one of its terminators; of any other op, in all.
+    enough = all if type(op) is scf.WhileOp else any
+    regions = (region for region in op.regions if region.first_block is not None)
+    return enough(computes_all_it_passes(terminator_of(region)) for region in regions)
 
 
 def _inline(
@@ -66,6 +73,8 @@ def _at_most_one_trip(op: scf.ForOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(*_TIED)
 def _forward_invariants(op: Operation, rewriter: PatternRewriter) -> None:
     """Uses a value from outside directly, where a target can hold no other."""
+    if _carries_only_new_values(op):
+        return
     flows = _inflows(op)
     receivers: dict[SSAValue, list[SSAValue]] = defaultdict(list)
     for target, sources in flows.items():
@@ -87,6 +96,8 @@ def _forward_invariants(op: Operation, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(*_TIED)
 def _merge_duplicates(op: Operation, rewriter: PatternRewriter) -> None:
+    if _carries_only_new_values(op):
+        return
     first: dict[tuple[object, ...], SSAValue] = {}
     for target, sources in _inflows(op).items():
         replace_uses(rewriter, target, first.setdefault((target.owner, *sources), target))
@@ -94,6 +105,8 @@ def _merge_duplicates(op: Operation, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(*_TIED)
 def _drop_unused(op: Operation, rewriter: PatternRewriter) -> None:
+    if type(op) is not scf.WhileOp and all(result.first_use for result in op.results):
+        return
     unused = [tie for tie in _ties_of(op) if all(each.first_use is None for each in tie.targets)]
     if unused:
         drop_ties(rewriter, op, unused)

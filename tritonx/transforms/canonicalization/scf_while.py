@@ -15,8 +15,8 @@ from tritonx.ir.internals import (
 )
 from tritonx.transforms.canonicalization.arith_choices import opposite
 from tritonx.transforms.canonicalization.constants import bool_constant
-from tritonx.transforms.canonicalization.scf_if import has_idle_else, uses_inside
-from tritonx.transforms.canonicalization.scf_ties import is_defined_in
+from tritonx.transforms.canonicalization.scf_if import has_idle_else
+from tritonx.transforms.canonicalization.scopes import is_defined_in, uses_inside
 from tritonx.transforms.rewriting import (
     Rules,
     inline_before,
