@@ -166,7 +166,10 @@ def _drops_shifted_in_bits(op: arith.TruncIOp, rewriter: PatternRewriter) -> Non
     if type(shift) is arith.ShRSIOp and int_of(shift.rhs) == dropped:
         amount = insert_before(rewriter, arith.ConstantOp(constant_of(shift.rhs)), op)
         logical = arith.ShRUIOp.make((shift.lhs, amount.result), (op.src.type,), shift.properties)
-        replace(rewriter, op, copy_op(op, insert_before(rewriter, logical, op).results))
+        narrowed = copy_op(op, insert_before(rewriter, logical, op).results)
+        # The dropped bits are now zeros, which no longer repeat the sign.
+        narrowed.overflow = arith.OverflowAttr(op.overflow.flags - {"nsw"})
+        replace(rewriter, op, narrowed)
 
 
 def extended_alike(op: Any) -> tuple[Any, Any] | None:

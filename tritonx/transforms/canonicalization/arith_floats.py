@@ -51,7 +51,11 @@ def _idempotent(op: FloatBinaryOp) -> Folded:
 
 @RULES.fold(*_NEUTRAL)
 def _neutral_operand(op: FloatBinaryOp) -> Folded:
-    return op.lhs if _is_exactly(op.rhs, _NEUTRAL[type(op)]) else None
+    if not _is_exactly(op.rhs, neutral := _NEUTRAL[type(op)]):
+        return None
+    # Rounded downward, zeros of opposite signs sum to -0.
+    flips_zero = neutral == 0 and op.properties.get("roundingmode") == ROUNDING["downward"]
+    return None if flips_zero else op.lhs
 
 
 @RULES.fold(arith.MulFOp)

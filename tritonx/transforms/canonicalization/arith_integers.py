@@ -49,15 +49,7 @@ def _zero(op: Operation, result: int = 0) -> arith.ConstantOp:
     return int_constant(0, op.results[result].type)
 
 
-@RULES.fold(
-    arith.AddIOp,
-    arith.SubIOp,
-    arith.OrIOp,
-    arith.XOrIOp,
-    arith.ShLIOp,
-    arith.ShRSIOp,
-    arith.ShRUIOp,
-)
+@RULES.fold(arith.AddIOp, arith.SubIOp, arith.OrIOp, arith.XOrIOp, *_SHIFTS)
 def _zero_changes_nothing(op: IntegerBinaryOp) -> Folded:
     return op.lhs if int_of(op.rhs) == 0 else None
 
@@ -258,6 +250,14 @@ def _signed_product_with_one(op: arith.MulSIExtendedOp, rewriter: PatternRewrite
         replace(rewriter, op, (op.lhs, high.result))
 
 
+def _joined_flags(first: Any, second: Any, number: int) -> arith.OverflowAttr:
+    """What both ops promise, as far as the `number` that joins their constants does not wrap."""
+    half = 1 << bit_width(second.result.type) >> 1
+    constants = [int_of(value) or 0 for value in (*operands_of(first), *operands_of(second))]
+    fits = {"nsw": -half <= number < half, "nuw": min(constants) >= 0 and 0 <= number < 2 * half}
+    return arith.OverflowAttr(frozenset(filter(fits.get, (first.overflow & second.overflow).flags)))
+
+
 def _as_offset(op: Any) -> tuple[int, SSAValue, int] | None:
     """An addition or subtraction with a scalar constant, as `sign * value + offset`."""
     if type(op) not in (arith.AddIOp, arith.SubIOp):
@@ -278,20 +278,17 @@ def _join_offsets(op: arith.AddIOp | arith.SubIOp, rewriter: PatternRewriter) ->
     if (inner := _as_offset(first)) is None:
         return
     sign, value, offset = outer[0] * inner[0], inner[1], outer[0] * inner[2] + outer[2]
-    flags = op.overflow & first.overflow
-
-    def constant(number: int) -> SSAValue:
-        return insert_before(rewriter, int_constant(number, value.type), op).result
-
     subtracts_constant = type(op) is arith.SubIOp and outer[0] > 0
+    stays_difference = sign > 0 and subtracts_constant and type(first) is arith.SubIOp
+    number = -offset if stays_difference else offset
+    constant = insert_before(rewriter, int_constant(number, value.type), op).result
+    flags = _joined_flags(first, op, number)
     if sign < 0:
-        joined = arith.SubIOp(constant(offset), value, flags)
-    elif subtracts_constant and type(first) is arith.SubIOp:
-        joined = arith.SubIOp(value, constant(-offset), flags)
+        joined = arith.SubIOp(constant, value, flags)
+    elif stays_difference:
+        joined = arith.SubIOp(value, constant, flags)
     else:
-        joined = arith.AddIOp(
-            value, constant(offset), MAY_OVERFLOW if subtracts_constant else flags
-        )
+        joined = arith.AddIOp(value, constant, MAY_OVERFLOW if subtracts_constant else flags)
     replace(rewriter, op, joined)
 
 
@@ -321,7 +318,8 @@ def _join_constants(op: Any, rewriter: PatternRewriter) -> None:
         return
     inner, outer = scalar_int_of(first.rhs), scalar_int_of(op.rhs)
     if inner is not None and outer is not None:
-        constant = int_constant(_ARITHMETIC[type(op)](inner, outer), op.result.type)
-        flags = (op.overflow & first.overflow,) if type(op) is arith.MulIOp else ()
+        number = _ARITHMETIC[type(op)](inner, outer)
+        constant = int_constant(number, op.result.type)
+        flags = (_joined_flags(first, op, number),) if type(op) is arith.MulIOp else ()
         joined = type(op)(first.lhs, insert_before(rewriter, constant, op).result, *flags)
         replace(rewriter, op, joined)

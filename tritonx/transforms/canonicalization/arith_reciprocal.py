@@ -34,7 +34,7 @@ def _multiply_by_reciprocal(op: arith.DivFOp, rewriter: PatternRewriter) -> None
     numbers = constant.elements if isinstance(constant, DenseAttr) else (constant,)
     if not all(1 / _ACCURATE_RANGE <= abs(each.value.data) <= _ACCURATE_RANGE for each in numbers):
         return
-    if not _targets_nvidia(op):
+    if op.rounding is not None or not _targets_nvidia(op):
         return
 
     def insert(new: Operation) -> SSAValue:
