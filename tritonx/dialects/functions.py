@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, Region
 
+from tritonx.dialects.checks import require_types
 from tritonx.ir.constraints import Kind, require
-from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.internals import ops_in
 from tritonx.ir.text.reader import Argument, Reader
 from tritonx.ir.text.writer import Writer
 
@@ -131,10 +132,23 @@ def verify_signature(
         require_types(entry.arg_types, inputs, "the body's arguments")
 
 
-def require_types(found: Sequence[Attribute], wanted: Sequence[Attribute], what: str) -> None:
-    if tuple(found) != tuple(wanted):
-        wanted_text, found_text = (", ".join(map(spell, types)) for types in (wanted, found))
-        require(False, f"{what} to have the types ({wanted_text}), found ({found_text})")
+def find_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation | None:
+    """The op that a symbol names in the module around `user`."""
+    module, name = user.parent_op(), symbol.root_reference
+    while module is not None and type(module) is not ModuleOp:
+        module = module.parent_op()
+    if module is None:
+        return None
+    # The module keeps the index, which is rebuilt whenever it gives no answer that still holds.
+    found = vars(module).get("_symbols", {}).get(name)
+    if found is None or found.parent_op() is not module or _name_of(found) != name:
+        index = {_name_of(op): op for op in ops_in(module.body.block)}
+        vars(module)["_symbols"], found = index, index.get(name)
+    return found
+
+
+def _name_of(op: Operation) -> Attribute | None:
+    return op.get_attr_or_prop("sym_name")
 
 
 def _entry_block(function: Operation) -> Block | None:

@@ -3,16 +3,13 @@
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr
-from xdsl.ir import OpaqueSyntaxAttribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.ir.attributes import Record
+from tritonx.dialects.keywords import BareWordAttr, WordAttr
 from tritonx.ir.constants import int_attr
 from tritonx.ir.constraints import Kind
 from tritonx.ir.operations import Op, collect_dialect, op_definition
-from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import INDEX
@@ -22,35 +19,18 @@ _INDEX_ATTRIBUTE = Kind[IntegerAttr](
 )
 
 
-class DimensionAttr(Record, OpaqueSyntaxAttribute):
+class DimensionAttr(BareWordAttr):
     """`#gpu<dim x>`"""
 
     name = "gpu.dim"
-    axis: str
-
-    @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
-        return cls(reader.choice(("x", "y", "z")))
-
-    def spell(self, writer: AttributeWriter) -> str:
-        return f" {self.axis}"
+    WORDS: ClassVar = ("x", "y", "z")
 
 
-class AddressSpaceAttr(Record):
+class AddressSpaceAttr(WordAttr):
     """`#gpu.address_space<workgroup>`"""
 
     name = "gpu.address_space"
-    space: str
-
-    @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
-        reader.expect("<")
-        space = reader.choice(("global", "workgroup", "private", "constant"))
-        reader.expect(">")
-        return cls(space)
-
-    def spell(self, writer: AttributeWriter) -> str:
-        return f"<{self.space}>"
+    WORDS: ClassVar = ("global", "workgroup", "private", "constant")
 
 
 @op_definition
@@ -79,10 +59,10 @@ class _IndexOp(Op):
 
     def spell(self, writer: Writer) -> str:
         bound = "" if self.upper_bound is None else f" upper_bound {self.upper_bound.value.data}"
-        return f" {self.dimension.axis}{bound}{writer.attr_dict(self, self.IN_SYNTAX)}"
+        return f" {self.dimension.word}{bound}{writer.attr_dict(self, self.IN_SYNTAX)}"
 
     def result_name(self) -> str:
-        return f"{self.name.removeprefix('gpu.')}_{self.dimension.axis}"
+        return f"{self.name.removeprefix('gpu.')}_{self.dimension.word}"
 
 
 @op_definition

@@ -15,9 +15,10 @@ from xdsl.traits import Pure
 
 from tritonx.dialects.encodings import intel
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY
-from tritonx.dialects.tt.base import SameElement, TritonOp
+from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.descriptors import RowGatherOp, RowScatterOp
 from tritonx.dialects.tt.layout_rules import RowGatherLayout
+from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import (
     BOOL_LIKE,
     POINTER,

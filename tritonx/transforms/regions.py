@@ -8,7 +8,7 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue,
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.dominance import reachable_blocks
-from tritonx.dialects.cf import BranchingOp, Edge
+from tritonx.dialects.branching import BranchingOp, Edge
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import (
     blocks_in,
@@ -21,7 +21,7 @@ from tritonx.ir.internals import (
     used_value,
     users_of,
 )
-from tritonx.transforms.cse import Fingerprints
+from tritonx.transforms.fingerprints import Fingerprints
 from tritonx.transforms.rewriting import replace_uses, set_uses
 
 

@@ -12,8 +12,9 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 
 from tritonx.dialects.amdg.layout_rules import ScaledUpcastLayout
-from tritonx.dialects.tt.base import SameElement, SameEncoding, SameShape, TritonOp
+from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import require_axis
+from tritonx.dialects.tt.traits import SameElement, SameEncoding, SameShape
 from tritonx.dialects.tt.types import FLOAT_TENSOR, NUMBER_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType

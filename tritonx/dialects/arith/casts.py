@@ -4,7 +4,6 @@ from xdsl.dialects.builtin import IndexType, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
@@ -18,17 +17,12 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
     OverflowAttr,
 )
+from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.constraints import require
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.types import bit_width, element_of, encoding_of, shape_of
-
-
-def require_same_shape(first: Attribute, second: Attribute) -> None:
-    shaped = element_of(first) is not first or element_of(second) is not second
-    if shaped and (type(first) is not type(second) or shape_of(first) != shape_of(second)):
-        raise VerifyException(f"expected one shape, found {spell(first)} and {spell(second)}")
+from tritonx.ir.types import bit_width, element_of, encoding_of
 
 
 def _format(clauses: str = "") -> str:

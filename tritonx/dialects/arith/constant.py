@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
+from xdsl.ir import SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import ConstantLike, Pure
 
@@ -60,3 +61,9 @@ class ConstantOp(Op):
         require(self.value.type == self.result.type, "a value of the result's type")
         element = element_of(self.result.type)
         require(type(element) is not IntegerType or is_integer(element), "a signless integer type")
+
+
+def integer_behind(value: SSAValue) -> IntegerAttr[Any] | None:
+    """The attribute of a scalar integer constant; None for any other value."""
+    op = value.owner
+    return op.value if type(op) is ConstantOp and isinstance(op.value, IntegerAttr) else None

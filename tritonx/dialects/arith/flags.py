@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from xdsl.dialects.builtin import IndexType
-
+from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.ir.attributes import Record
 from tritonx.ir.constraints import Keywords, Kind, like, require
 from tritonx.ir.types import is_float, is_integer
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from tritonx.ir.text.attribute_reader import AttributeReader
     from tritonx.ir.text.attribute_writer import AttributeWriter
 
-INTEGERS = like(Kind("an integer or an index", lambda t: is_integer(t) or type(t) is IndexType))
+INTEGERS = like(INTEGER_OR_INDEX)
 FIXED_INTEGERS = like(Kind("an integer", is_integer))
 FLOATS = like(Kind("a float", is_float))
 NUMBERS = like(Kind("an integer or a float", lambda t: is_integer(t) or is_float(t)))

@@ -16,18 +16,6 @@ from tritonx.dialects.encodings.derived import DotOperandEncoding, SliceEncoding
 from tritonx.dialects.encodings.linear import GenericLinearEncoding, LinearEncoding
 from tritonx.dialects.encodings.nvidia import NvidiaMmaEncoding
 
-DISTRIBUTED_ENCODINGS = (
-    AmdMfmaEncoding,
-    AmdWmmaEncoding,
-    BlockedEncoding,
-    DotOperandEncoding,
-    GenericLinearEncoding,
-    LinearEncoding,
-    NvidiaMmaEncoding,
-    SliceEncoding,
-)
-"""Those that the `ttg` dialect registers."""
-
 __all__ = [
     "AmdMfmaEncoding",
     "AmdWmmaEncoding",

@@ -275,7 +275,3 @@ class WarpEncoding(_IntelEncoding):
         registers = grid(REGISTER, self.size_per_thread, self.order)
         lanes = grid(LANE, self.threads_per_warp, self.order)
         return ONE_CTA.cover(registers * lanes * along(WARP, 1, 0), shape)
-
-
-INTEL_ENCODINGS = (DpasEncoding, Subgroup2DBlockEncoding, WarpEncoding)
-"""Those that the `ttig` dialect registers."""

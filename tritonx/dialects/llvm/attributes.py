@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from xdsl.dialects.builtin import IntegerAttr, i32, i64
+from xdsl.dialects.builtin import i64
 from xdsl.dialects.llvm import FastMathAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute
 
+from tritonx.dialects.keywords import FlagSet, WordAttr
 from tritonx.ir.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
 from tritonx.ir.constants import int_attr
 from tritonx.ir.constraints import Keywords, ShortForm, require
@@ -18,26 +19,6 @@ from tritonx.ir.types import is_integer
 if TYPE_CHECKING:
     from tritonx.ir.text.attribute_reader import AttributeReader
     from tritonx.ir.text.attribute_writer import AttributeWriter
-
-
-class WordAttr(Record):
-    """`<word>`, for one of `WORDS`."""
-
-    WORDS: ClassVar[tuple[str, ...]]
-    word: str
-
-    def verify(self) -> None:
-        require(self.word in self.WORDS, f"one of {', '.join(self.WORDS)}")
-
-    @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
-        reader.expect("<")
-        word = reader.choice(cls.WORDS)
-        reader.expect(">")
-        return cls(word)
-
-    def spell(self, writer: AttributeWriter) -> str:
-        return f"<{self.word}>"
 
 
 class EntriesAttr(Record):
@@ -189,45 +170,9 @@ class _FastMath(ShortForm[FastMathAttr]):
         return _spell_fast_math(attribute, writer)
 
 
-class _Flags(ShortForm[IntegerAttr[Any]]):
-    """Words with a separator between them, for an i32 with their bits."""
-
-    _bits: Mapping[str, int]
-    _separator: str
-
-    def __init__(self, bits: Mapping[str, int], separator: str) -> None:
-        valid = {0}
-        for bit in bits.values():
-            valid |= {known | bit for known in valid}
-        super().__init__(
-            f"an i32 with the flags {', '.join(bits)}",
-            lambda found: (
-                isinstance(found, IntegerAttr) and found.type == i32 and found.value.data in valid
-            ),
-        )
-        vars(self).update(_bits=bits, _separator=separator)
-
-    def follows(self, reader: AttributeReader) -> bool:
-        return reader.peek_word() in self._bits
-
-    def read(self, reader: AttributeReader) -> IntegerAttr[Any]:
-        flags = self._bits[reader.choice(self._bits)]
-        while reader.accept(self._separator.strip()):
-            flags |= self._bits[reader.choice(self._bits)]
-        return int_attr(flags)
-
-    def spell(self, attribute: IntegerAttr[Any], writer: AttributeWriter) -> str:
-        remaining, found = attribute.value.data, []
-        for word, bits in self._bits.items():
-            if bits and remaining & bits == bits:
-                remaining &= ~bits
-                found.append(word)
-        return self._separator.join(found)
-
-
 FAST_MATH = _FastMath("an #llvm.fastmath", lambda found: type(found) is FastMathAttr)
-OVERFLOW = _Flags({"none": 0, "nsw": 1, "nuw": 2}, ", ")
-NO_WRAP = _Flags({"none": 0, "inbounds": 3, "nusw": 2, "nuw": 4}, "|")
+OVERFLOW = FlagSet({"none": 0, "nsw": 1, "nuw": 2}, ", ")
+NO_WRAP = FlagSet({"none": 0, "inbounds": 3, "nusw": 2, "nuw": 4}, "|")
 NO_FLAGS = int_attr(0)
 
 VISIBILITY = Keywords(("default", "hidden", "protected"), i64)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from xdsl.irdl import opt_prop_def, traits_def
 from xdsl.traits import IsTerminator
 
-from tritonx.dialects.cf import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
+from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.dialects.llvm.attributes import LoopAnnotationAttr
 from tritonx.dialects.llvm.types import INTEGER
 from tritonx.ir.constants import int_attr

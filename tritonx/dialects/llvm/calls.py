@@ -18,6 +18,7 @@ from xdsl.irdl import (
 from xdsl.traits import MemoryEffect
 
 from tritonx.dialects import functions
+from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.arithmetic import FastMathOp
 from tritonx.dialects.llvm.attributes import (
     C_CONVENTION,
@@ -27,7 +28,7 @@ from tritonx.dialects.llvm.attributes import (
     TailCallKindAttr,
 )
 from tritonx.dialects.llvm.memory import READS_AND_WRITES
-from tritonx.dialects.llvm.symbols import FuncOp, symbol_for
+from tritonx.dialects.llvm.symbols import FuncOp, require_symbol
 from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
 from tritonx.ir.constraints import I32_ARRAY, Keywords, require
@@ -138,15 +139,15 @@ class CallOp(_Call):
     def verify_uses(self) -> None:
         if self.callee is None:
             return
-        function = symbol_for(self, self.callee)
+        function = require_symbol(self, self.callee)
         require(isinstance(function, FuncOp), "a callee that is an llvm.func")
         assert isinstance(function, FuncOp)
         wanted, given = function.function_type, [value.type for value in self.args]
         if wanted.is_variadic:
             require(self.var_callee_type is not None, "vararg(...) with the callee's type")
             given = given[: len(wanted.inputs)]
-        functions.require_types(given, wanted.inputs, "the operands")
-        functions.require_types(self.result_types, wanted.outputs, "the results")
+        require_types(given, wanted.inputs, "the operands")
+        require_types(self.result_types, wanted.outputs, "the results")
 
 
 @op_definition

@@ -129,9 +129,13 @@ class GEPOp(Op):
             dynamic.pop(0) if index == GEP_USE_SSA_VAL else str(index)
             for index in ints_of(self.raw_constant_indices)
         ]
-        flags = NO_WRAP.spell(self.no_wrap_flags, writer)
+        flags = (
+            ""
+            if self.no_wrap_flags == NO_FLAGS
+            else f" {NO_WRAP.spell(self.no_wrap_flags, writer)}"
+        )
         return (
-            f"{flags and ' '}{flags} {base}[{', '.join(indices)}]"
+            f"{flags} {base}[{', '.join(indices)}]"
             f"{writer.attr_dict(self, self.properties) if self.attributes else ''}"
             f" : {writer.signature(map(type_of, operands), (self.res.type,))}"
             f", {writer.attribute(self.elem_type)}"

@@ -14,10 +14,11 @@ from xdsl.irdl import (
     result_def,
     traits_def,
 )
-from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface, SymbolTable
+from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects import functions
+from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.attributes import (
     C_CONVENTION,
     EXTERNAL,
@@ -43,16 +44,11 @@ if TYPE_CHECKING:
 _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 
 
-def symbol_for(user: Operation, symbol: SymbolRefAttr) -> Operation:
-    """The op that a symbol names in the module around `user`."""
-    table = user.parent_op()
-    while table is not None and not table.has_trait(SymbolTable):
-        table = table.parent_op()
-    name = symbol.root_reference.data
-    for op in () if table is None else table.regions[0].ops:
-        if getattr(op.get_attr_or_prop("sym_name"), "data", None) == name:
-            return op
-    raise VerifyException(f"expected @{name} to be defined in the module")
+def require_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation:
+    """Like `find_symbol`, for a verifier."""
+    if (found := functions.find_symbol(user, symbol)) is None:
+        raise VerifyException(f"expected @{symbol.root_reference.data} to be defined in the module")
+    return found
 
 
 class _Symbol(Op):
@@ -219,7 +215,7 @@ class ReturnOp(Op):
         owner: Any = self.parent_op()
         if type(owner) in (FuncOp, GlobalOp):
             wanted = owner.function_type.outputs if type(owner) is FuncOp else (owner.global_type,)
-            functions.require_types([*map(type_of, operands_of(self))], wanted, "the operands")
+            require_types([*map(type_of, operands_of(self))], wanted, "the operands")
 
 
 @op_definition
@@ -231,7 +227,7 @@ class AddressOfOp(Op):
     assembly_format = "$global_name attr-dict `:` type($res)"
 
     def verify_uses(self) -> None:
-        symbol = symbol_for(self, self.global_name)
+        symbol = require_symbol(self, self.global_name)
         require(isinstance(symbol, _Symbol), "the name of an llvm.mlir.global or an llvm.func")
         if isinstance(symbol, GlobalOp):
             space = symbol.addr_space.value.data

@@ -2,54 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar
 
-from xdsl.ir import OpaqueSyntaxAttribute
-
-from tritonx.dialects.llvm.attributes import EntriesAttr, WordAttr, words
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.dialects.keywords import BareWordAttr, WordAttr
+from tritonx.dialects.llvm.attributes import EntriesAttr, words
 
 
-class _BareWordAttr(WordAttr, OpaqueSyntaxAttribute):
-    """`#nvvm<shfl_kind up>`, which is only `up` in an op."""
-
-    @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
-        return cls(reader.choice(cls.WORDS))
-
-    def spell(self, writer: AttributeWriter) -> str:
-        return f" {self.word}"
-
-
-class ShflKindAttr(_BareWordAttr):
+class ShflKindAttr(BareWordAttr):
     name = "nvvm.shfl_kind"
     WORDS: ClassVar = ("bfly", "up", "down", "idx")
 
 
-class ReductionKindAttr(_BareWordAttr):
+class ReductionKindAttr(BareWordAttr):
     name = "nvvm.reduction_kind"
     WORDS: ClassVar = words("add and max min or umax umin xor fmin fmax")
 
 
-class VoteSyncKindAttr(_BareWordAttr):
+class VoteSyncKindAttr(BareWordAttr):
     name = "nvvm.vote_sync_kind"
     WORDS: ClassVar = ("any", "all", "ballot", "uni")
 
 
-class MatchSyncKindAttr(_BareWordAttr):
+class MatchSyncKindAttr(BareWordAttr):
     name = "nvvm.match_sync_kind"
     WORDS: ClassVar = ("any", "all")
 
 
-class RegisterActionAttr(_BareWordAttr):
+class RegisterActionAttr(BareWordAttr):
     name = "nvvm.action"
     WORDS: ClassVar = ("increase", "decrease")
 
 
-class GridDependencyActionAttr(_BareWordAttr):
+class GridDependencyActionAttr(BareWordAttr):
     name = "nvvm.grid_dep_action"
     WORDS: ClassVar = ("wait", "launch_dependents")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i1, i64
+from xdsl.dialects.builtin import UnitAttr, i1, i64
 from xdsl.ir import Attribute, Region, SSAValue, Use
 from xdsl.irdl import (
     operand_def,
@@ -18,18 +18,18 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
-from tritonx.dialects import arith
+from tritonx.dialects.arith.constant import integer_behind
+from tritonx.dialects.checks import require_types
 from tritonx.dialects.scf.terminators import (
     ConditionOp,
     YieldOp,
     read_yielding_region,
     require_ending,
-    require_types,
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, int_array, ints_of
 from tritonx.ir.constraints import I64_ARRAY, require
-from tritonx.ir.internals import blocks_in, defining_op, operand_uses
+from tritonx.ir.internals import blocks_in, operand_uses
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
@@ -57,7 +57,7 @@ class _Choice(TiedOp):
         return Tie(self, sources, (self.results[slot],))
 
     def _verify_branch(self, region: Region) -> None:
-        require_ending(self, region, YieldOp, self.result_types)
+        require_ending(region, YieldOp, self.result_types)
         require(not region.block.args, "regions without arguments")
 
 
@@ -93,10 +93,9 @@ class IfOp(_Choice):
         return terminator_of(self.regions[1]) if self.regions[1].first_block else None
 
     def regions_never_run(self) -> tuple[Region, ...]:
-        constant = defining_op(self.condition)
-        if type(constant) is not arith.ConstantOp or not isinstance(constant.value, IntegerAttr):
+        if (truth := integer_behind(self.condition)) is None:
             return ()
-        return (self.else_region if constant.value.value.data else self.then_region,)
+        return (self.else_region if truth.value.data else self.then_region,)
 
     def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
         return () if source.operation.parent_region() in self.regions_never_run() else tie.targets
@@ -194,4 +193,4 @@ class ExecuteRegionOp(Op):
         for last in (block.last_op for block in blocks):
             require(type(last) is not ConditionOp, "no scf.condition outside scf.while")
             if type(last) is YieldOp:
-                require_types(self, "its scf.yield to pass values", last.values, self.result_types)
+                require_types(last.operand_types, self.result_types, "the values of its scf.yield")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import IndexType, IntegerAttr, UnitAttr
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
 from xdsl.irdl import (
     operand_def,
@@ -18,30 +18,27 @@ from xdsl.irdl import (
 from xdsl.traits import RecursiveMemoryEffect
 
 from tritonx.dialects import arith
+from tritonx.dialects.arith.constant import integer_behind
+from tritonx.dialects.checks import INTEGER_OR_INDEX, require_types
 from tritonx.dialects.scf.terminators import (
     ConditionOp,
     YieldOp,
     read_yielding_region,
     require_ending,
-    require_types,
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, bits_of
-from tritonx.ir.constraints import Kind
 from tritonx.ir.internals import defining_op, operand_uses, operands_of, type_of
 from tritonx.ir.operations import op_definition
 from tritonx.ir.text.reader import Argument, Operand
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.traits import SameType
-from tritonx.ir.types import INDEX, is_integer
+from tritonx.ir.types import INDEX
 
 if TYPE_CHECKING:
     from tritonx.ir.text.reader import Reader
     from tritonx.ir.text.writer import Writer
 
-_COUNTER: Kind[Attribute] = Kind(
-    "an integer or an index", lambda found: is_integer(found) or type(found) is IndexType
-)
 _BOUNDS = 3
 
 
@@ -50,9 +47,9 @@ class ForOp(TiedOp):
     """The body's arguments are the induction variable, then one for each of `init_args`."""
 
     name = "scf.for"
-    lower_bound = operand_def(_COUNTER)
-    upper_bound = operand_def(_COUNTER)
-    step = operand_def(_COUNTER)
+    lower_bound = operand_def(INTEGER_OR_INDEX)
+    upper_bound = operand_def(INTEGER_OR_INDEX)
+    step = operand_def(INTEGER_OR_INDEX)
     init_args = var_operand_def()
     outputs = var_result_def()
     unsigned_cmp = opt_prop_def(UnitAttr, prop_name="unsignedCmp")
@@ -134,10 +131,9 @@ class ForOp(TiedOp):
         return -(-distance // stride)
 
     def _number(self, value: SSAValue) -> int | None:
-        constant = defining_op(value)
-        if type(constant) is not arith.ConstantOp or not isinstance(constant.value, IntegerAttr):
+        if (number := integer_behind(value)) is None:
             return None
-        return constant.value.value.data if self.unsigned_cmp is None else bits_of(constant.value)
+        return number.value.data if self.unsigned_cmp is None else bits_of(number)
 
     def _tie(self, slot: int) -> Tie | None:
         if slot < 0:
@@ -180,9 +176,9 @@ class ForOp(TiedOp):
 
     def verify_(self) -> None:
         carried = [*map(type_of, self.init_args)]
-        require_types(self, "results", self.results, carried)
-        require_types(self, "body arguments", self.block.args, [self.step.type, *carried])
-        require_ending(self, self.body, YieldOp, carried)
+        require_types(self.result_types, carried, "the results")
+        require_types(self.block.arg_types, [self.step.type, *carried], "the body's arguments")
+        require_ending(self.body, YieldOp, carried)
 
 
 @op_definition
@@ -256,10 +252,12 @@ class WhileOp(TiedOp):
 
     def verify_(self) -> None:
         carried = [*map(type_of, self.inits)]
-        require_types(self, "first-region arguments", self.before.block.args, carried)
-        require_types(self, "second-region arguments", self.after.block.args, self.result_types)
-        require_ending(self, self.before, ConditionOp, self.result_types)
-        require_ending(self, self.after, YieldOp, carried)
+        require_types(self.before.block.arg_types, carried, "the first region's arguments")
+        require_types(
+            self.after.block.arg_types, self.result_types, "the second region's arguments"
+        )
+        require_ending(self.before, ConditionOp, self.result_types)
+        require_ending(self.after, YieldOp, carried)
 
 
 def _read_assignment(reader: Reader) -> tuple[Operand, Operand]:

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import operand_def, traits_def, var_operand_def
 from xdsl.traits import IsTerminator, Pure
 
+from tritonx.dialects.checks import require_types
 from tritonx.ir.constraints import require
-from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import append_op, operands_of, type_of
 from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.text.attribute_writer import spell
 
 if TYPE_CHECKING:
     from tritonx.ir.text.reader import Argument, Reader
@@ -66,21 +65,10 @@ def read_yielding_region(reader: Reader, arguments: Sequence[Argument] = ()) -> 
     return region
 
 
-def require_types(
-    op: Operation, what: str, values: Iterable[SSAValue], wanted: Iterable[Attribute]
-) -> None:
-    found, wanted = [*map(type_of, values)], list(wanted)
-    if found != wanted:
-        wanted_text, found_text = (", ".join(map(spell, types)) for types in (wanted, found))
-        raise FaultAt(op, f"expected {what} of the types ({wanted_text}), found ({found_text})")
-
-
-def require_ending(
-    op: Operation, region: Region, ending: type[Op], wanted: Iterable[Attribute]
-) -> None:
+def require_ending(region: Region, ending: type[Op], wanted: Iterable[Attribute]) -> None:
     """The region's one block must end in `ending`, which must pass on values of these types."""
     require(len(region.blocks) == 1, "one block in each region")
     last = terminator_of(region)
     require(type(last) is ending, f"a region that ends in {ending.name}")
     passed = operands_of(last)[1:] if ending is ConditionOp else operands_of(last)
-    require_types(op, f"its {ending.name} to pass values", passed, wanted)
+    require_types(map(type_of, passed), wanted, f"the values of its {ending.name}")

@@ -1,14 +1,12 @@
-"""The base class of Triton's ops, and the traits that relate their tensors."""
+"""The base class of Triton's ops, and the launch that their tensors must suit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from typing import Any, ClassVar
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorType
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import OpTrait
 
 from tritonx.dialects.encodings import DistributedEncoding, Encoding
 from tritonx.ir.constants import ints_of
@@ -16,7 +14,7 @@ from tritonx.ir.constraints import require
 from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.operations import Op
 from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.types import Shape, element_of, encoding_of, is_tensor, shape_of
+from tritonx.ir.types import Shape, encoding_of, shape_of
 
 MAX_TENSOR_ELEMENTS = 1 << 20
 
@@ -140,37 +138,3 @@ def threads_per_warp(op: Operation) -> int:
 
 def num_ctas(op: Operation) -> int:
     return _integer_attribute(_module_of(op), "ttg.num-ctas") or 1
-
-
-@dataclass(frozen=True)
-class SameShape(OpTrait):
-    """All operands and results are scalars, or all are tensors of one shape."""
-
-    def verify(self, op: Operation) -> None:
-        shapes = {shape_of(found) if is_tensor(found) else None for found in types_of(op)}
-        require(len(shapes) <= 1, "the same shape for all operands and results")
-
-
-@dataclass(frozen=True)
-class SameEncoding(OpTrait):
-    """Each operand and result that has an encoding has that of the first operand, if it has one."""
-
-    def verify(self, op: Operation) -> None:
-        encodings = [*map(encoding_of, types_of(op))]
-        if operands_of(op) and encodings[0] is not None:
-            require(
-                all(encoding in (encodings[0], None) for encoding in encodings),
-                "the same encoding for all operands and results",
-            )
-
-
-@dataclass(frozen=True)
-class SameElement(OpTrait):
-    """All operands and results have one element type."""
-
-    def verify(self, op: Operation) -> None:
-        elements = [*map(element_of, types_of(op))]
-        require(
-            all(element == elements[0] for element in elements),
-            "the same element type for all operands and results",
-        )

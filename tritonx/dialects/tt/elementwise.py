@@ -15,7 +15,8 @@ from xdsl.traits import EffectInstance, MemoryEffect, Pure
 
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.dialects.tt.attributes import PROPAGATE_NAN, ROUNDING
-from tritonx.dialects.tt.base import SameEncoding, SameShape, TritonOp, types_of
+from tritonx.dialects.tt.base import TritonOp, types_of
+from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import (
     FLOAT_LIKE,
     I64_LIKE,

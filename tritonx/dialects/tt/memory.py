@@ -24,7 +24,8 @@ from tritonx.dialects.tt.attributes import (
     STORE_POLICY,
     CachePolicyAttr,
 )
-from tritonx.dialects.tt.base import SameEncoding, SameShape, TritonOp
+from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import (
     INT_LIKE,
     POINTER_LIKE,

@@ -18,7 +18,8 @@ from xdsl.irdl import (
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 
 from tritonx.dialects import functions
-from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES, require_types
+from tritonx.dialects.checks import require_types
+from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
@@ -26,7 +27,6 @@ from tritonx.dialects.versions.base import verify_older_inputs
 from tritonx.ir.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
-from tritonx.ir.internals import ops_in
 from tritonx.ir.operations import op_definition
 from tritonx.ir.text.attribute_reader import function_type
 from tritonx.ir.text.literals import name_or_quoted
@@ -135,11 +135,8 @@ class CallOp(TritonOp):
 
     def function(self) -> FuncOp | None:
         """The callee, if the enclosing module defines it."""
-        module, name = self.parent_op(), self.callee.root_reference.data
-        while module is not None and not isinstance(module, ModuleOp):
-            module = module.parent_op()
-        candidates = () if module is None else ops_in(module.body.block)
-        return next((f for f in candidates if type(f) is FuncOp and f.sym_name.data == name), None)
+        callee = functions.find_symbol(self, self.callee)
+        return callee if type(callee) is FuncOp else None
 
     def verify_uses(self) -> None:
         if (function := self.function()) is None:

@@ -18,11 +18,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
-from tritonx.dialects.functions import require_types
+from tritonx.dialects.checks import require_types
 from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt import layout_rules
-from tritonx.dialects.tt.base import SameEncoding, SameShape, TritonOp
+from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import reduced, require_axis, require_type
+from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import bool_attr, int_attr
 from tritonx.ir.constraints import BOOL, I32, require

@@ -10,8 +10,9 @@ from xdsl.traits import NoMemoryEffect, Pure
 
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.dialects.tt import inference, layout_rules
-from tritonx.dialects.tt.base import SameElement, TritonOp
+from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import require_equivalent, require_type
+from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
 from tritonx.ir.constraints import I32, I32_ARRAY, require

@@ -1,7 +1,5 @@
 """Ops that exist only while Triton pipelines a loop."""
 
-from typing import Any
-
 from xdsl.dialects.builtin import i1
 from xdsl.irdl import (
     operand_def,
@@ -14,15 +12,11 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure
 
+from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.dialects.ttg.base import GpuOp
-from tritonx.ir.constraints import I32, Kind, require
+from tritonx.ir.constraints import I32, require
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import SameType
-from tritonx.ir.types import INDEX, is_integer
-
-_COUNTER: Kind[Any] = Kind(
-    "an integer or an index", lambda found: is_integer(found) or found == INDEX
-)
 
 
 @op_definition
@@ -30,7 +24,7 @@ class PredicateStageOp(GpuOp):
     """Whether a stage of the pipeline has work in this iteration."""
 
     name = "ttg.predicate_stage"
-    iv = operand_def(_COUNTER)
+    iv = operand_def(INTEGER_OR_INDEX)
     ub = operand_def()
     step = operand_def()
     result = result_def(i1)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from xdsl.dialects.builtin import IntegerAttr
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     operand_def,
@@ -16,21 +13,18 @@ from xdsl.irdl import (
     var_operand_def,
 )
 
+from tritonx.dialects.keywords import FlagSet
 from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSOR, pointee_like
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_mutable
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, int_attr
-from tritonx.ir.constraints import BOOL, I32, ShortForm
+from tritonx.ir.constraints import BOOL, I32
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import DerivedType
 from tritonx.ir.types import bool_like
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 @op_definition
@@ -84,33 +78,7 @@ class AsyncWaitOp(GpuOp):
 
 
 _ACCESSES = {"local": 1, "global_read": 2, "global_write": 4, "tensor_read": 8, "tensor_write": 16}
-_ALL_ACCESSES = sum(_ACCESSES.values())
-_ACCESS_WORDS = {"none": 0, **_ACCESSES, "all": _ALL_ACCESSES}
-
-
-class _AccessSet(ShortForm[IntegerAttr[Any]]):
-    """`local|global_read`, for a bit mask."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            f"an i32 from 0 to {_ALL_ACCESSES}",
-            lambda found: I32.accepts(found) and 0 <= found.value.data <= _ALL_ACCESSES,
-        )
-
-    def follows(self, reader: AttributeReader) -> bool:
-        return reader.peek_word() in _ACCESS_WORDS
-
-    def read(self, reader: AttributeReader) -> IntegerAttr[Any]:
-        mask = _ACCESS_WORDS[reader.choice(_ACCESS_WORDS)]
-        while reader.accept("|"):
-            mask |= _ACCESS_WORDS[reader.choice(_ACCESS_WORDS)]
-        return int_attr(mask)
-
-    def spell(self, attribute: IntegerAttr[Any], writer: AttributeWriter) -> str:
-        mask = attribute.value.data
-        if mask == _ALL_ACCESSES:
-            return "all"
-        return "|".join(word for word, bit in _ACCESSES.items() if mask & bit) or "none"
+_ACCESS_SET = FlagSet({"none": 0, "all": sum(_ACCESSES.values()), **_ACCESSES}, "|")
 
 
 @op_definition
@@ -118,5 +86,5 @@ class BarrierOp(GpuOp):
     """Waits for all threads of the CTA, and makes the named kinds of access visible to them."""
 
     name = "ttg.barrier"
-    addr_space = prop_def(_AccessSet(), prop_name="addrSpace")
+    addr_space = prop_def(_ACCESS_SET, prop_name="addrSpace")
     assembly_format = "$addr_space"

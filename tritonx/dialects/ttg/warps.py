@@ -24,12 +24,12 @@ from xdsl.traits import (
     RecursiveMemoryEffect,
 )
 
+from tritonx.dialects.checks import require_types
 from tritonx.dialects.tt.base import declared_num_warps, enclosing
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.constraints import I32_ARRAY, require
 from tritonx.ir.operations import op_definition
-from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.linear.bits import is_power_of_two
 
 if TYPE_CHECKING:
@@ -157,9 +157,7 @@ class WarpSpecializePartitionsOp(GpuOp):
         captured = tuple(self.operand_types)
         for index, region in enumerate(self.regions):
             require(region.blocks, f"partition {index} to have at least one block")
-            if tuple(region.blocks[0].arg_types) != captured:
-                wanted = AttributeWriter().types(captured)
-                require(False, f"partition {index} to take the captures' types, ({wanted})")
+            require_types(region.blocks[0].arg_types, captured, f"partition {index}'s arguments")
 
 
 @op_definition
@@ -174,11 +172,9 @@ class WarpYieldOp(GpuOp):
     def verify_rules(self) -> None:
         parent = self.parent_op()
         require(type(parent) is WarpSpecializeOp, "to end the default region of a warp_specialize")
-        wanted = tuple(cast(WarpSpecializeOp, parent).result_types)
-        if tuple(self.operand_types) != wanted:
-            require(
-                False, f"the types of the parent's results, ({AttributeWriter().types(wanted)})"
-            )
+        require_types(
+            self.operand_types, cast(WarpSpecializeOp, parent).result_types, "the operands"
+        )
 
 
 @op_definition

@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
 from xdsl.ir import Attribute
 
 from tritonx.dialects.encodings.fields import read_struct, spell_struct
+from tritonx.dialects.keywords import WordAttr
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.dialects.tt.types import AnyTensorDescType
 from tritonx.ir.attributes import Record
@@ -34,34 +35,18 @@ class TensorDescIm2ColType(AnyTensorDescType):
         require(len(self.shape) == 2, f"a block of rank 2, found rank {len(self.shape)}")
 
 
-class _KeywordAttr(Record):
-    KINDS: ClassVar[tuple[str, ...]]
-
-    kind: str
-
-    @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
-        reader.expect("<")
-        kind = reader.choice(cls.KINDS)
-        reader.expect(">")
-        return cls(kind)
-
-    def spell(self, writer: AttributeWriter) -> str:
-        return f"<{self.kind}>"
-
-
-class LoadReductionAttr(_KeywordAttr):
+class LoadReductionAttr(WordAttr):
     """`#ttng.redOp<max>`"""
 
     name = "ttng.redOp"
-    KINDS: ClassVar[tuple[str, ...]] = ("min", "max")
+    WORDS: ClassVar = ("min", "max")
 
 
-class BlockRepOrderAttr(_KeywordAttr):
+class BlockRepOrderAttr(WordAttr):
     """`#ttng.blockRepOrder<kThenMn>`"""
 
     name = "ttng.blockRepOrder"
-    KINDS: ClassVar[tuple[str, ...]] = ("mnThenK", "kThenMn")
+    WORDS: ClassVar = ("mnThenK", "kThenMn")
 
 
 class CachePolicyAttr(Record):

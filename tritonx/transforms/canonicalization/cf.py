@@ -6,7 +6,7 @@ from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, cf, ub
-from tritonx.dialects.cf import Edge
+from tritonx.dialects.branching import BranchingOp, Edge
 from tritonx.ir.internals import successors_of, users_of, uses_of
 from tritonx.ir.types import bit_width
 from tritonx.transforms.canonicalization.constants import bool_constant, int_of
@@ -88,7 +88,7 @@ def _known_case(op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
 
 
 @RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
-def _skip_forwarders(op: cf.BranchingOp, rewriter: PatternRewriter) -> None:
+def _skip_forwarders(op: BranchingOp, rewriter: PatternRewriter) -> None:
     edges = op.edges()
     if (shortened := [*map(_past_forwarder, edges)]) != edges:
         set_edges(rewriter, op, shortened)
@@ -133,7 +133,7 @@ def _avoid_unreachable(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
 
 
 @RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
-def _uniform_arguments(op: cf.BranchingOp, rewriter: PatternRewriter) -> None:
+def _uniform_arguments(op: BranchingOp, rewriter: PatternRewriter) -> None:
     for block in successors_of(op):
         if block.args and _only_branch_to(block) is None:
             forward_uniform_arguments(rewriter, block)

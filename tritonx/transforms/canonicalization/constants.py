@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tritonx.dialects import arith, ub
+from tritonx.dialects.arith.constant import integer_behind
 from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, int_attr
 from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of
@@ -24,25 +25,32 @@ def is_poison(value: SSAValue) -> bool:
     return constant_of(value) is ub.POISON
 
 
-def _uniform(value: SSAValue, kind: type[IntegerAttr[Any] | FloatAttr[Any]]) -> Any:
+def uniform_of(value: SSAValue) -> Any:
+    """The number that a constant scalar is, or that fills a constant tensor; otherwise None."""
     constant = constant_of(value)
-    scalar: Any = constant.splat if type(constant) is DenseAttr else constant
+    if type(constant) is DenseAttr:
+        return constant.splat
+    return None if constant is ub.POISON else constant
+
+
+def _number_of(value: SSAValue, kind: type[IntegerAttr[Any] | FloatAttr[Any]]) -> Any:
+    scalar = uniform_of(value)
     return scalar.value.data if type(scalar) is kind else None
 
 
 def int_of(value: SSAValue) -> int | None:
     """The signed value of an integer constant or splat, so `true` is -1."""
-    return _uniform(value, IntegerAttr)
+    return _number_of(value, IntegerAttr)
 
 
 def scalar_int_of(value: SSAValue) -> int | None:
-    constant = constant_of(value)
-    return constant.value.data if type(constant) is IntegerAttr else None
+    constant = integer_behind(value)
+    return None if constant is None else constant.value.data
 
 
 def float_of(value: SSAValue) -> float | None:
     """The value of a float constant or splat."""
-    return _uniform(value, FloatAttr)
+    return _number_of(value, FloatAttr)
 
 
 def is_one(value: SSAValue) -> bool:
@@ -56,11 +64,14 @@ def negation_of(condition: SSAValue) -> SSAValue | None:
     return op.lhs if type(op) is arith.XOrIOp and int_of(op.rhs) == -1 else None
 
 
+def filled(type: Attribute, scalar: Scalar) -> arith.ConstantOp:
+    """The scalar itself, or a splat of it."""
+    return arith.ConstantOp(scalar if element_of(type) is type else DenseAttr(type, (scalar,)))
+
+
 def int_constant(number: int, type: Attribute) -> arith.ConstantOp:
     """The wrapped number, or a splat of it."""
-    element = element_of(type)
-    scalar = int_attr(number, element)
-    return arith.ConstantOp(scalar if element is type else DenseAttr(type, (scalar,)))
+    return filled(type, int_attr(number, element_of(type)))
 
 
 def bool_constant(truth: bool) -> arith.ConstantOp:

@@ -1,10 +1,8 @@
 """Folds and patterns of `tt`: views of constants and of other views, and constant masks."""
 
-from math import copysign
 from typing import Any
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.exceptions import VerifyException
 
@@ -13,33 +11,24 @@ from tritonx.dialects.tt.inference import expanded
 from tritonx.ir.constants import (
     UNIT,
     DenseAttr,
-    Scalar,
     float_attr,
     int_array,
-    int_attr,
     ints_of,
 )
 from tritonx.ir.internals import defining_op
 from tritonx.ir.signature import OPERAND_SEGMENTS
-from tritonx.ir.types import bit_width, element_count, element_of, is_tensor
+from tritonx.ir.types import bit_width, element_count, element_of
+from tritonx.transforms.canonicalization.constants import (
+    constant_of,
+    filled,
+    float_of,
+    int_constant,
+    int_of,
+    uniform_of,
+)
 from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
 
 RULES = Rules()
-
-
-def _constant(value: SSAValue) -> Attribute | None:
-    op = defining_op(value)
-    return op.value if type(op) is arith.ConstantOp else None
-
-
-def _uniform_constant(value: SSAValue | None) -> Any:
-    """The number that a constant scalar is, or that fills a constant tensor."""
-    constant = None if value is None else _constant(value)
-    return constant.splat if type(constant) is DenseAttr else constant
-
-
-def _filled(result: Attribute, number: Scalar) -> arith.ConstantOp:
-    return arith.ConstantOp(DenseAttr(result, (number,)) if is_tensor(result) else number)
 
 
 @RULES.fold(tt.BitcastOp, tt.FpToFpOp, tt.BroadcastOp)
@@ -49,23 +38,22 @@ def _same_type(op: tt.BitcastOp | tt.FpToFpOp | tt.BroadcastOp) -> Folded:
 
 @RULES.fold(tt.FpToFpOp)
 def _converted_zero(op: tt.FpToFpOp) -> Folded:
-    number, element = _uniform_constant(op.src), element_of(op.result.type)
-    if type(number) is not FloatAttr or number.value.data != 0:
+    number, element = float_of(op.src), element_of(op.result.type)
+    if number is None or number != 0:
         return None
     has_signed_zero = not element.name.endswith("FNUZ")
-    zero = copysign(0.0, number.value.data) if has_signed_zero else 0.0
-    return _filled(op.result.type, float_attr(zero, element))
+    zero = number if has_signed_zero else 0.0
+    return filled(op.result.type, float_attr(zero, element))
 
 
 @RULES.fold(tt.AddPtrOp, "tt.advance")
 def _zero_offsets(op: Any) -> Folded:
-    numbers = map(_uniform_constant, op.operands[1:])
-    return op.ptr if all(type(n) is IntegerAttr and n.value.data == 0 for n in numbers) else None
+    return op.ptr if all(int_of(offset) == 0 for offset in op.operands[1:]) else None
 
 
 @RULES.fold(tt.MakeRangeOp)
 def _range_of_one(op: tt.MakeRangeOp) -> Folded:
-    return _filled(op.result.type, op.start) if element_count(op.result.type) == 1 else None
+    return filled(op.result.type, op.start) if element_count(op.result.type) == 1 else None
 
 
 @RULES.fold(tt.ReshapeOp)
@@ -87,13 +75,13 @@ def _transposes(op: tt.TransOp) -> Folded:
 
 @RULES.fold(tt.SplatOp, tt.BroadcastOp, tt.TransOp)
 def _view_of_uniform_constant(op: tt.SplatOp | tt.BroadcastOp | tt.TransOp) -> Folded:
-    number = _uniform_constant(op.src)
-    return None if number is None else _filled(op.result.type, number)
+    number = uniform_of(op.src)
+    return None if number is None else filled(op.result.type, number)
 
 
 @RULES.fold(tt.ExpandDimsOp, tt.ReshapeOp)
 def _reshaped_constant(op: tt.ExpandDimsOp | tt.ReshapeOp) -> Folded:
-    if type(constant := _constant(op.src)) is not DenseAttr:
+    if type(constant := constant_of(op.src)) is not DenseAttr:
         return None
     return arith.ConstantOp(DenseAttr(op.result.type, constant.elements))
 
@@ -154,8 +142,8 @@ def _reshape_of_view(op: tt.ReshapeOp, rewriter: PatternRewriter) -> None:
 
 
 def _constant_mask(mask: SSAValue | None) -> bool | None:
-    number = _uniform_constant(mask)
-    return None if number is None else number.value.data != 0
+    number = None if mask is None else int_of(mask)
+    return None if number is None else number != 0
 
 
 @RULES.pattern(tt.LoadOp)
@@ -192,13 +180,13 @@ def _pointer_through_integer(op: tt.IntToPtrOp, rewriter: PatternRewriter) -> No
 def _address_plus_constant(op: tt.IntToPtrOp, rewriter: PatternRewriter) -> None:
     """Turns a whole number of elements, added in bytes, into a `tt.addptr`."""
     add = defining_op(op.src)
-    if type(add) is not arith.AddIOp or (added := _uniform_constant(add.rhs)) is None:
+    if type(add) is not arith.AddIOp or (added := int_of(add.rhs)) is None:
         return
     element_bytes = max(1, bit_width(_pointer(op.result).pointee) // 8)
-    elements, spare_bytes = divmod(added.value.data, element_bytes)
+    elements, spare_bytes = divmod(added, element_bytes)
     if not spare_bytes:
         base = insert_before(rewriter, copy_op(op, [add.lhs]), op)
-        offset = insert_before(rewriter, _filled(op.src.type, int_attr(elements, added.type)), op)
+        offset = insert_before(rewriter, int_constant(elements, op.src.type), op)
         replace(rewriter, op, tt.AddPtrOp(base.result, offset.result))
 
 

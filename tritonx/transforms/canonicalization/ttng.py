@@ -4,10 +4,10 @@ from typing import Any
 
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, ttng
+from tritonx.dialects import ttng
 from tritonx.dialects.tt.base import num_ctas
-from tritonx.ir.constants import FALSE, int_attr
-from tritonx.ir.internals import defining_op
+from tritonx.ir.constants import int_attr
+from tritonx.transforms.canonicalization.constants import int_of
 from tritonx.transforms.rewriting import Rules
 
 RULES = Rules()
@@ -26,7 +26,7 @@ def _erase_if_predicate_is_false(op: Any, rewriter: PatternRewriter) -> None:
     # A token still orders other ops, and `deps` still keeps buffers alive.
     if op.pred is None or op.results or (type(op) is ttng.WaitBarrierOp and op.deps):
         return
-    if type(constant := defining_op(op.pred)) is arith.ConstantOp and constant.value == FALSE:
+    if int_of(op.pred) == 0:
         rewriter.erase(op)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute
 from xdsl.rewriter import Rewriter
 
 from tritonx.dialects import llvm, tt
+from tritonx.dialects.functions import find_symbol
 from tritonx.dialects.llvm.attributes import LinkageAttr
-from tritonx.dialects.llvm.symbols import symbol_for
 from tritonx.ir.constants import int_array
 from tritonx.ir.internals import operands_of, ops_under
 from tritonx.ir.signature import OPERAND_SEGMENTS
@@ -58,7 +58,7 @@ def _lower_return(op: tt.ReturnOp, converter: Converter) -> None:
 
 
 def _lower_call(op: tt.CallOp, converter: Converter) -> None:
-    callee: Operation = symbol_for(op, op.callee)
+    callee = find_symbol(op, op.callee)
     if type(callee) is llvm.FuncOp:
         arguments = [*map(converter.lowered, operands_of(op))]
         entries = {"callee": op.callee, OPERAND_SEGMENTS: int_array((len(arguments), 0))}

@@ -1,7 +1,7 @@
 // RUN: tritonx-opt %s -split-input-file -verify-diagnostics
 
 tt.func @f(%i: i32) {
-  // expected-error @below {{expected values of the types (f32) for successor 0}}
+  // expected-error @below {{expected the values for successor 0 to have the types (f32)}}
   cf.br ^next(%i : i32)
 ^next(%f: f32):
   tt.return

@@ -1,7 +1,7 @@
 // RUN: tritonx-opt %s -split-input-file -verify-diagnostics
 
 tt.func @f(%n: i32, %f: f32) {
-  // expected-error @below {{expected its scf.yield to pass values of the types (f32), found (i32)}}
+  // expected-error @below {{expected the values of its scf.yield to have the types (f32), found (i32)}}
   %0 = scf.for %i = %n to %n step %n iter_args(%a = %f) -> f32 : i32 {
     scf.yield %i : i32
   }
@@ -51,7 +51,7 @@ tt.func @f(%c: i1) {
 // -----
 
 tt.func @f(%c: i1) {
-  // expected-error @below {{expected second-region arguments of the types (i1), found ()}}
+  // expected-error @below {{expected the second region's arguments to have the types (i1), found ()}}
   %0 = scf.while : () -> i1 {
     scf.condition(%c) %c : i1
   } do {

@@ -323,7 +323,7 @@ module attributes {"ttg.num-warps" = 4 : i32} {
 
 module attributes {"ttg.num-warps" = 4 : i32} {
   tt.func @f() {
-    // expected-error @below {{expected one of none, local, global_read, global_write}}
+    // expected-error @below {{expected one of none, all, local, global_read, global_write}}
     ttg.barrier local|remote
     tt.return
   }
@@ -369,7 +369,7 @@ module attributes {"ttg.num-warps" = 4 : i32} {
     default {
       ttg.warp_yield
     }
-    // expected-error @below {{expected partition 0 to take the captures' types, (i32)}}
+    // expected-error @below {{expected partition 0's arguments to have the types (i32)}}
     partition0(%x: f32) num_warps(1) {
       ttg.warp_return
     } : (i32) -> ()
@@ -383,7 +383,7 @@ module attributes {"ttg.num-warps" = 4 : i32} {
   tt.func @f() {
     %0 = ttg.warp_specialize()
     default {
-      // expected-error @below {{expected the types of the parent's results, (i32)}}
+      // expected-error @below {{expected the operands to have the types (i32)}}
       ttg.warp_yield
     }
     partition0() num_warps(1) {
