@@ -97,9 +97,6 @@ class IfOp(_Choice):
             return ()
         return (self.else_region if truth.value.data else self.then_region,)
 
-    def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
-        return () if source.operation.parent_region() in self.regions_never_run() else tie.targets
-
     @classmethod
     def read(cls, reader: Reader) -> Self:
         condition = reader.resolve(reader.operand(), i1)

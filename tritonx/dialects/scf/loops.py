@@ -222,6 +222,10 @@ class WhileOp(TiedOp):
             return self._entering(source.index)
         return self._leaving(source.index - 1) if source.index else None
 
+    def regions_never_run(self) -> tuple[Region, ...]:
+        truth = integer_behind(operands_of(self.condition_op)[0])
+        return () if truth is None or truth.value.data else (self.after,)
+
     def _entering(self, slot: int) -> Tie:
         sources = operand_uses(self)[slot], operand_uses(self.yield_op)[slot]
         return Tie(self, sources, (self.regions[0].block.args[slot],))

@@ -93,6 +93,23 @@ tt.func @used_only_where_nothing_runs(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
   tt.return
 }
 
+// CHECK-LABEL: @used_only_in_a_while_that_never_enters
+// CHECK: math.exp %arg0
+tt.func @used_only_in_a_while_that_never_enters(%x: !A, %p: !PtrA, %lo: i32, %hi: i32) {
+  %false = arith.constant false
+  %r = scf.for %i = %lo to %hi step %hi iter_args(%u = %x) -> !A : i32 {
+    %next = math.exp %u : !A
+    scf.yield %next : !A
+  }
+  scf.while : () -> () {
+    scf.condition(%false)
+  } do {
+    tt.store %p, %r : !PtrA
+    scf.yield
+  }
+  tt.return
+}
+
 tt.func private @second(%ignored: !A, %y: !A) -> !A {
   tt.return %y : !A
 }
