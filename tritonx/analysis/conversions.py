@@ -9,6 +9,8 @@ from tritonx.dialects.encodings import layout_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import BLOCK, HARDWARE, LANE, REGISTER, WARP, is_permutation
 
+__all__ = ["ConversionKind", "conversion_kind"]
+
 _MAX_EXCHANGES = 1
 """Beyond this, Triton finds shuffles slower than shared memory."""
 

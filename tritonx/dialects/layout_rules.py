@@ -12,6 +12,8 @@ from xdsl.traits import OpTrait
 
 from tritonx.ir.internals import operands_of
 
+__all__ = ["AnyLayout", "Elementwise", "LayoutRule", "SameLayout"]
+
 
 @dataclass(frozen=True)
 class LayoutRule(OpTrait):

@@ -31,6 +31,8 @@ from tritonx.ir.types import bit_width, is_float, shape_of
 if TYPE_CHECKING:
     from xdsl.printer import Printer
 
+__all__ = ["DenseAttr", "float_attr", "int_attr"]
+
 Scalar = IntegerAttr[Any] | FloatAttr[Any]
 
 UNIT = UnitAttr()

@@ -28,6 +28,8 @@ from tritonx.ir import internals
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import create_op, operands_of, redirect_uses, type_of, uses_of
 
+__all__ = ["replace"]
+
 _OpT = TypeVar("_OpT", bound=Operation)
 
 IN_PLACE: tuple[()] = ()
