@@ -8,6 +8,7 @@ import pytest
 import tritonx
 from tests.wheel import LAYOUT_PASS, NO_TRITON, run_triton
 from tritonx.cli.main import main
+from tritonx.reports.quoting import quote_source
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
 HEADER = """
@@ -118,3 +119,26 @@ def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert re.search(r"(?m)^attention\w* +1 +0 +1 +1 +attention\.py:\d+ .*good\.ttgir$", out)
     assert "bad.ttgir:2:3: error: unknown op 'tt.fnuc'" in err
+
+
+@pytest.mark.parametrize("source", ["tensor<512xf32>", 'tensor<512xf32, "other">'])
+def test_a_conversion_without_a_known_layout_is_a_located_error(source):
+    with pytest.raises(tritonx.Error, match="expected a known layout") as raised:
+        explain_one(f"""
+          tt.func @f(%x: {source}) -> !B {{
+            %b = ttg.convert_layout %x : {source} -> !B loc("k.py":4:2)
+            tt.return %b : !B
+          }}""")
+    assert raised.value.position == tritonx.Position("k.py", 4, 2)
+
+
+def test_quotes_follow_edits_to_the_source(tmp_path):
+    source = tmp_path / "k.py"
+
+    def quoted(line):
+        return [*quote_source(tritonx.Position(str(source), line, 1), tmp_path / "k.ttgir")]
+
+    for text in ("x = 1", "y = 2"):
+        source.write_text(f"pass\n{text}\n")
+        assert quoted(2) == [f"      2 | {text}"]
+    assert quoted(0) == quoted(3) == []

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
-from tritonx.dialects import scf, tt
-from tritonx.ir.errors import Position
+from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.tt.base import enclosing, types_of
+from tritonx.ir.errors import Error, Position
+from tritonx.ir.internals import ops_under
+from tritonx.ir.locations import position_of
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bit_width, element_count, element_of, shape_of
 from tritonx.reports.layout_words import describe
@@ -60,7 +63,14 @@ class Explanation:
 
 
 def explain(module: ModuleOp) -> list[Explanation]:
-    """One for each conversion, in program order. The module is not changed."""
+    """One for each conversion, in program order. The module is not changed.
+
+    Raises `Error` if a conversion is from or to a tensor without a known layout.
+    """
+    for op in ops_under(module):
+        if type(op) is ttg.ConvertLayoutOp and not all(map(has_layout, types_of(op))):
+            message = f"{op.name}: expected a known layout on both sides, to explain it"
+            raise Error(message, position_of(op.location))
     found = list(verdicts(module))
     writer = Writer()
     writer.operation(module)
@@ -71,7 +81,7 @@ def _explanation(verdict: Verdict, writer: Writer) -> Explanation:
     op = verdict.conversion
     source: Any = op.src.type
     target: Any = op.result.type
-    around = _ancestors(op)
+    around = [*enclosing(op)]
     function = next((each for each in around if type(each) is tt.FuncOp), None)
     reason = reason_for(verdict)
     return Explanation(
@@ -93,10 +103,3 @@ def _kind(conversion: Any) -> ConversionKind:
     kind = conversion_kind(conversion.src.type, conversion.result.type)
     forced = conversion.force_warp_shuffle is not None and kind is ConversionKind.SHARED
     return ConversionKind.WARP if forced else kind
-
-
-def _ancestors(op: Operation) -> list[Any]:
-    found: list[Operation] = []
-    while (parent := op.parent_op()) is not None:
-        found.append(op := parent)
-    return found

@@ -8,6 +8,7 @@ from textwrap import wrap
 
 from tritonx.linear.tensors import BLOCK, WARP
 from tritonx.reports.layout_view import Holder, View, Window, conversion_note
+from tritonx.reports.quoting import printable
 
 _CELL_HEIGHT, _LINE_HEIGHT = 20, 18
 _DIGIT_WIDTH, _LETTER_WIDTH = 6, 7
@@ -104,5 +105,4 @@ def _box(x: int, y: int, width: int, height: int, colour: str) -> str:
 
 
 def _text(x: int, y: int, words: str) -> str:
-    printable = "".join(char if char.isprintable() else "?" for char in words)
-    return f'<text x="{x}" y="{y}">{escape(printable, quote=False)}</text>'
+    return f'<text x="{x}" y="{y}">{escape(printable(words), quote=False)}</text>'

@@ -1,8 +1,8 @@
 """Shows text from the input in a report."""
 
-import linecache
 import textwrap
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from tritonx.ir.errors import Position
@@ -16,10 +16,19 @@ def quote_source(position: Position | None, ir_file: Path) -> Iterator[str]:
         return
     for folder in (Path(), *ir_file.absolute().parents):
         if _is_file(path := folder / position.file):
-            if line := linecache.getline(str(path), position.line).strip():
+            if line := _line_of(path, position.line):
                 shortened = textwrap.shorten(line, WIDTH - 10, placeholder=" ...")
                 yield f"   {position.line:>4} | {shortened}"
             return
+
+
+def _line_of(path: Path, number: int) -> str:
+    """Not from `linecache`, which keeps every file for good and misses edits to it."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as lines:
+            return next(islice(lines, number - 1, None), "").strip()
+    except (OSError, ValueError):
+        return ""
 
 
 def _is_file(path: Path) -> bool:

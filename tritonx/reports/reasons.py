@@ -38,6 +38,7 @@ _NOUNS = {
     "ttg.async_copy_global_to_local": "pipelined load",
     "ttg.convert_layout": "conversion",
 }
+_NAMING_FIRST_LAYOUT = ("anchor", "loop-result", "argument")
 _TRITON_LIBRARY = ("triton", "language")
 
 
@@ -69,7 +70,7 @@ def reason_for(verdict: Verdict) -> Reason:
     if (consumer := verdict.consumer) is None:
         return Reason(cause, text, blamed)
     need = f"{_mention(consumer, _is_coalesced(consumer))} needs the second"
-    joined = f"{text}, and {need}" if "first layout" in text else f"{text}; {need} layout"
+    joined = f"{text}, and {need}" if cause in _NAMING_FIRST_LAYOUT else f"{text}; {need} layout"
     return Reason(cause, joined, (*blamed, consumer))
 
 

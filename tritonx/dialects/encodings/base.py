@@ -132,6 +132,11 @@ def contiguous_run(layout: LinearLayout) -> tuple[int, int]:
     return dim, run
 
 
+def has_layout(value_type: Attribute) -> bool:
+    """A valid tensor may have no encoding, or one that means nothing here."""
+    return isinstance(encoding_of(value_type), DistributedEncoding)
+
+
 def layout_of(tensor_type: Attribute) -> LinearLayout:
     """The linear layout of a tensor type that has a distributed encoding."""
     encoding = encoding_of(tensor_type)
