@@ -21,8 +21,15 @@ from tritonx.ir.internals import (
     used_value,
     users_of,
 )
+from tritonx.transforms.edges import (
+    branches_to,
+    drop_arguments,
+    forward_uniform_arguments,
+    incoming_values,
+    set_edges,
+)
 from tritonx.transforms.fingerprints import Fingerprints
-from tritonx.transforms.rewriting import replace_uses, set_uses
+from tritonx.transforms.rewriting import set_uses
 
 
 def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: bool) -> bool:
@@ -36,7 +43,7 @@ def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: b
                 changed = True
             for block in blocks_in(region)[1:]:
                 uniform = forward_uniform_arguments(rewriter, block)
-                changed |= _drop_arguments(rewriter, block, uniform)
+                changed |= drop_arguments(rewriter, block, uniform)
     return changed
 
 
@@ -51,52 +58,6 @@ def _branching_regions(root: Operation) -> list[Region]:
     return [each for op in ops for each in op.regions if each.first_block is not each.last_block]
 
 
-def set_edges(rewriter: PatternRewriter, op: BranchingOp, edges: Sequence[Edge]) -> None:
-    steering = tuple(operands_of(op))[: len(operands_of(op)) - sum(op.edge_sizes())]
-    op.operands = (*steering, *(value for edge in edges for value in edge.values))
-    op.successors = [edge.block for edge in edges]
-    op.set_edge_sizes([len(edge.values) for edge in edges])
-    rewriter.notify_op_modified(op)
-
-
-def forward_uniform_arguments(rewriter: PatternRewriter, block: Block) -> list[BlockArgument]:
-    """Replaces the uses of each argument that gets one value on all edges, and lists those."""
-    uniform: list[BlockArgument] = []
-    for argument, values in zip(block.args, _incoming(block)):
-        if all(value is values[0] for value in values) and values[0].owner is not block:
-            replace_uses(rewriter, argument, values[0])
-            uniform.append(argument)
-    return uniform
-
-
-def _branches_to(block: Block) -> list[BranchingOp] | None:
-    """None if it is not known how one of them passes values."""
-    branches: list[Any] = list(dict.fromkeys(use.operation for use in block.uses))
-    return branches if all(isinstance(op, BranchingOp) for op in branches) else None
-
-
-def _incoming(block: Block) -> list[tuple[SSAValue, ...]]:
-    """The values that each argument gets; nothing if they are not all known."""
-    branches = (_branches_to(block) if block.args else None) or ()
-    return list(
-        zip(*(edge.values for op in branches for edge in op.edges() if edge.block is block))
-    )
-
-
-def _drop_arguments(rewriter: PatternRewriter, block: Block, doomed: Collection[SSAValue]) -> bool:
-    kept = [argument for argument in block.args if argument not in doomed]
-    if len(kept) == len(block.args):
-        return False
-    for op in _branches_to(block) or ():
-        edges = [
-            Edge(to, [values[each.index] for each in kept] if to is block else values)
-            for to, values in op.edges()
-        ]
-        set_edges(rewriter, op, edges)
-    set_arguments(block, kept)
-    return True
-
-
 def _erase_unreachable_blocks(region: Region) -> bool:
     reachable = set(reachable_blocks(region))
     unreachable = [block for block in blocks_in(region) if block not in reachable]
@@ -108,7 +69,7 @@ def _erase_unreachable_blocks(region: Region) -> bool:
 def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
     """Erases block arguments that feed only each other, with the ops between them."""
     blocks = blocks_in(region)
-    incoming = {a: values for b in blocks[1:] for a, values in zip(b.args, _incoming(b))}
+    incoming = {a: values for b in blocks[1:] for a, values in zip(b.args, incoming_values(b))}
     if not incoming:
         return False
     ops = [op for block in blocks for op in ops_in(block)]
@@ -122,7 +83,7 @@ def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
             removable.remove(value.op)
             pending += _needed_by(value.op, incoming)
     for block in blocks:
-        _drop_arguments(rewriter, block, incoming)
+        drop_arguments(rewriter, block, incoming)
     for op in reversed(ops):
         if op in removable:
             rewriter.erase(op, safe_erase=False)
@@ -179,7 +140,7 @@ def _merge(rewriter: PatternRewriter, blocks: Sequence[Block]) -> bool:
             is_local = values[0].owner is leader or values[0].owner.parent is leader
             if not is_local and any(value is not values[0] for value in values):
                 differences[values].append(uses[0])
-    branches = [_branches_to(block) for block in blocks]
+    branches = [branches_to(block) for block in blocks]
     if None in branches:
         return False
     for values, uses in differences.items():

@@ -10,7 +10,7 @@ from tritonx.dialects.branching import BranchingOp, Edge
 from tritonx.ir.internals import successors_of, users_of, uses_of
 from tritonx.ir.types import bit_width
 from tritonx.transforms.canonicalization.constants import bool_constant, int_of
-from tritonx.transforms.regions import forward_uniform_arguments, set_edges
+from tritonx.transforms.edges import forward_uniform_arguments, set_edges
 from tritonx.transforms.rewriting import (
     Rules,
     inline_before,
