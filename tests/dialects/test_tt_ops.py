@@ -1,7 +1,7 @@
 """The constructors and the effects of `tt`'s ops, and what marks a module as older."""
 
 import pytest
-from xdsl.dialects.builtin import f32, i32
+from xdsl.dialects.builtin import StringAttr, f32, i32
 from xdsl.ir import Attribute, Block, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
@@ -106,3 +106,18 @@ def test_older_spellings_are_noticed_and_kept(body: str, argument: str, is_older
     printed = print_module(module)
     assert argument in printed
     assert body.replace("%p", "%arg0") in printed
+
+
+def test_a_call_follows_edits_to_the_module():
+    module = parse_module(
+        "tt.func @f() { tt.call @g() : () -> () tt.return } tt.func @g() { tt.return }", "k.mlir"
+    )
+    (call,) = (op for op in ops_under(module) if isinstance(op, tt.CallOp))
+    old, new = call.function(), tt.FuncOp("g", [])
+    assert old is not None and old.sym_name.data == "g"
+    old.detach()
+    assert call.function() is None
+    module.body.block.add_op(new)
+    assert call.function() is new
+    new.sym_name = StringAttr("h")
+    assert call.function() is None

@@ -60,7 +60,9 @@ class ConcatOp(Op):
         require(len(set(self.operand_types)) == 1, "one or more operands of one type")
         tile, whole = self.sources[0].type, self.result.type
         require(len(shape_of(tile)) == len(shape_of(whole)), "a result of the operands' rank")
-        fits = all(part <= size for part, size in zip(shape_of(tile), shape_of(whole)))
+        fits = all(
+            part > 0 and size % part == 0 for part, size in zip(shape_of(tile), shape_of(whole))
+        )
         fills = element_count(tile) * len(self.sources) == element_count(whole)
         require(fits and fills, "operands that tile the result")
 

@@ -12,7 +12,13 @@ from typing import ParamSpec, TypeVar, cast
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
-from tritonx.dialects.encodings.base import DistributedEncoding, Encoding, layout_of, register_order
+from tritonx.dialects.encodings.base import (
+    DistributedEncoding,
+    Encoding,
+    has_layout,
+    layout_of,
+    register_order,
+)
 from tritonx.dialects.encodings.blocked import BlockedEncoding
 from tritonx.dialects.encodings.derived import DotOperandEncoding, SliceEncoding
 from tritonx.dialects.encodings.linear import GenericLinearEncoding, LinearEncoding
@@ -152,7 +158,8 @@ def infer_fp4_to_fp(
 
 def is_expensive_view(src_type: Attribute, dst_type: Attribute) -> bool:
     """Whether a reshape that may reorder elements still has to move data."""
-    return not _copies_match(layout_of(src_type), layout_of(dst_type))
+    known = has_layout(src_type) and has_layout(dst_type)
+    return not (known and _copies_match(layout_of(src_type), layout_of(dst_type)))
 
 
 def _copies_match(source: LinearLayout, target: LinearLayout) -> bool:

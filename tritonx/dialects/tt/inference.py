@@ -7,10 +7,12 @@ from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings import DistributedEncoding, SliceEncoding, layout_of
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_join, infer_reshape, infer_split, infer_trans
 from tritonx.ir.constraints import require
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, element_of, encoding_of, shape_of, tensor_type, with_encoding
+from tritonx.linear.tensors import REGISTER
 
 
 def expanded(source: Attribute, axis: int) -> TensorType:
@@ -88,11 +90,11 @@ def require_equivalent(
     With `ignore_copies`, registers that only repeat another do not count.
     """
     both = found, wanted
-    comparable = all(isinstance(encoding_of(each), DistributedEncoding) for each in both)
+    comparable = all(map(has_layout, both))
     if found != wanted and comparable and with_encoding(found, encoding_of(wanted)) == wanted:
         layouts = [layout_of(each) for each in both]
         if ignore_copies:
-            layouts = [layout.without_broadcast("register") for layout in layouts]
+            layouts = [layout.without_broadcast(REGISTER) for layout in layouts]
         if layouts[0] == layouts[1]:
             return
     require_type(found, wanted, role)

@@ -12,6 +12,7 @@ from tritonx.dialects.encodings import (
     layout_of,
     unique_elements_per_thread,
 )
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import (
     infer_join,
     infer_reshape,
@@ -22,6 +23,7 @@ from tritonx.dialects.encodings.inference import (
 from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, SameLayout, WithinThreads
 from tritonx.ir.constants import ints_of
 from tritonx.ir.types import encoding_of, shape_of, with_encoding
+from tritonx.linear.tensors import REGISTER
 
 
 def _sliced(op: Any, encoding: Any) -> Attribute:
@@ -29,8 +31,9 @@ def _sliced(op: Any, encoding: Any) -> Attribute:
 
 
 def _unsliced(op: Any, encoding: Attribute) -> Attribute | None:
-    matches = isinstance(encoding, SliceEncoding) and encoding.dim == op.axis.value.data
-    return encoding.parent if isinstance(encoding, SliceEncoding) and matches else None
+    if isinstance(encoding, SliceEncoding) and encoding.dim == op.axis.value.data:
+        return encoding.parent
+    return None
 
 
 class ReduceLayout(LayoutRule):
@@ -64,8 +67,10 @@ class BroadcastLayout(SameLayout, WithinThreads):
         """True if each thread already holds the elements that it would repeat."""
         held, needed = op.src.type, with_encoding(op.src.type, result_encoding)
         return held == needed or (
-            layout_of(held).without_broadcast("register")
-            == layout_of(needed).without_broadcast("register")
+            has_layout(held)
+            and has_layout(needed)
+            and layout_of(held).without_broadcast(REGISTER)
+            == layout_of(needed).without_broadcast(REGISTER)
         )
 
 
@@ -122,6 +127,8 @@ class CatLayout(LayoutRule):
     def is_free(self, op: Any, result_encoding: Attribute) -> bool:
         """The order is unspecified, so any layout will do that holds as many in each thread."""
         wanted = with_encoding(op.result.type, result_encoding)
+        if not (has_layout(wanted) and has_layout(op.lhs.type)):
+            return False
         return unique_elements_per_thread(wanted) == 2 * unique_elements_per_thread(op.lhs.type)
 
 

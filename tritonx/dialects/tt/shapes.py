@@ -1,7 +1,6 @@
 """Ops that make a tensor, or give its elements another shape."""
 
 from collections.abc import Sequence
-from math import prod
 
 from xdsl.dialects.builtin import TensorType, UnitAttr, i32
 from xdsl.ir import Attribute, SSAValue
@@ -173,7 +172,7 @@ class CatOp(_PairOp):
 
     def verify_rules(self) -> None:
         count = 2 * element_count(self.lhs.type)
-        require(prod(shape_of(self.result.type)) == count, f"a result of {count} elements")
+        require(element_count(self.result.type) == count, f"a result of {count} elements")
 
 
 @op_definition

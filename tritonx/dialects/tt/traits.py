@@ -17,7 +17,7 @@ class SameShape(OpTrait):
 
     def verify(self, op: Operation) -> None:
         shapes = {shape_of(found) if is_tensor(found) else None for found in types_of(op)}
-        require(len(shapes) <= 1, "the same shape for all operands and results")
+        require(len(shapes) <= 1, "operands and results that agree in shape")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class SameEncoding(OpTrait):
         if operands_of(op) and encodings[0] is not None:
             require(
                 all(encoding in (encodings[0], None) for encoding in encodings),
-                "the same encoding for all operands and results",
+                "operands and results that agree in encoding",
             )
 
 
@@ -41,5 +41,5 @@ class SameElement(OpTrait):
         elements = [*map(element_of, types_of(op))]
         require(
             all(element == elements[0] for element in elements),
-            "the same element type for all operands and results",
+            "operands and results that agree in element type",
         )

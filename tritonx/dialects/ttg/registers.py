@@ -16,6 +16,7 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 
 from tritonx.dialects.encodings import DistributedEncoding, equivalent, layout_of
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
 from tritonx.dialects.encodings.memory import PARTITION
 from tritonx.dialects.tt.elementwise import EffectsUnlessPure
@@ -52,7 +53,7 @@ class ConvertLayoutOp(GpuOp):
 
     def _stays_in_warp(self) -> bool:
         source, result = self.src.type, self.result.type
-        if encoding_of(source) is None or encoding_of(result) is None:
+        if not (has_layout(source) and has_layout(result)):
             return False
         origins = layout_of(result).invert_and_compose(layout_of(source))
         return origins.quotient((BLOCK, WARP)) is not None

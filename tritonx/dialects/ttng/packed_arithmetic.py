@@ -6,7 +6,8 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def, var_operand_def
 from xdsl.traits import Pure
 
-from tritonx.dialects.encodings import DistributedEncoding, equivalent, unique_elements_per_thread
+from tritonx.dialects.encodings import equivalent, unique_elements_per_thread
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.registers import doubled, unpacks_to
 from tritonx.ir.constraints import Keywords, Kind, require
@@ -61,8 +62,7 @@ class PackedArithOp(GpuOp):
             f"an instruction that exists, but no {kind} gives {element} from {', '.join(elements)}",
         )
         for value in (*self.inputs, self.result):
-            encoding = encoding_of(value.type)
-            require(isinstance(encoding, DistributedEncoding), "tensors with distributed encodings")
+            require(has_layout(value.type), "tensors with distributed encodings")
         lanes = 4 if element in _FP8 else 2
         require(
             unique_elements_per_thread(result) % lanes == 0,

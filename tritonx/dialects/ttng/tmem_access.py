@@ -11,6 +11,7 @@ from operator import or_
 from xdsl.ir import Attribute
 
 from tritonx.dialects.encodings import layout_of
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.tensor_memory import COLUMN_BITS, ROW
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.types import bit_width
@@ -40,6 +41,8 @@ class Packing(Enum):
 @lru_cache(maxsize=256)
 def access_packing(tensor: Attribute, view: MemDescType) -> Packing | None:
     """How a tensor of the view's shape moves to and from it; None if no instruction does that."""
+    if not has_layout(tensor):
+        return None
     held, memory = layout_of(tensor), view.layout
     # Each of a group's four warps reaches only its own quarter of the rows.
     if held.bases[WARP][:2] != memory.bases[ROW][5:7]:

@@ -8,18 +8,19 @@ from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects import llvm, tt
-from tritonx.dialects.encodings import DistributedEncoding, layout_of
+from tritonx.dialects.encodings import layout_of
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.llvm.types import SCALAR
 from tritonx.dialects.tt.base import MAX_TENSOR_ELEMENTS
 from tritonx.ir.types import (
     bit_width,
     element_count,
     element_of,
-    encoding_of,
     is_float,
     is_tensor,
     shape_of,
 )
+from tritonx.linear.tensors import REGISTER
 
 Index = tuple[int, ...]
 """An element's place in a tensor."""
@@ -45,7 +46,7 @@ def lowered_type(original: Attribute) -> Attribute | None:
     if not is_tensor(original):
         return scalar_type(original)
     element = scalar_type(element_of(original))
-    if element is None or not isinstance(encoding_of(original), DistributedEncoding):
+    if element is None or not has_layout(original):
         return None
     # Only Triton's own ops check their tensors; a signature or an `arith` op may name any.
     if element_count(original) > MAX_TENSOR_ELEMENTS:
@@ -61,6 +62,6 @@ def held_elements(original: Attribute) -> tuple[Index, ...]:
     """The element in each register of the first thread. Other threads' are these, shifted."""
     held: list[Index] = [(0,) * len(shape_of(original))]
     if is_tensor(original):
-        for basis in layout_of(original).without_broadcast("register").bases["register"]:
+        for basis in layout_of(original).without_broadcast(REGISTER).bases[REGISTER]:
             held += [tuple(map(xor, index, basis)) for index in held]
     return tuple(held)

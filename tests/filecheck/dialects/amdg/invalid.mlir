@@ -29,3 +29,11 @@ tt.func @f(%d: !tt.tensordesc<8x8xf32>, %i: i32) {
   %0 = amdg.update_tensor_descriptor %d add_offsets = [%i] : !tt.tensordesc<8x8xf32>
   tt.return
 }
+
+// -----
+
+tt.func @f(%v: tensor<4x4xf32>) {
+  // expected-error @below {{operands that tile the result}}
+  %0 = amdg.concat %v, %v, %v : tensor<4x4xf32>, tensor<4x4xf32>, tensor<4x4xf32> -> tensor<6x8xf32>
+  tt.return
+}

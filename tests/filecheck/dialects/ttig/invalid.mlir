@@ -9,7 +9,7 @@ tt.func @f(%p: !tt.ptr<f32>, %i: i32) {
 // -----
 
 tt.func @f(%v: tensor<8xf32>) {
-  // expected-error @below {{the same element type}}
+  // expected-error @below {{agree in element type}}
   %0 = ttig.broadcast %v : tensor<8xf32> -> tensor<16xf16>
   tt.return
 }
