@@ -227,8 +227,8 @@ def _call(b: Builder) -> list[Value]:
     result = replace(value.type, encoding=b.random_encoding(value.type.shape))
     b.line(f"tt.func private {name}({parameter}: {b.spell(value)}) -> {b.spell(result)} {{")
     with b.region():
-        # Keeps the argument live for Triton too, whose liveness looks into callees.
-        _print_value(b, parameter)
+        if b.choices.one_in(2):
+            _print_value(b, parameter)
         doubled = b.binary(_BINARY_OPS[result.element][0], parameter, parameter)
         b.line(f"tt.return {b.convert(doubled, result.encoding)} : {b.spell(result)}")
     b.line("}")
