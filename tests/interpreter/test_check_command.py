@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -37,6 +38,16 @@ def test_a_difference(capsys):
     ]
 
 
+@pytest.mark.parametrize("passes", [("canonicalize", "cse"), ("cse", "canonicalize")])
+def test_each_pipeline_runs_and_a_reciprocal_shows_in_the_last_bits(passes, tmp_path, capsys):
+    body = "%c = arith.constant 7.0 : f32\n%r = arith.divf %x, %c : f32"
+    text = function_text("%x: f32", body, "f32")
+    (tmp_path / "k").write_text(f'module attributes {{ttg.target = "cuda:90"}} {{\n{text}}}')
+    assert main(["check", "k", "-p", passes[0], "-p", passes[1]]) == 1
+    before, after = map(float, re.findall(r": +(\S+), from", capsys.readouterr().out))
+    assert after == pytest.approx(before, rel=2**-22)
+
+
 def test_a_run_that_observes_nothing_cannot_tell(capsys):
     assert main(["check", "idle", "idle"]) == 3
     assert capsys.readouterr().out.startswith("idle:1:1: cannot tell: nothing observable ran")
@@ -50,6 +61,7 @@ def test_a_run_that_observes_nothing_cannot_tell(capsys):
         (["x", "absent"], "cannot read absent"),
         (["x", "broken"], "broken:"),
         (["x", "-p", "no-such-pass"], "no-such-pass"),
+        (["x", "-p", "no-such-pass", "-p", "cse"], "no-such-pass"),
         (["x", "y", "--arg", "z=1"], "no argument is named 'z'"),
     ],
 )

@@ -27,7 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("before", metavar="BEFORE", help="a module, or - for standard input")
     parser.add_argument("after", metavar="AFTER", nargs="?", help="the module to compare it with")
-    parser.add_argument("-p", "--passes", help="make AFTER by running this pipeline on BEFORE")
+    parser.add_argument(
+        "-p",
+        "--passes",
+        action="append",
+        help="make AFTER by running this pipeline on BEFORE; repeat it to run several in order",
+    )
     parser.add_argument(
         "--arg",
         metavar="NAME=VALUE",
