@@ -1,5 +1,6 @@
 """What `check` counts as a difference, and when it cannot tell."""
 
+import numpy as np
 import pytest
 
 from tests.interpreter.snippets import function
@@ -69,6 +70,14 @@ def test_a_difference_has_both_values_and_places():
     assert (result.verdict, result.seed) == (Verdict.DIFFERENT, 9)
     assert (before.value, before.op, before.position.line) == ("1.5", "tt.store", 2)
     assert (after.value, after.position.line) == ("2.0", 3)
+
+
+def test_a_result_holds_plain_numbers():
+    result = _check([STORE_X], [STORE_Y], seed=np.int64(1), arguments={"arg4": np.int32(3)})
+    found = result.difference
+    numbers = [result.seed, result.trials, result.values, found.trial, *found.program_id]
+    assert {type(number) for number in numbers} == {int}
+    assert [type(value) for value in found.arguments.values()] == [float, float, int]
 
 
 def test_results_are_compared():

@@ -50,7 +50,7 @@ def check(
     """
     verify_module(before)
     verify_module(after)
-    return compare(before, after, seed, arguments or {}, kernel, trials, max_steps)
+    return compare(before, after, int(seed), arguments or {}, kernel, trials, max_steps)
 
 
 def compare(

@@ -48,7 +48,7 @@ class Outcome:
         for signal in self.world.signals:
             if signal.op.name == "tt.print":
                 given += [(signal.op, values) for values in signal.values or [np.True_]]
-        return ((op, values.size - np.count_nonzero(is_nan(values))) for op, values in given)
+        return ((op, values.size - int(np.count_nonzero(is_nan(values)))) for op, values in given)
 
     def address(self, address: int, size: int) -> str:
         arguments, index = entry_of(self.function).args, argument_at(address)
