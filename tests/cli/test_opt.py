@@ -79,13 +79,31 @@ def test_a_dump_log_keeps_its_banners_and_line_numbers(run: Run) -> None:
     assert (status, out) == (1, (BANNER + CLEAN) * 2 + BANNER)
     assert err.startswith(f"k.mlir:{log.count(chr(10)) + 5}:10: error: unknown op 'arith.addz'")
 
-    assert "needs -split-input-file" in run(dump + dump)[2]
+    assert "needs tritonx-opt -split-input-file" in run(dump + dump)[2]
 
 
 def test_a_truncated_dump_is_not_taken_for_chatter(run: Run) -> None:
     status, _, err = run(BANNER + CLEAN + BANNER + CLEAN[:60], "-split-input-file")
     assert status == 1
     assert err.startswith("k.mlir:11:")
+
+
+def test_a_cut_anywhere_in_a_dump_is_named(run: Run) -> None:
+    dump = (Path(__file__).parents[2] / "examples/kernels/softmax.ttgir").read_text()
+    start = dump.index("tt.func")
+    for cut in range(start, dump.rindex("loc("), 97):
+        status, _, err = run(dump[:cut])
+        assert status == 1
+        assert "truncated" in err.splitlines()[0], cut
+
+    head = "".join(dump.splitlines(keepends=True)[: dump.count("\n", 0, start) + 3])
+    lines = head.count("\n")
+    assert run(head)[2].startswith(f"k.mlir:{lines}:")
+    assert f"the input ends before the '{{' of line {lines - 2} is closed" in run(head)[2]
+
+
+def test_a_bracket_in_a_string_or_a_comment_is_no_sign_of_a_cut(run: Run) -> None:
+    assert "truncated" not in run('// {\nmodule attributes {a.b = "(\\"{"} { arith.nope }')[2]
 
 
 MISTAKES = {

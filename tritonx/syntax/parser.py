@@ -1,5 +1,7 @@
 """Reads a whole file into a verified module."""
 
+import re
+
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
@@ -9,10 +11,11 @@ from tritonx.ir.locations import file_location
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.reader import Reader
 from tritonx.syntax.context import new_context
-from tritonx.syntax.source import other_format, split_sections, without_chatter
+from tritonx.syntax.source import other_format, split_sections, unclosed_bracket, without_chatter
 from tritonx.syntax.verifier import find_fault
 
 _BYTE_ORDER_MARK = "\ufeff"
+_MISSING_LOCATION = re.compile(r"the location \S+ is never defined")
 
 
 def parse_module(
@@ -78,9 +81,27 @@ def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
         return ParseError(message, Position(reader.filename, reader.first_line, 1))
     sections = split_sections(reader.text[: reader.pos])
     if len(sections) > 1 and error.message.endswith("is already defined"):
-        message = f"{error.message}; a file of several sections needs -split-input-file"
+        message = f"{error.message}; a file of sections needs tritonx-opt -split-input-file"
         return ParseError(message, error.position, error.source_line)
-    return error
+    return with_truncation(error, reader)
+
+
+def with_truncation(error: ParseError, reader: Reader) -> ParseError:
+    """Says so if the text seems cut short. A dump then lacks its locations."""
+    last, last_line = reader.place(len(reader.text.rstrip()))
+    lacks_location = _MISSING_LOCATION.fullmatch(error.message)
+    if not lacks_location and error.position is not None and error.position.line < last.line:
+        return error
+    if (bracket := unclosed_bracket(reader.text)) is not None:
+        opening = f"the '{reader.text[bracket]}' of line {reader.place(bracket)[0].line}"
+        cause = f"the input ends before {opening} is closed, so it may be truncated"
+        if lacks_location:
+            return ParseError(cause, last, last_line)
+    elif lacks_location:
+        cause = "a dump defines its locations last, so it may be truncated"
+    else:
+        return error
+    return ParseError(f"{error.message}; {cause}", error.position, error.source_line)
 
 
 def _offset_of(op: Operation | None, reader: Reader) -> int:

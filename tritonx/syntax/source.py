@@ -12,6 +12,8 @@ _SIGN_OF_IR = re.compile(
     r'^[ \t]*+(?:[#!]\w|%\w|"\w+\.|\{-#|\}|module\b|\w+\.func\b)', re.MULTILINE
 )
 
+_BRACKET = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?|([({\[])|([)}\]])')
+
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
     r"\ABC\udcc0": "LLVM bitcode",
@@ -45,6 +47,17 @@ def other_format(text: str) -> str | None:
     return next(
         (name for sign, name in _OTHER_FORMATS.items() if re.search(sign, head, re.MULTILINE)), None
     )
+
+
+def unclosed_bracket(text: str) -> int | None:
+    """The offset of the innermost bracket that is still open where the text ends."""
+    opened: list[int] = []
+    for match in _BRACKET.finditer(text):
+        if match[1]:
+            opened.append(match.start())
+        elif match[2] and opened:
+            opened.pop()
+    return opened[-1] if opened else None
 
 
 def without_chatter(text: str) -> str:

@@ -282,7 +282,7 @@ class Reader(AttributeReader):
             return f"unknown op '{name}'"
         return (
             f"the op '{name}' is of the unknown dialect '{dialect}'; "
-            "such ops are read only in generic form, with -allow-unregistered-dialect"
+            "such ops are read only in generic form, by tritonx-opt -allow-unregistered-dialect"
         )
 
     def _custom_op(self) -> Operation:
