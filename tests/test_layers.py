@@ -73,3 +73,13 @@ def main_job_modules() -> set[str]:
 @pytest.mark.parametrize("name", ["triton", "numpy", "xdsl.dialects.arith", "xdsl.dialects.llvm"])
 def test_the_main_job_does_not_load(name: str, main_job_modules: set[str]) -> None:
     assert name not in main_job_modules
+
+
+def test_only_calling_check_needs_numpy() -> None:
+    loaded = modules_after(
+        "sys.modules['numpy'] = sys.modules['ml_dtypes'] = None\n"
+        "from tritonx import *\n"
+        "try: check(parse(''), parse(''))\n"
+        "except ModuleNotFoundError as error: print(error)"
+    )
+    assert '".[check]"' in loaded

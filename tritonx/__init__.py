@@ -36,10 +36,9 @@ if TYPE_CHECKING:
     from tritonx.reports.explain import explain
 else:
     _HOMES = {
-        "check": "interpreter",
         "explain": "reports.explain",
         "inside_triton": "hook",
-        **dict.fromkeys(("new_context", "parse", "run", "to_text", "verify"), "api"),
+        **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(
             ("Error", "ParseError", "PassError", "Position", "VerifyError"), "ir.errors"
         ),

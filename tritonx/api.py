@@ -1,5 +1,8 @@
 """The functions that `import tritonx` offers."""
 
+from importlib import import_module
+from typing import Any
+
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -30,7 +33,8 @@ def run(module: ModuleOp, passes: Passes, *, context: Context | None = None) -> 
     """Changes `module` in place and returns it. Raises `PassError` or `VerifyError`.
 
     `passes` is a pipeline such as `"tritongpu-remove-layout-conversions,cse"`, an xDSL
-    `ModulePass`, or a sequence of either. The module is verified first and after each pass.
+    `ModulePass`, its class, a `PassPipeline`, or a sequence of these. The module is verified first
+    and after each pass.
     """
     verify_module(module)
     run_passes(module, passes, new_context() if context is None else context)
@@ -41,3 +45,9 @@ def to_text(module: Operation, *, locations: bool = False, generic: bool = False
     """The text that Triton would print."""
     with collector_paused():
         return print_module(module, generic=generic, locations=locations)
+
+
+def check(before: ModuleOp, after: ModuleOp, **options: Any) -> Any:
+    """Runs both on the CPU and compares them: `tritonx.interpreter.check`, which needs NumPy."""
+    interpreter = import_module("tritonx.interpreter")  # Without NumPy, this says what to install.
+    return interpreter.check(before, after, **options)

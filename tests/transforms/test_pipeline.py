@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import pytest
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
+from xdsl.passes import ModulePass, PassPipeline
 
 import tritonx
 from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
+from tritonx.transforms.cse import CSEPass
 from tritonx.transforms.pipeline_text import NestedPass, name_of, parse_pipeline
 from tritonx.universe import UNIVERSE
 
@@ -63,6 +64,7 @@ def test_options(options: str, expected: dict[str, object]) -> None:
     [
         ("csee", "unknown pass 'csee'; did you mean 'cse'?"),
         ("cse{fast}", "cse has no option 'fast'; it takes none"),
+        ("canonicalize{max-iterations=3}", "no option 'max-iterations'; it takes older-triton"),
         (f"{LAYOUT}{{disable-remat}}", "did you mean 'disable-remat-splitting'?"),
         (f"{LAYOUT}{{disable-remat-splitting=2}}", "expected true or false"),
         (f"{INTEL}{{max-backward-remat-iterations=x}}", "expected an integer"),
@@ -118,3 +120,25 @@ def test_a_paused_collector_stays_paused() -> None:
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    "passes", [CSEPass, [CSEPass], PassPipeline((CSEPass(),)), ["", PassPipeline((CSEPass(),))]]
+)
+def test_classes_and_xdsls_pipelines_run(passes) -> None:
+    assert tritonx.to_text(tritonx.run(tritonx.parse(KERNEL), passes)).count("arith.addi") == 1
+
+
+@pytest.mark.parametrize(
+    "passes", [None, 3, b"cse", [print], int, NestedPass, PassPipeline((CSEPass(),), print)]
+)
+def test_what_cannot_run_is_a_pass_error(passes) -> None:
+    with pytest.raises(tritonx.PassError):
+        tritonx.run(tritonx.parse(KERNEL), passes)
+    with pytest.raises(tritonx.PassError, match="expected"), tritonx.inside_triton(passes):
+        pass
+
+
+def test_an_unknown_name_has_no_class() -> None:
+    with pytest.raises(tritonx.PassError, match="did you mean 'cse'"):
+        pass_class("csee")

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from io import TextIOWrapper
 
-from tritonx.ir.errors import Error
+from tritonx.ir.errors import Error, Invalid
 
 FAILURE = 1
 _INTERRUPTED = 130
@@ -39,7 +39,7 @@ def report(error: Error | str) -> None:
 
 def as_error(failure: Exception, filename: str | None = None) -> Error:
     """The diagnostic for any exception. `TRITONX_TRACEBACK=1` lets an unforeseen one through."""
-    if isinstance(failure, Error):
+    if isinstance(failure, Error) and not isinstance(failure, Invalid):
         return failure
     if os.environ.get("TRITONX_TRACEBACK"):
         raise failure

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.passes import ModulePass
 
 from tritonx.cli.files import STANDARD_STREAM
-from tritonx.ir.errors import Error
+from tritonx.ir.errors import Error, suggestion
 from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
 from tritonx.transforms.pipeline_text import (
     Defaults,
@@ -15,7 +15,6 @@ from tritonx.transforms.pipeline_text import (
     options_of,
     parse_pipeline,
     parse_value,
-    suggestion,
 )
 
 _SWITCHES = {

@@ -19,8 +19,8 @@
             return f"<{writer.attribute(self.pointee)}>"
 
 Records are interned, as in MLIR: equal ones are one object, so comparing and hashing are free.
-Fields must be hashable (tuples, not lists). `verify` runs once, when a record is first made, and
-raises xDSL's `VerifyException`.
+Fields must be hashable; lists become tuples. `verify` runs once, when a record is first made, and
+raises `Invalid`, which is an xDSL `VerifyException`.
 '''
 
 from __future__ import annotations
@@ -71,13 +71,21 @@ class _RecordMeta(ABCMeta):
                 return values[0][0]
             if named or len(values) != len(cls.FIELDS):
                 values = _bind(cls, values, named)
-            record = _LIVE_RECORDS.get((cls, values))
+            try:
+                record = _LIVE_RECORDS.get((cls, values))
+            except TypeError:
+                values = _without_lists(values)
+                record = _LIVE_RECORDS.get((cls, values))
             if record is None:
                 record = object.__new__(cls)
                 record.__dict__.update(zip(cls.FIELDS, values), data=values)
                 record.verify()
                 record = _LIVE_RECORDS.setdefault((cls, values), record)
             return record
+
+
+def _without_lists(value: Any) -> Any:
+    return tuple(map(_without_lists, value)) if type(value) in (list, tuple) else value
 
 
 def _bind(cls: _RecordMeta, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:

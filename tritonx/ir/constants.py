@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import struct
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     FloatAttr,
     FloatData,
+    IndexType,
     IntAttr,
     IntegerAttr,
     IntegerType,
@@ -24,9 +26,10 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BuiltinAttribute
 
 from tritonx.ir.attributes import Record
+from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import unchecked
 from tritonx.ir.interop import bridge
-from tritonx.ir.types import bit_width, is_float, shape_of
+from tritonx.ir.types import bit_width, element_count, element_of, is_float, shape_of
 
 if TYPE_CHECKING:
     from xdsl.printer import Printer
@@ -42,12 +45,27 @@ _DOUBLE_FRACTION_BITS = 52
 _ONE_NAN_FOR_EACH_SIGN = "f8E4M3FN"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096, typed=True)
 def int_attr(value: int, type: Attribute = i32) -> IntegerAttr[Any]:
-    """The integer or index constant, wrapped to the type's width.
+    """The integer or index constant. A signless type takes a value that fits with or without sign.
 
     As in xDSL, all but unsigned types hold their value as signed, so `true` is -1.
     """
+    if not isinstance(type, IntegerType | IndexType):
+        raise Invalid(f"expected an integer or index type, found {type}")
+    if not hasattr(value, "__index__"):
+        raise Invalid(f"expected an integer, found {value!r}")
+    value, width = operator.index(value), bit_width(type)
+    sign = type.signedness.data if isinstance(type, IntegerType) else Signedness.SIGNLESS
+    lowest, end = sign.value_range(width)
+    if not lowest <= value < max(end, 1):
+        raise Invalid(f"{value} is out of range for {type}")
+    return wrapped_int_attr(value, type)
+
+
+@lru_cache(maxsize=4096)
+def wrapped_int_attr(value: int, type: Attribute) -> IntegerAttr[Any]:
+    """The constant with the value's low bits."""
     width = bit_width(type)
     value &= (1 << width) - 1
     unsigned = isinstance(type, IntegerType) and type.signedness.data is Signedness.UNSIGNED
@@ -65,7 +83,11 @@ def bool_attr(value: bool) -> IntegerAttr[Any]:
 
 def float_attr(value: float, type: Attribute) -> FloatAttr[Any]:
     """The float constant, rounded to the type."""
-    return unchecked(FloatAttr, value=FloatData(cast(AnyFloat, type).round(value)), type=type)
+    if not is_float(type):
+        raise Invalid(f"expected a float type, found {type}")
+    if not hasattr(value, "__float__"):
+        raise Invalid(f"expected a number, found {value!r}")
+    return unchecked(FloatAttr, value=FloatData(type.round(float(value))), type=type)
 
 
 def float_from_bits(bits: int, type: Attribute) -> FloatAttr[Any]:
@@ -82,7 +104,7 @@ def float_from_bits(bits: int, type: Attribute) -> FloatAttr[Any]:
 
 
 def scalar_from_bits(bits: int, type: Attribute) -> Scalar:
-    return float_from_bits(bits, type) if is_float(type) else int_attr(bits, type)
+    return float_from_bits(bits, type) if is_float(type) else wrapped_int_attr(bits, type)
 
 
 def bits_of(scalar: Scalar) -> int:
@@ -123,10 +145,16 @@ class DenseAttr(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatible
     elements: tuple[Scalar, ...]
 
     @staticmethod
-    def of(type: Attribute, elements: Sequence[Scalar]) -> DenseAttr:
-        """The constant with these elements; a splat if all are the same."""
-        uniform = all(element == elements[0] for element in elements)
-        return DenseAttr(type, tuple(elements[:1] if uniform else elements))
+    def of(type: Attribute, elements: Sequence[Scalar | float]) -> DenseAttr:
+        """The constant with these attributes or numbers; a splat if there is one, or all agree."""
+        element, count = element_of(type), element_count(type)
+        if element is type:
+            raise Invalid(f"expected a tensor or vector type, found {type}")
+        if len(elements) not in (1, count):
+            raise Invalid(f"expected 1 or {count} elements, found {len(elements)}")
+        scalars = [_as_scalar(each, element) for each in elements]
+        uniform = all(scalar == scalars[0] for scalar in scalars)
+        return DenseAttr(type, tuple(scalars[:1] if uniform else scalars))
 
     @property
     def splat(self) -> Scalar | None:
@@ -138,6 +166,14 @@ class DenseAttr(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatible
 
     def print_builtin(self, printer: Printer) -> None:
         bridge().print_attribute(self, printer)
+
+
+def _as_scalar(value: Any, element: Attribute) -> Scalar:
+    if type(value) is not IntegerAttr and type(value) is not FloatAttr:
+        return float_attr(value, element) if is_float(element) else int_attr(value, element)
+    if value.type is not element and value.type != element:
+        raise Invalid(f"expected an element of type {element}, found {value}")
+    return value
 
 
 def constant_type(constant: Attribute) -> Attribute | None:

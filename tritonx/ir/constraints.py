@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, i1, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import AttrConstraint
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.constants import int_array, int_attr, ints_of
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell, spell_integers
 from tritonx.ir.text.literals import name_or_quoted, spell_scalar
 from tritonx.ir.text.number_reader import NUMBER, read_bare_number
@@ -27,7 +27,7 @@ _AttrT = TypeVar("_AttrT", bound=Attribute)
 def require(condition: object, expectation: str) -> None:
     """Fails verification unless `condition` holds. The message reads "expected <expectation>"."""
     if not condition:
-        raise VerifyException(f"expected {expectation}")
+        raise Invalid(f"expected {expectation}")
 
 
 class Kind(AttrConstraint[_AttrT], Generic[_AttrT]):
@@ -41,7 +41,7 @@ class Kind(AttrConstraint[_AttrT], Generic[_AttrT]):
 
     def verify(self, attr: Attribute, constraint_context: object) -> None:
         if not self.accepts(attr):
-            raise VerifyException(f"expected {self.description}, found {spell(attr)}")
+            raise Invalid(f"expected {self.description}, found {spell(attr)}")
 
     def mapping_type_vars(self, type_var_mapping: object) -> Self:
         return self
@@ -150,7 +150,7 @@ class Keywords(ShortForm[IntegerAttr[Any]]):
 
     def __getitem__(self, word: str) -> IntegerAttr[Any]:
         if word not in self._attributes:
-            raise ValueError(f"expected one of {', '.join(self._attributes)}, found {word!r}")
+            raise Invalid(f"expected one of {', '.join(self._attributes)}, found {word!r}")
         return self._attributes[word]
 
     def word(self, attribute: IntegerAttr[Any]) -> str:

@@ -1,5 +1,6 @@
 """The exceptions that tritonx raises."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
@@ -52,12 +53,27 @@ class PassError(Error):
     """A pipeline names an unknown pass or option, or a pass cannot run."""
 
 
-class FaultAt(VerifyException):
+class Invalid(VerifyError, VerifyException):
+    """What a constructor or a rule refuses. xDSL and our parser add the place to its message."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class FaultAt(Invalid):
     """Lets a verifier blame another op than its own, such as a terminator in its region."""
 
     def __init__(self, op: Operation, message: str) -> None:
         super().__init__(message)
         self.op = op
+
+
+def suggestion(name: str, known: Iterable[str], likeness: float = 0) -> str:
+    """`; did you mean ...?` with the nearest known name, unless it is less alike than that."""
+    from difflib import get_close_matches  # Only a mistake pays for this import.
+
+    nearest = get_close_matches(name, list(known), n=1, cutoff=likeness)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
 
 
 def _excerpt(line: str, index: int) -> str:

@@ -24,6 +24,7 @@ from xdsl.traits import IsolatedFromAbove, OpTrait
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import operands_of, successors_of
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.traits import Derivation, TypeRelation
@@ -109,7 +110,7 @@ class Groups:
         if self.segments is not None:
             found = op.properties.get(self.segments)
             if not isinstance(found, DenseArrayBase) or found.elt_type != i32:
-                raise VerifyException(f"expected the property '{self.segments}', an array of i32")
+                raise Invalid(f"expected the property '{self.segments}', an array of i32")
         sizes = self.sizes(op, count)
         fits = len(sizes) == len(self.all) and sum(sizes) == count
         if not fits or not all(
@@ -119,7 +120,7 @@ class Groups:
             names = [g.name + ("" if g.single else "?" if g.optional else "...") for g in self.all]
             wanted = f"the {self.noun}s ({', '.join(names)})" if names else f"no {self.noun}s"
             found = f"{self.segments} = {list(sizes)} for {count}" if self.segments else count
-            raise VerifyException(f"expected {wanted}, found {found}")
+            raise Invalid(f"expected {wanted}, found {found}")
         return sizes
 
 
@@ -209,11 +210,11 @@ class Signature:
             self.successors.checked_sizes(op, len(successors_of(op)))
         for name, value in op.properties.items():
             if name not in self.properties:
-                raise VerifyException(f"has no property '{name}'")
+                raise Invalid(f"has no property '{name}'")
             _check(self.properties[name].constr, value, "property", name, context)
         for name, prop in self.properties.items():
             if name not in op.properties and not isinstance(prop, OptionalDef):
-                raise VerifyException(f"expected the property '{name}'")
+                raise Invalid(f"expected the property '{name}'")
         for trait in self.traits:
             # The module's verifier sees to isolation, without a second walk over the regions.
             if type(trait) is not IsolatedFromAbove:
@@ -226,7 +227,7 @@ class Signature:
             for region in [next(remaining) for _ in range(size)]:
                 one_block = isinstance(definition, SingleBlockRegionDef | VarSingleBlockRegionDef)
                 if one_block and len(region.blocks) != 1:
-                    raise VerifyException(f"expected one block in the region '{name}'")
+                    raise Invalid(f"expected one block in the region '{name}'")
 
 
 def _check(
@@ -247,4 +248,4 @@ def _check(
         elif isinstance(constraint, BaseAttr):
             wanted = getattr(constraint.attr, "name", constraint.attr.__name__)
             reason = f"expected a {wanted}, found {spell(found)}"
-        raise VerifyException(f"{noun} '{name}': {reason}") from None
+        raise Invalid(f"{noun} '{name}': {reason}") from None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import OpTrait
-from xdsl.utils.exceptions import VerifyException
 
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell
 
 Derivation = tuple[str, str, Callable[[Attribute], Attribute] | None]
@@ -40,7 +40,7 @@ class SameType(TypeRelation):
         named = [(name, value.type) for name in self.names for value in values_named(op, name)]
         for name, found in named[1:]:
             if found is not named[0][1] and found != named[0][1]:
-                raise VerifyException(
+                raise Invalid(
                     f"expected '{name}' to have the type of '{named[0][0]}', "
                     f"{spell(named[0][1])}, found {spell(found)}"
                 )
@@ -68,7 +68,7 @@ class DerivedType(TypeRelation):
         ):
             wanted = self.derive(source.type)
             if target.type != wanted:
-                raise VerifyException(
+                raise Invalid(
                     f"expected '{self.target}' to have the type {spell(wanted)} "
                     f"to match '{self.source}', found {spell(target.type)}"
                 )

@@ -33,6 +33,10 @@ MLIR_NAMES = {xdsl_name: name for name, xdsl_name in XDSL_NAMES.items()}
 
 
 def pass_class(name: str) -> type[ModulePass]:
-    """The class of the pass with this name, in either spelling. Raises `KeyError`."""
+    """The class of the pass with this name, in either spelling. Raises `PassError`."""
+    if name not in _PASSES and name not in MLIR_NAMES:
+        from tritonx.ir.errors import PassError, suggestion  # `xdsl-opt` always loads this module.
+
+        raise PassError(f"unknown pass '{name}'{suggestion(name, PASS_NAMES)}")
     module, _, class_name = _PASSES[MLIR_NAMES.get(name, name)].partition(".")
     return getattr(import_module(f"{__name__}.{module}"), class_name)

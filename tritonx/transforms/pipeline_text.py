@@ -1,7 +1,6 @@
 """Reads MLIR's textual pipelines: `builtin.module(cse, tt.func(some-pass{rounds=2 verbose}))`."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
@@ -9,8 +8,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tritonx.ir.errors import PassError
-from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
+from tritonx.ir.errors import PassError, suggestion
+from tritonx.transforms import MLIR_NAMES, pass_class
 
 Defaults = dict[str, str]
 """For a pass's name, the options that it gets unless they are given."""
@@ -98,8 +97,6 @@ def _nested(inner: ModulePass, anchors: list[str]) -> ModulePass:
 
 def make_pass(name: str, options: str = "", defaults: Defaults | None = None) -> ModulePass:
     """The pass with options such as `rounds=2 verbose`. Raises `PassError`."""
-    if name not in PASS_NAMES and name not in MLIR_NAMES:
-        raise PassError(f"unknown pass '{name}'{suggestion(name, PASS_NAMES)}")
     return configured(pass_class(name), name, f"{(defaults or {}).get(name, '')} {options}")
 
 
@@ -110,7 +107,7 @@ def configured(cls: type[_T], name: str, options: str) -> _T:
     for match in _OPTION.finditer(options):
         key = (match[1] or match[0]).replace("_", "-")
         if key not in known:
-            hint = suggestion(key, known) or "; it takes none"
+            hint = suggestion(key, known, 0.6) or f"; it takes {', '.join(known) or 'none'}"
             raise PassError(f"{name} has no option '{key}'{hint}")
         given[known[key].field] = parse_value(key, known[key].type, match[2])
     try:
@@ -155,11 +152,3 @@ def name_of(module_pass: ModulePass) -> str:
     if isinstance(module_pass, NestedPass):
         return name_of(module_pass.inner)
     return MLIR_NAMES.get(module_pass.name, module_pass.name)
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """`; did you mean ...?` with the nearest known name."""
-    from difflib import get_close_matches  # Only a mistake pays for this import.
-
-    nearest = get_close_matches(name, list(known), n=1, cutoff=0)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""

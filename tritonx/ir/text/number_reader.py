@@ -21,8 +21,8 @@ from tritonx.ir.constants import (
     Scalar,
     float_attr,
     float_from_bits,
-    int_attr,
     scalar_from_bits,
+    wrapped_int_attr,
 )
 from tritonx.ir.text.scanner import MAX_NESTING, Scanner, token
 from tritonx.ir.types import bit_width, element_count, element_of, is_float, shape_of
@@ -142,7 +142,7 @@ def _scalar(scanner: Scanner, literal: _Literal, type: Attribute) -> Scalar:
     if text in ("true", "false"):
         if type != i1:
             scanner.fail(f"expected a number of type {type}, found '{text}'", at)
-        return int_attr(text == "true", type)
+        return wrapped_int_attr(text == "true", type)
     if is_float(type):
         if width > 64:
             scanner.fail(f"constants of type {type} are not supported", at)
@@ -161,4 +161,4 @@ def _scalar(scanner: Scanner, literal: _Literal, type: Attribute) -> Scalar:
     lowest, beyond = signedness.value_range(width)
     if not lowest <= value < beyond:
         scanner.fail(f"{text} is out of range for {type}", at)
-    return int_attr(value, type)
+    return wrapped_int_attr(value, type)

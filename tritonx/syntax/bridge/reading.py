@@ -14,7 +14,7 @@ from xdsl.utils.lexer import Input
 
 from tritonx.ir.attributes import Record
 from tritonx.ir.constants import DenseAttr
-from tritonx.ir.errors import Error
+from tritonx.ir.errors import Invalid, ParseError
 from tritonx.ir.operations import Op
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.number_reader import MAX_CONSTANT_ELEMENTS
@@ -62,7 +62,7 @@ def with_stock_constants(entries: dict[str, Attribute]) -> dict[str, Attribute]:
 
     def stock(dense: DenseAttr) -> Attribute:
         if element_count(dense.type) > MAX_CONSTANT_ELEMENTS:
-            raise exceptions.VerifyException(f"expected at most {MAX_CONSTANT_ELEMENTS} elements")
+            raise Invalid(f"expected at most {MAX_CONSTANT_ELEMENTS} elements")
         values = [element.value.data for element in dense.elements]
         return DenseIntOrFPElementsAttr.from_list(cast(Any, dense.type), cast(Any, values))
 
@@ -108,7 +108,7 @@ class _Link:
         try:
             self.parser._resume_from(start)
             result = parse()
-        except Error:
+        except ParseError:
             raise
         except exceptions.ParseError as refusal:
             reader.fail(refusal.msg, min(refusal.span.start, end))

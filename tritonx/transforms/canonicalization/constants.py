@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tritonx.dialects import arith, ub
 from tritonx.dialects.arith.constant import integer_behind
-from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, int_attr
+from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, wrapped_int_attr
 from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of
 
@@ -71,7 +71,7 @@ def filled(type: Attribute, scalar: Scalar) -> arith.ConstantOp:
 
 def int_constant(number: int, type: Attribute) -> arith.ConstantOp:
     """The wrapped number, or a splat of it."""
-    return filled(type, int_attr(number, element_of(type)))
+    return filled(type, wrapped_int_attr(number, element_of(type)))
 
 
 def bool_constant(truth: bool) -> arith.ConstantOp:
@@ -107,7 +107,7 @@ def fold_integers(
 
     def on_scalars(*scalars: Any) -> Scalar | None:
         number = compute(*(each.value.data if signed else bits_of(each) for each in scalars))
-        return None if number is None else int_attr(number, element)
+        return None if number is None else wrapped_int_attr(number, element)
 
     return evaluate(op, on_scalars, result)
 
