@@ -33,6 +33,8 @@ PatternSource = Callable[[type[Operation]], Sequence[RewritePattern]]
 """The patterns to try on ops of a class, in order."""
 
 _MAX_ROUNDS = 10
+_MOST_RESULTS_TO_REVISIT = 64
+"""A wider loop waits for the next round: a visit after each edit in its body would be quadratic."""
 
 
 def apply_greedily(
@@ -150,7 +152,7 @@ class _Driver:
     def _merge_constant(self, op: Operation, known: dict[tuple[object, ...], Operation]) -> bool:
         """Replaces a repeated constant, and moves any other into the entry block's leading run.
 
-        Either way it comes to stand for several places, so MLIR drops its location.
+        MLIR drops the location of one that now stands for several, or that has left its block.
         """
         entry = _entry_block_for_constants(op)
         key = (entry, type(op), op.results[0].type, *op.properties.items())
@@ -161,10 +163,11 @@ class _Driver:
         known[key] = op
         previous = op.prev_op
         if op.parent is not entry or (previous is not None and not _is_constant(type(previous))):
+            if op.parent is not entry:
+                op.location = UNKNOWN_LOC
             op.detach()
             assert entry.first_op is not None
             entry.insert_op_before(op, entry.first_op)
-            op.location = UNKNOWN_LOC
         return False
 
     def _push(self, op: Operation | None) -> None:
@@ -173,6 +176,8 @@ class _Driver:
             self._queue.setdefault(op)
             region = op.parent.parent
             op = None if region is None else region.parent
+            if op is not None and len(op.results) > _MOST_RESULTS_TO_REVISIT:
+                return
 
     def _forget(self, erased: Operation) -> None:
         doomed = [*reversed(ops_under(erased)), erased] if erased.regions else (erased,)

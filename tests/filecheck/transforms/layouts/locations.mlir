@@ -10,7 +10,6 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32} {
 // Both copies of the exp stand for the same line.
 // CHECK: math.exp {{.*}} loc(#[[EXP:loc[0-9]*]])
 // CHECK: math.exp {{.*}} loc(#[[EXP]])
-// CHECK: #[[EXP]] = loc("kernel.py":2:5)
 tt.func @recomputed(%f: f32) -> (!A, !B) {
   %s = tt.splat %f : f32 -> !A loc("kernel.py":1:5)
   %e = math.exp %s : !A loc("kernel.py":2:5)
@@ -18,4 +17,16 @@ tt.func @recomputed(%f: f32) -> (!A, !B) {
   tt.return %e, %b : !A, !B
 }
 
+// A constant that moves up within its block keeps its line.
+// CHECK: arith.constant 7 : i32 loc(#[[SEVEN:loc[0-9]*]])
+tt.func @constant(%n: i32) -> i32 {
+  %square = arith.muli %n, %n : i32
+  %seven = arith.constant 7 : i32 loc("kernel.py":9:5)
+  %sum = arith.addi %square, %seven : i32
+  tt.return %sum : i32
 }
+
+}
+
+// CHECK: #[[EXP]] = loc("kernel.py":2:5)
+// CHECK: #[[SEVEN]] = loc("kernel.py":9:5)
