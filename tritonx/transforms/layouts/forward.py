@@ -38,8 +38,6 @@ class RematerializeAndPushForward(Rematerialize):
                 seeds.update(dict.fromkeys(tie.targets, encoding))
             elif value in survivors:
                 seeds[value] = encoding
-        # Through a loop, the conversion that is about to go can be in its own slice.
-        seeds.pop(plan.conversion.results[0], None)
         super().apply(plan, rewriter)
         self._push(self._spread(seeds), rewriter)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import count
+from math import inf
 
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -12,12 +13,14 @@ from tritonx.dialects import scf, tt
 from tritonx.ir.internals import ops_under, used_value
 from tritonx.transforms.canonicalization import conversions, patterns_for
 from tritonx.transforms.greedy import apply_greedily
-from tritonx.transforms.layouts.planner import Planner
+from tritonx.transforms.layouts.planner import Planner, is_conversion
 from tritonx.transforms.layouts.policy import Policy
 from tritonx.transforms.layouts.propagate import PropagateLayouts
 from tritonx.transforms.rewriting import replace_uses
 
 Phase = Callable[[Operation, Policy], object]
+
+_ROUNDS_WITHOUT_GAIN = 4
 
 
 def run_phases(module: Operation, policy: Policy) -> None:
@@ -56,14 +59,21 @@ def once(planner: type[Planner]) -> Phase:
 
 
 def in_rounds(planner: type[Planner], limit: int | None = None) -> Phase:
-    """Repeats `once` and a clean-up until no conversion is removed, or `limit` times."""
+    """Repeats `once` and a clean-up until no conversion is removed, or `limit` times.
+
+    A slice may hold conversions, which are copied with it. So that the rounds surely end, they also
+    stop once they no longer lower the count.
+    """
 
     def phase(module: Operation, policy: Policy) -> None:
+        fewest, last_gain = inf, 0
         for done in count(1):
-            removed = once(planner)(module, policy)
-            if removed:
-                clean_up_conversions(module, policy)
-            if not removed or (limit is not None and done >= limit):
+            if not once(planner)(module, policy):
+                return
+            clean_up_conversions(module, policy)
+            if (left := sum(map(is_conversion, ops_under(module)))) < fewest:
+                fewest, last_gain = left, done
+            if (limit is not None and done >= limit) or done - last_gain >= _ROUNDS_WITHOUT_GAIN:
                 return
 
     return phase

@@ -6,9 +6,9 @@ from typing import Any, TypeGuard
 from xdsl.ir import Attribute, Operation, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import operand_uses
-from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.copies import Copies
 from tritonx.transforms.layouts.plan import Plan, apply_plan
 from tritonx.transforms.layouts.policy import Policy
@@ -22,8 +22,8 @@ def wanted_by(conversion: Any) -> tuple[Use, Attribute]:
 
 
 def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
-    """True for a conversion between two encodings; the pass knows nothing of tensors without."""
-    return type(op) is ConvertLayoutOp and all(encoding_of(v.type) for v in (op.src, op.result))
+    """True for a conversion between two known layouts; the pass leaves any other alone."""
+    return type(op) is ConvertLayoutOp and has_layout(op.src.type) and has_layout(op.result.type)
 
 
 class Planner(RewritePattern):

@@ -13,6 +13,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from tritonx.analysis.dominance import reachable_blocks
 from tritonx.dialects import tt
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.layout_rules import PassThrough
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import (
@@ -42,7 +43,9 @@ def choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attrib
         if op.results and policy.is_anchor(op):
             anchors += op.results
     candidates: dict[SSAValue, _Candidates] = {
-        value: {encoding: None} for value in anchors if (encoding := encoding_of(value.type))
+        value: {encoding: None}
+        for value in anchors
+        if (encoding := encoding_of(value.type)) and has_layout(value.type)
     }
     pending, uses = list(candidates), _uses_in_program_order(function)
     while pending:
@@ -50,7 +53,7 @@ def choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attrib
         offered = tuple(candidates[value])
         for use in reversed(uses.get(value, ())):
             for target, encodings in _offers(use, offered, policy):
-                if encodings and encoding_of(type_of(target)) is not None:
+                if encodings and has_layout(type_of(target)):
                     known = candidates.setdefault(target, {})
                     count = len(known)
                     known.update(dict.fromkeys(encodings))

@@ -69,3 +69,8 @@ class SlowerLoad(Refusal):
 @dataclass(frozen=True)
 class NotApplicable(Refusal):
     """This step is not meant for the conversion, such as recomputation for a dot's operand."""
+
+
+@dataclass(frozen=True)
+class Recreated(Refusal):
+    """Recomputing could remove the conversion, but the pass would then make one like it."""

@@ -3,7 +3,7 @@
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.transforms.layouts.plan import Plan
 from tritonx.transforms.layouts.planner import Planner, wanted_by
-from tritonx.transforms.layouts.refusals import NotApplicable, Refusal
+from tritonx.transforms.layouts.refusals import NotApplicable, Recreated, Refusal
 
 
 class Rematerialize(Planner):
@@ -14,4 +14,7 @@ class Rematerialize(Planner):
         if refusal := slicer.extend(*wanted_by(conversion)):
             return refusal
         slice = slicer.freeze()
+        if conversion.result in slice.values:
+            # It feeds itself through a loop, so the new slice would hold a conversion like it.
+            return Recreated(conversion)
         return self.policy.objection(conversion, slice.values) or Plan(conversion, slice)

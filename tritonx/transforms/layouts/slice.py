@@ -17,6 +17,7 @@ from typing import Any
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import operand_uses, operands_of, type_of, used_value
 from tritonx.ir.ties import tie_into
@@ -122,6 +123,8 @@ class Slicer:
             self._reused[value] = copy
             return []
         op = _holder(value)
+        if not has_layout(value.type):
+            return NoRule(op, encoding)
         if (tie := tie_into(value)) is not None:
             if not self._policy.crosses(tie, value):
                 return LoopResult(op, value, encoding)
@@ -175,4 +178,4 @@ def _holder(value: Any) -> Operation:
 
 def _only_reorders_registers(conversion: ConvertLayoutOp) -> bool:
     types: Any = conversion.src.type, conversion.result.type
-    return conversion_kind(*types) is ConversionKind.REGISTERS
+    return has_layout(types[0]) and conversion_kind(*types) is ConversionKind.REGISTERS
