@@ -93,6 +93,59 @@ def test_a_conversion_that_the_pass_would_remove():
     assert found.cause == "removable"
 
 
+def test_a_conversion_that_the_pass_would_only_move():
+    found = explain_one("""
+      tt.func @f(%p: tensor<512x!tt.ptr<f16>, #a>) -> !B {
+        %x = tt.load %p : tensor<512x!tt.ptr<f16>, #a> loc("k.py":3:1)
+        %wide = arith.extf %x : tensor<512xf16, #a> to !A
+        %b = ttg.convert_layout %wide : !A -> !B
+        tt.return %b : !B
+      }""")
+    assert found.cause == "replaceable"
+    assert "convert a value of the load at k.py:3 instead" in found.reason
+
+
+def test_a_conversion_that_recomputing_would_need_again():
+    found = explain_one("""
+      tt.func @f(%f: f32, %lo: i32, %hi: i32) -> !Rows {
+        %init = tt.splat %f : f32 -> !Rows
+        %r = scf.for %i = %lo to %hi step %hi iter_args(%x = %init) -> !Rows : i32 {
+          %t = tt.trans %x {order = array<i32: 1, 0>} : !Rows -> !Cols
+          %c = ttg.convert_layout %t : !Cols -> !Rows
+          %next = arith.mulf %x, %c : !Rows
+          scf.yield %next : !Rows
+        }
+        tt.return %r : !Rows
+      }""")
+    assert found.cause == "recreated"
+
+
+def test_layouts_that_read_alike_are_told_apart():
+    lanes = "sizePerThread = [1, 1], threadsPerWarp = [1, 32], order = [1, 0]"
+    target = f"tensor<32x128xf32, #ttg.blocked<{{{lanes}, warpsPerCTA = [2, 2]}}>>"
+    found = explain_one(f"""
+      tt.func @f(%x: tensor<32x128xf32, #rows>) -> {target} {{
+        %y = ttg.convert_layout %x : tensor<32x128xf32, #rows> -> {target}
+        tt.return %y : {target}
+      }}""")
+    assert "over 4x1 warps" in found.source.words
+    assert "over 2x2 warps" in found.target.words
+
+
+def test_a_reason_does_not_count_on_a_conversion_that_would_go():
+    module = tritonx.parse(f"""{HEADER}
+      module attributes {{"ttg.num-warps" = 4 : i32}} {{
+        tt.func @f(%f: f32) -> (!A, !B, !B) {{
+          %v0 = tt.splat %f : f32 -> !A
+          {"".join(f"%v{i + 1} = math.exp %v{i} : !A " for i in range(5))}
+          %gone = ttg.convert_layout %v4 : !A -> !B
+          %b = ttg.convert_layout %v5 : !A -> !B
+          tt.return %v5, %b, %b : !A, !B, !B
+        }}
+      }}""")
+    assert [each.cause for each in tritonx.explain(module)] == ["removable", "too-costly"]
+
+
 @pytest.mark.parametrize("path", sorted(KERNELS.glob("*.ttgir")), ids=lambda path: path.name)
 def test_shared_is_where_tritons_allocator_gives_a_buffer(path):
     pytest.importorskip("triton", reason=NO_TRITON)

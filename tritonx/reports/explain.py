@@ -14,7 +14,7 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bit_width, element_count, element_of, shape_of
-from tritonx.reports.layout_words import describe
+from tritonx.reports.layout_words import contrast
 from tritonx.reports.reasons import reason_for, source_position
 from tritonx.transforms.layouts.queries import Verdict, verdicts
 
@@ -83,13 +83,13 @@ def _explanation(verdict: Verdict, writer: Writer) -> Explanation:
     target: Any = op.result.type
     around = [*enclosing(op)]
     function = next((each for each in around if type(each) is tt.FuncOp), None)
-    reason = reason_for(verdict)
+    reason, (source_words, target_words) = reason_for(verdict), contrast(source, target)
     return Explanation(
         kernel=None if function is None else function.sym_name.data,
         location=source_position(op),
         tensor="x".join([*map(str, shape_of(source)), writer.resolved(element_of(source))]),
-        source=Layout(writer.resolved(source.encoding), describe(source)),
-        target=Layout(writer.resolved(target.encoding), describe(target)),
+        source=Layout(writer.resolved(source.encoding), source_words),
+        target=Layout(writer.resolved(target.encoding), target_words),
         kind=_kind(op).name.lower(),
         bytes=element_count(source) * ((bit_width(source) + 7) // 8),
         loop_depth=sum(type(each) in (scf.ForOp, scf.WhileOp) for each in around),

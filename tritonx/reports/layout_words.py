@@ -9,7 +9,7 @@ from tritonx.dialects.encodings import (
     SliceEncoding,
     layout_of,
 )
-from tritonx.dialects.encodings.base import contiguous_run
+from tritonx.dialects.encodings.base import contiguous_run, has_layout
 from tritonx.ir.types import encoding_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import LANE, WARP
@@ -21,6 +21,29 @@ def describe(tensor_type: Attribute) -> str:
     if not isinstance(encoding, DistributedEncoding):
         return "no layout" if encoding is None else "an unknown layout"
     return _role(encoding) or _distribution(layout_of(tensor_type))
+
+
+def contrast(one: Attribute, other: Attribute) -> tuple[str, str]:
+    """Describes two tensor types, in more detail where the usual words would be the same."""
+    first, second = describe(one), describe(other)
+    if first != second or not (has_layout(one) and has_layout(other)):
+        return first, second
+    first, second = (
+        f"{first}; spread over {_counted(layout, WARP)} of {_counted(layout, LANE)}"
+        for layout in map(layout_of, (one, other))
+    )
+    return first, second if first != second else f"{second}, in another order"
+
+
+def _counted(layout: LinearLayout, unit: str) -> str:
+    grid = _grid(layout, unit)
+    return f"{grid} {unit}{'s' * (grid != '1')}"
+
+
+def _grid(layout: LinearLayout, unit: str) -> str:
+    """How many lanes or warps lie along each dimension, such as `4x8`."""
+    dims = range(len(layout.out_dims))
+    return "x".join(str(1 << sum(bool(b[dim]) for b in layout.bases[unit])) for dim in dims)
 
 
 def _role(encoding: DistributedEncoding) -> str | None:
@@ -43,8 +66,7 @@ def _distribution(layout: LinearLayout) -> str:
         copies = f", each in {holders} threads" if holders > 1 else ""
         return (held if run > 1 else "single elements") + copies
     lanes = layout.bases[LANE]
-    counts = (1 << sum(bool(b[each]) for b in lanes) for each in range(len(layout.out_dims)))
-    grid = f"{'x'.join(map(str, counts))} lanes"
+    grid = _counted(layout, LANE)
     if run > 1:
         return f"{held} along dim {dim}, {grid}"
     stepped = [each for basis in lanes for each, step in enumerate(basis) if step]

@@ -12,10 +12,10 @@ from tritonx.ir.errors import Position
 from tritonx.ir.internals import users_of
 from tritonx.ir.locations import name_in, positions_of
 from tritonx.ir.types import with_encoding
-from tritonx.reports.layout_words import describe
+from tritonx.reports.layout_words import contrast
 from tritonx.transforms.layouts import refusals
 from tritonx.transforms.layouts.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
-from tritonx.transforms.layouts.queries import Fate, Verdict
+from tritonx.transforms.layouts.queries import Verdict
 
 _NOUNS = {
     **dict.fromkeys(DOTS, "dot"),
@@ -60,10 +60,9 @@ def source_position(op: Operation) -> Position | None:
 
 
 def reason_for(verdict: Verdict) -> Reason:
-    if verdict.fate is Fate.REPLACED:
-        return Reason(
-            "replaceable", "the layout pass would remove it, but convert elsewhere instead"
-        )
+    if (place := verdict.moves_to) is not None:
+        text = f"the layout pass would remove it, but convert a value of {_mention(place)} instead"
+        return Reason("replaceable", text, (place,))
     if verdict.refusal is None:
         return Reason("removable", "the layout pass would remove it")
     cause, text, blamed = _why_not_recomputed(verdict.refusal, verdict.origin)
@@ -89,7 +88,7 @@ def _why_not_recomputed(refusal: refusals.Refusal, origin: Operation | None) -> 
         case refusals.Argument():
             return Reason("argument", f"an argument of {it} comes in the first layout", (op,))
         case refusals.Conflict(value=value, encodings=encodings):
-            one, other = (describe(with_encoding(value.type, each)) for each in encodings)
+            one, other = contrast(*(with_encoding(value.type, each) for each in encodings))
             name = name_in(op.location)
             subject = f"the result of {it}" if name is None else f"`{name}` from {it}"
             text = f"two paths want different layouts of {subject} ({one}; {other})"
@@ -104,6 +103,9 @@ def _why_not_recomputed(refusal: refusals.Refusal, origin: Operation | None) -> 
             return Reason("slower-load", f"{it} would be slower in the other layout", (op,))
         case refusals.NoRule():
             return Reason("no-rule", f"{it} cannot give its result in another layout", (op,))
+        case refusals.Recreated():
+            text = "recomputing could remove it, but the pass would then make one like it"
+            return Reason("recreated", text)
         case _:
             return Reason("dot-operand", "the pass never recomputes the operand of a dot")
 

@@ -1,26 +1,29 @@
 """Questions about a module as it stands, put to the pass's own planners."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue, Use
 
 from tritonx.dialects.layout_rules import PassThrough, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
-from tritonx.ir.internals import defining_op, operand_uses, ops_under, uses_of
-from tritonx.ir.locations import file_location
+from tritonx.ir.internals import operand_uses, ops_under, uses_of
 from tritonx.ir.ties import tie_from, tie_into
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.copies import Copies
+from tritonx.transforms.layouts.fates import fates_of_conversions
 from tritonx.transforms.layouts.intel import intel_policy
-from tritonx.transforms.layouts.phases import run_phases
 from tritonx.transforms.layouts.planner import is_conversion, wanted_by
 from tritonx.transforms.layouts.policy import Policy
-from tritonx.transforms.layouts.refusals import Anchored, LoopResult, NotApplicable, Refusal
+from tritonx.transforms.layouts.refusals import (
+    Anchored,
+    LoopResult,
+    NotApplicable,
+    Recreated,
+    Refusal,
+)
 from tritonx.transforms.layouts.rematerialize import Rematerialize
 from tritonx.transforms.layouts.slice import Slice, Slicer
 from tritonx.transforms.layouts.triton import triton_policy
@@ -42,24 +45,16 @@ def backward_slice(op: Operation, operand_index: int, encoding: Attribute) -> Sl
     return slicer.extend(operand_uses(op)[operand_index], encoding) or slicer.freeze()
 
 
-class Fate(Enum):
-    """What the pass would do to a conversion."""
-
-    KEPT = auto()
-    REPLACED = auto()
-    """It goes, but a new conversion makes the same type."""
-    REMOVED = auto()
-
-
 @dataclass(frozen=True)
 class Verdict:
     conversion: ConvertLayoutOp
-    fate: Fate
-    refusal: Refusal | None
-    """Why it is not recomputed away; None unless it is kept."""
-    origin: Operation | None
+    refusal: Refusal | None = None
+    """Why it is not recomputed away; None if the pass would remove it."""
+    moves_to: Operation | None = None
+    """The op whose value the pass would convert in its place."""
+    origin: Operation | None = None
     """The op behind the refusal's loop or wait that gave the value its layout."""
-    consumer: Operation | None
+    consumer: Operation | None = None
     """The nearest op downstream that cannot do with the old layout."""
 
 
@@ -67,15 +62,15 @@ def verdicts(module: ModuleOp) -> Iterator[Verdict]:
     """One for each conversion, in program order."""
     policy = _policy_for(module)
     planner = Rematerialize(policy)
-    conversions: list[Any] = [op for op in ops_under(module) if is_conversion(op)]
-    for conversion, fate in zip(conversions, _fates(module, conversions, policy)):
-        refusal = origin = consumer = None
-        if fate is Fate.KEPT:
+    fates = fates_of_conversions(module, policy)
+    for conversion in filter(is_conversion, ops_under(module)):
+        if conversion in fates.kept:
             refusal = _refusal(planner, conversion)
-            origin = _origin(planner, refusal)
-            consumer = _consumer(conversion.result, policy)
-        planner.keep(conversion)
-        yield Verdict(conversion, fate, refusal, origin, consumer)
+            origin, consumer = _origin(planner, refusal), _consumer(conversion.result, policy)
+            planner.keep(conversion)
+            yield Verdict(conversion, refusal, origin=origin, consumer=consumer)
+        else:
+            yield Verdict(conversion, moves_to=fates.moved.get(conversion))
 
 
 def _policy_for(module: Operation) -> Policy:
@@ -83,37 +78,11 @@ def _policy_for(module: Operation) -> Policy:
     return intel_policy() if for_intel else triton_policy(module)
 
 
-def _fates(module: ModuleOp, conversions: list[Any], policy: Policy) -> list[Fate]:
-    """Runs the pass on a copy whose locations number the ops, which every rewrite hands on."""
-    copy, filename = module.clone(), StringAttr("")
-    twins = dict(zip(ops_under(module), ops_under(copy)))
-    for number, op in enumerate(twins.values()):
-        op.location = file_location(filename, number, 0)
-        arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
-        for index, argument in enumerate(arguments, 1):
-            argument.location = file_location(filename, number, index)
-    before = [_identity(twins[conversion]) for conversion in conversions]
-    run_phases(copy, policy)
-    left = Counter(_identity(op) for op in ops_under(copy) if is_conversion(op))
-    arrived = {key[-1] for key in left.keys() - before}
-    return [
-        Fate.KEPT if key in left else Fate.REPLACED if key[-1] in arrived else Fate.REMOVED
-        for key in before
-    ]
-
-
-def _identity(conversion: Any) -> tuple[object, ...]:
-    """Where a conversion's operand comes from, and between which types it converts."""
-    source = conversion.src
-    place = (source.owner if defining_op(source) else source).location
-    return place, source.type, conversion.result.type
-
-
 def _refusal(planner: Rematerialize, conversion: ConvertLayoutOp) -> Refusal:
     outcome = planner.plan(conversion)
-    if isinstance(outcome, Refusal) and not isinstance(outcome, NotApplicable):
-        return outcome
-    return planner.new_slicer().extend(*wanted_by(conversion)) or NotApplicable(conversion)
+    if isinstance(outcome, NotApplicable):
+        return planner.new_slicer().extend(*wanted_by(conversion)) or outcome
+    return outcome if isinstance(outcome, Refusal) else Recreated(conversion)
 
 
 def _origin(planner: Rematerialize, refusal: Refusal | None) -> Operation | None:
