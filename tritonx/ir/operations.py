@@ -79,8 +79,8 @@ class Op(IRDLOperation):
     def verify(self, verify_nested_ops: bool = True) -> None:
         """xDSL's entry point. A function gets the strict checks, which xDSL's own walk lacks."""
         if verify_nested_ops and self.has_trait(IsolatedFromAbove) and not self.operands:
+            bridge().verify_function(self)
             super().verify(verify_nested_ops=False)
-            bridge().verify_module(self)
         else:
             super().verify(verify_nested_ops)
 

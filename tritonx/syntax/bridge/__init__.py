@@ -9,6 +9,7 @@ from tritonx.syntax.bridge.reading import (
     read_foreign_attribute,
     read_foreign_op,
     read_op_body,
+    verify_function,
     with_stock_constants,
 )
 from tritonx.syntax.bridge.writing import (
@@ -19,4 +20,3 @@ from tritonx.syntax.bridge.writing import (
     spell_foreign_attribute,
     spell_foreign_op,
 )
-from tritonx.syntax.verifier import verify_module

@@ -10,17 +10,20 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import AttrParser, Parser, UnresolvedOperand
 from xdsl.traits import IsolatedFromAbove
 from xdsl.utils import exceptions
-from xdsl.utils.lexer import Input
+from xdsl.utils.lexer import Input, Span
 
 from tritonx.ir.attributes import Record
 from tritonx.ir.constants import DenseAttr
-from tritonx.ir.errors import Invalid, ParseError
+from tritonx.ir.errors import Invalid, ParseError, VerifyError
 from tritonx.ir.operations import Op
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.number_reader import MAX_CONSTANT_ELEMENTS
 from tritonx.ir.text.reader import Argument, Reader
 from tritonx.ir.types import element_count
 from tritonx.syntax.context import new_context
+from tritonx.syntax.exits import ParseExit, VerifyExit, line_of, under_xdsl_opt
+from tritonx.syntax.parser import with_truncation
+from tritonx.syntax.verifier import verify_module
 
 _T = TypeVar("_T")
 _LINK = "_tritonx_link"
@@ -72,6 +75,16 @@ def with_stock_constants(entries: dict[str, Attribute]) -> dict[str, Attribute]:
     }
 
 
+def verify_function(function: Operation) -> None:
+    """The strict checks, for xDSL's verifier."""
+    try:
+        verify_module(function)
+    except VerifyError as error:
+        if under_xdsl_opt():
+            raise VerifyExit(error) from None
+        raise
+
+
 class _Link:
     """Keeps a parser and a reader at one position.
 
@@ -108,7 +121,7 @@ class _Link:
         try:
             self.parser._resume_from(start)
             result = parse()
-        except ParseError:
+        except (ParseError, ParseExit):
             raise
         except exceptions.ParseError as refusal:
             reader.fail(refusal.msg, min(refusal.span.start, end))
@@ -161,14 +174,23 @@ class _Takeover(_Link):
             "parse_optional_region",
             "_parse_alias_def",
             "_parse_file_metadata_dictionary",
+            "raise_error",
         )
 
     def by_reader(self, read: Callable[[], _T]) -> _T:
         self.reader.values = getattr(self.parser, "ssa_values", {})
-        result = super().by_reader(read)
+        try:
+            result = super().by_reader(read)
+        except exceptions.ParseError as refusal:
+            if isinstance(refusal, ParseExit):
+                raise
+            self.raise_error(refusal.msg, refusal.span)
         if self.reader.at_end or self._next_is("}"):
             self.reader.require_all_defined()
         return result
+
+    def raise_error(self, msg: str, at_position: Any = None, end_position: Any = None) -> NoReturn:
+        self.reader.fail(msg, self.parser.pos if at_position is None else _start_of(at_position))
 
     def parse_optional_operation(self) -> Operation | None:
         at_end = self.parser.pos >= len(self.reader.text) or self._next_is(("}", "^"))
@@ -187,11 +209,20 @@ class _GuestReader(Reader):
     def __init__(self, parser: Parser) -> None:
         source = parser.lexer.input
         context = new_context(parser.ctx)
-        super().__init__(context, source.content, source.name, aliases=parser.attribute_aliases)
+        text, name = source.content, source.name
+        first_line = line_of(text.encode(errors="replace"), name) if under_xdsl_opt() else 1
+        super().__init__(context, text, name, 0, first_line, parser.attribute_aliases)
         self._parser = parser
+        self._came_late = bool(getattr(parser, "ssa_values", None))
 
     def fail(self, message: str, at: int | None = None) -> NoReturn:
-        self._parser.raise_error(message, self.pos if at is None else at)
+        offset = min(self.pos if at is None else at, len(self.text))
+        span = Span(offset, offset, self._parser.lexer.input)
+        if not under_xdsl_opt():
+            raise exceptions.ParseError(span, message)
+        if self._came_late:
+            message += "; xDSL's dialects read the first ops, and -f triton reads all with ours"
+        raise ParseExit(with_truncation(ParseError(message, *self.place(offset)), self), span)
 
     def successor(self) -> Block:
         if len(self._scopes) > 1:
@@ -200,6 +231,10 @@ class _GuestReader(Reader):
         block = self._parser.parse_successor()
         self.pos = self._parser.pos
         return block
+
+
+def _start_of(place: int | Span) -> int:
+    return place if isinstance(place, int) else place.start
 
 
 def _link_of(parser: AttrParser) -> _Link:

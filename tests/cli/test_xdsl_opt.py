@@ -1,0 +1,36 @@
+"""`xdsl-opt` ends with a diagnostic when Triton's IR has a mistake."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+XDSL_OPT = Path(sysconfig.get_path("scripts"), "xdsl-opt")
+FUNCTION = "tt.func @f(%a: i32) {\n  %b = arith.addi %a, %a : i32\n  tt.return\n}\n"
+
+MISTAKES = {
+    "2:22: error: expected ','": FUNCTION.replace("%a, %a", "%a %a"),
+    "so it may be truncated": "module {\n" + FUNCTION,
+    "3:3: error: tt.return": FUNCTION.replace("tt.return", "tt.return %b : i32"),
+    "-f triton reads all": "%0 = llvm.mlir.undef : !llvm.struct<(f32)>\n"
+    "%1 = tt.get_program_id x : i32\n%2 = llvm.extractvalue %0[0] : !llvm.struct<(f32)>\n",
+}
+
+
+def diagnostic(folder: Path, *arguments: str) -> str:
+    done = subprocess.run([XDSL_OPT, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"{arguments[0]}:")
+    return done.stderr.splitlines()[0]
+
+
+@pytest.mark.parametrize(("message", "text"), MISTAKES.items(), ids=MISTAKES)
+def test_a_mistake_in_a_mlir_file(tmp_path: Path, message: str, text: str) -> None:
+    (tmp_path / "k.mlir").write_text(text)
+    assert message in diagnostic(tmp_path, "k.mlir")
+
+
+def test_an_input_that_is_also_the_output_is_no_success(tmp_path: Path) -> None:
+    (tmp_path / "k.ttgir").write_text(FUNCTION)
+    assert "xdsl-opt emptied it" in diagnostic(tmp_path, "k.ttgir", "-t", "triton", "-o", "k.ttgir")
