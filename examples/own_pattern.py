@@ -1,4 +1,4 @@
-"""A pass of your own, made of one rewrite pattern: python examples/own_pattern.py FILE"""
+"""A pass of your own, made of one rewrite pattern: python examples/own_pattern.py [FILE]"""
 
 import sys
 from dataclasses import dataclass
@@ -40,6 +40,8 @@ class FuseMultiplyAddPass(ModulePass):
 
 
 if __name__ == "__main__":
-    module = tritonx.parse(Path(sys.argv[1]).read_text(), sys.argv[1])
+    example = Path(__file__).parent / "kernels/layer_norm.ttgir"
+    path = Path(sys.argv[1]) if len(sys.argv) > 1 else example
+    module = tritonx.parse(path.read_text(), str(path))
     tritonx.run(module, ["tritongpu-remove-layout-conversions", FuseMultiplyAddPass()])
     print(tritonx.to_text(module), end="")

@@ -1,5 +1,7 @@
 """The examples of using tritonx as a library do what they say."""
 
+import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,3 +68,10 @@ class GeluWithoutRuleOp(IRDLOperation):
 @pytest.mark.parametrize(("op", "left"), [(own_op.GeluOp, 0), (GeluWithoutRuleOp, 2)])
 def test_a_layout_rule_lets_layouts_through_an_op(op: type[IRDLOperation], left: int) -> None:
     assert optimized(own_op.KERNEL, own_op.context_with(op)).count("convert_layout") == left
+
+
+@pytest.mark.parametrize("example", [little_compiler, own_op, own_pattern])
+def test_an_example_runs_without_arguments(example, monkeypatch, capsys) -> None:
+    monkeypatch.setattr(sys, "argv", [example.__file__])
+    runpy.run_path(example.__file__, run_name="__main__")
+    assert "tt.func" in capsys.readouterr().out

@@ -123,7 +123,10 @@ def test_text_stays_text_in_a_picture(layout):
         (["missing.ttgir"], "cannot read missing.ttgir"),
         (["k.ttgir", "#nope"], "the alias #nope is not defined"),
         (["k.ttgir", "%nope"], "k.ttgir has no such value"),
-        (["k.ttgir", "%n"], "expected a distributed encoding"),
+        (["k.ttgir", "%n"], "or a tensor that has one, found i32"),
+        (["k.ttgir", "%x_3"], "k.ttgir has no such value; try %x"),
+        (["k.ttgir", "-o", "list.svg"], "expected a layout to show as svg"),
+        (["k.ttgir", "--format", "bases"], "expected a layout to show as bases"),
         (["k.ttgir", "%y"], "try %y@5, %y@8"),
         (["k.ttgir", "%x", "%y@8"], "the shapes 32x8 and 4x8 differ"),
         (["k.ttgir", "%x", "%x", "%x"], "one or two layouts"),
@@ -131,3 +134,8 @@ def test_text_stays_text_in_a_picture(layout):
 )
 def test_mistakes_are_named(layout, arguments, message):
     assert message in layout(*arguments, status=1)
+
+
+def test_a_scalar_points_to_the_tensors_of_its_variable(layout):
+    Path("k.ttgir").write_text(KERNEL.replace("%x", "%n_4"))
+    assert "found i32; try %n_4\n" in layout("k.ttgir", "%n", status=1)

@@ -10,6 +10,7 @@ _MARKER = re.compile(
     r"expected-(error|warning|remark|note)(-re)? *"
     r"(?:@([+-][0-9]{1,9}|above|below|unknown))? *\{\{(.*)\}\}"
 )
+_ATTEMPT = re.compile(r"expected-(?:error|warning|remark)(?:-re)? *[@{]")
 _EMBEDDED_PATTERN = re.compile(r"\{\{(.*?)\}\}")
 
 
@@ -38,7 +39,7 @@ class _Expectation(NamedTuple):
 def surprises(section: Section, filename: str, error: Error | None) -> list[Error]:
     """The error if no comment expects it, and an error for each comment that is not met."""
     unmet = _expectations(section, filename)
-    found: list[Error] = []
+    found = _malformed(section, filename)
     if error is not None:
         met = next((expected for expected in unmet if expected.is_met_by(error)), None)
         if met is None:
@@ -47,9 +48,20 @@ def surprises(section: Section, filename: str, error: Error | None) -> list[Erro
             )
         else:
             unmet.remove(met)
+    why = "" if error is None else "; only the first error of a section is reported"
     return found + [
-        Error(f'expected {expected.kind} "{expected.text}" was not produced', expected.written_at)
-        for expected in unmet
+        Error(f'expected {each.kind} "{each.text}" was not produced{why}', each.written_at)
+        for each in unmet
+    ]
+
+
+def _malformed(section: Section, filename: str) -> list[Error]:
+    """Such a comment would otherwise check nothing, and its test would pass."""
+    message = "expected a line such as @below or @+1, then the text in {{...}}"
+    return [
+        Error(message, Position(filename, number, attempt.start() + 1), line)
+        for number, line in enumerate(section.text.split("\n"), section.first_line)
+        if (attempt := _ATTEMPT.search(line)) and not _MARKER.search(line)
     ]
 
 

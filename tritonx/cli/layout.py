@@ -45,9 +45,17 @@ def run(args: Namespace) -> int:
     names, wanted = Names(), args.subjects
     if not _LAYOUT.match(wanted[0]):
         names, wanted = Names(read_text(wanted[0]), display_name(wanted[0])), wanted[1:]
+    if not wanted and _format_of(args) != "table":
+        raise Error(
+            f"expected a layout to show as {_format_of(args)}; a file alone only lists them"
+        )
     report = _report(_views(names, wanted, args.shape), args) if wanted else _listing(names)
     write_text(args.output, report)
     return 0
+
+
+def _format_of(args: Namespace) -> str:
+    return args.format or ("svg" if args.output.lower().endswith(".svg") else "table")
 
 
 def _numbers(text: str) -> Shape:
@@ -91,7 +99,7 @@ def _views(names: Names, wanted: Sequence[str], shape: Shape | None) -> list[Vie
 
 
 def _report(views: Sequence[View], args: Namespace) -> str:
-    form = args.format or ("svg" if args.output.lower().endswith(".svg") else "table")
+    form = _format_of(args)
     if form == "bases":
         return as_bases(views)
     shape = views[0].shape

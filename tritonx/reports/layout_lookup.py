@@ -7,8 +7,10 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
+from tritonx.dialects.encodings.base import has_layout
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.types import (
     Shape,
@@ -23,6 +25,8 @@ from tritonx.syntax.context import new_context
 from tritonx.syntax.parser import read_module, readable
 
 _VALUE = re.compile(r"%([^#@]+)(?:#([0-9]{1,9}))?(?:@([0-9]{1,9}))?")
+_SUFFIX = re.compile(r"_[0-9]+$")
+_MAX_CHOICES = 8
 _ARGUMENT = "<argument>"
 
 
@@ -60,7 +64,10 @@ class Names:
         found = self._value_type(wanted) if wanted.startswith("%") else self._attribute(wanted)
         encoding = encoding_of(found) if is_tensor(found) else found
         if not isinstance(encoding, DistributedEncoding):
-            raise _about(wanted, "expected a distributed encoding, or a tensor that has one")
+            message = (
+                f"expected a distributed encoding, or a tensor that has one, found {spell(found)}"
+            )
+            raise _about(wanted, message + self._namesakes(wanted))
         example = found if is_tensor(found) else self._largest.get(encoding)
         if shape is None and example is None:
             raise _about(wanted, "this encoding needs a shape; give one with --shape")
@@ -71,6 +78,19 @@ class Names:
         except VerifyException as refusal:
             raise _about(wanted, str(refusal)) from None
         return example
+
+    def _namesakes(self, wanted: str) -> str:
+        """Triton tells the values of one Python variable apart by a suffix: `%acc`, `%acc_7`."""
+        if (match := _VALUE.fullmatch(wanted)) is None:
+            return ""
+        names = dict.fromkeys(
+            f"%{name}#{number}" if len(values) > 1 else f"%{name}"
+            for name, _, values in self._file.definitions
+            if _SUFFIX.sub("", name) == _SUFFIX.sub("", match[1])
+            for number, value in enumerate(values)
+            if has_layout(value.type)
+        )
+        return f"; try {', '.join([*names][:_MAX_CHOICES])}" if names else ""
 
     def _attribute(self, text: str) -> Attribute:
         reader = AttributeReader(self._file.context, text, _ARGUMENT, aliases=self._file.aliases)
@@ -94,9 +114,10 @@ class Names:
             types = {line: found for line, found in types.items() if line == int(match[3])}
         if not types:
             where = self._file.filename
-            raise _about(wanted, f"{where} has no such value" if where else "a value needs a file")
+            message = f"{where} has no such value" if where else "a value needs a file"
+            raise _about(wanted, message + self._namesakes(wanted))
         if len(set(types.values())) > 1:
-            choices = ", ".join(f"{wanted}@{line}" for line in sorted(types)[:8])
+            choices = ", ".join(f"{wanted}@{line}" for line in sorted(types)[:_MAX_CHOICES])
             raise _about(wanted, f"values of several types have this name; try {choices}")
         return next(iter(types.values()))
 

@@ -28,3 +28,15 @@ arith.fourth
 // CHECK: verify-diagnostics.mlir:29:4: error: expected error "anything" was not produced
 // expected-error @below {{anything}}
 module {}
+
+// -----
+
+// CHECK: verify-diagnostics.mlir:35:4: error: expected a line such as @below or @+1
+// expected-error @+1 {one brace}
+module {}
+
+// -----
+
+// CHECK: "another" was not produced; only the first error of a section is reported
+arith.fifth // expected-error {{unknown op}}
+arith.sixth // expected-error {{another}}
