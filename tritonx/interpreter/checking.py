@@ -1,13 +1,17 @@
 """Runs two modules on the same made-up inputs, trial after trial, and compares what they do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import count as count_from
+from itertools import islice
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from tritonx.interpreter.arguments import argument_named, scalar_argument
+from tritonx.interpreter.edges import Edge
 from tritonx.interpreter.effects import OUTPUTS
 from tritonx.interpreter.errors import InterpreterError, Unfinished
 from tritonx.interpreter.machine import Machine, Program, attribute, entry_of, kernels_in
@@ -26,11 +30,15 @@ _MAX_STEPS = 1_000_000
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 2, 8, 256
 _USUAL_STEPS = 60_000
-"""For all trials of the first module together; about half a second."""
+"""For all ordinary trials of the first module together; about half a second."""
+_TRIAL_STEPS = _USUAL_STEPS // 2
 _SEARCH_STEPS = 4 * _USUAL_STEPS
 """The same, while hardly any trial has given a value."""
 _AFTER_ALLOWANCE = 8
 """How many times as many steps the second module may take."""
+
+_Attempt = Callable[[int], Difference | None]
+"""Runs a trial, given its number."""
 
 
 def check(
@@ -123,36 +131,72 @@ class _KernelCheck:
         self._trials = Trials(function, seed, given)
         self._unreached = {id(op): op for op in ops_under(function) if op.name in OUTPUTS}
         self._finished = self._telling = self._values = self._steps = 0
+        self._longest = self._edge_steps = 0
         self._only_nans = False
         self._unfinished: Unfinished | None = None
         self._obstacle: InterpreterError | None = None
 
     def run(self, count: int | None, max_steps: int) -> CheckResult:
-        for index in range(count or _MOST_TRIALS):
-            # A trial that takes long is better replaced by a smaller one, until that has failed.
-            patient = count or (not self._telling and self._steps >= _SEARCH_STEPS)
-            limit = max_steps if patient else min(_USUAL_STEPS // 2, max_steps)
+        for index, attempt in enumerate(islice(self._attempts(count is None, max_steps), count)):
             try:
-                if difference := self._try(index, limit, max_steps):
+                if difference := attempt(index):
                     return replace(self._result(Verdict.DIFFERENT), difference=difference)
-            except Unfinished as error:
-                self._unfinished = error
-                self._trials.shrink()
             except InterpreterError as error:
                 self._obstacle = self._obstacle or error
-            if count is None and self._has_enough(index + 1, max_steps):
-                break
         if doubt := self._doubt():
             position = doubt.position or self._position
             return replace(self._result(Verdict.UNKNOWN), reason=doubt.message, position=position)
         return self._result(Verdict.SAME)
 
-    def _try(self, index: int, limit: int, max_steps: int) -> Difference | None:
-        trial, (first, second) = self._trials.make(index), self._machines
+    def _attempts(self, thrifty: bool, max_steps: int) -> Iterator[_Attempt]:
+        """Ordinary trials find sizes that end. Then come the edge cases, and more ordinary ones."""
+        edges_are_due = True
+        for attempts in count_from(1):
+            yield partial(self._try_ordinary, thrifty=thrifty, max_steps=max_steps)
+            last = thrifty and self._has_enough(attempts, max_steps)
+            is_settled = attempts >= _USUAL_TRIALS and (self._telling or not thrifty)
+            if edges_are_due and self._obstacle is None and (last or is_settled):
+                edges_are_due = False
+                for edge in self._trials.edges():
+                    if self._obstacle or (thrifty and self._edge_steps >= _MAX_STEPS):
+                        break
+                    yield partial(self._try_edge, edge=edge, max_steps=max_steps)
+            if last:
+                return
+
+    def _try_ordinary(self, index: int, thrifty: bool, max_steps: int) -> Difference | None:
+        # A trial that takes long is better replaced by a smaller one, until that has failed.
+        patient = not thrifty or (not self._telling and self._steps >= _SEARCH_STEPS)
+        limit = max_steps if patient else min(_TRIAL_STEPS, max_steps)
+        values, first = self._values, self._machines[0]
         try:
-            before = self._outcome(first, trial, limit)
+            difference = self._try(self._trials.make(index), index, limit, max_steps)
+        except Unfinished as error:
+            self._unfinished = error
+            self._trials.shrink()
+            return None
         finally:
             self._steps += first.steps
+        if self._values > values:
+            self._telling += 1
+            self._longest = max(self._longest, first.steps)
+        return difference
+
+    def _try_edge(self, index: int, edge: Edge, max_steps: int) -> Difference | None:
+        limit = min(max(_TRIAL_STEPS, 2 * self._longest), max_steps)
+        try:
+            return self._try(self._trials.make(index, edge), index, limit, max_steps)
+        except Unfinished:
+            # A kernel need not end for odd inputs, and smaller ones would not help.
+            return None
+        finally:
+            self._edge_steps += self._machines[0].steps
+
+    def _try(self, trial: Trial, index: int, limit: int, max_steps: int) -> Difference | None:
+        first, second = self._machines
+        before = self._outcome(first, trial, limit)
+        if trial.nan_where_unread:
+            trial = replace(trial, contents=before.world.spoil_unread(), nan_where_unread=False)
         try:
             after = self._outcome(second, trial, max(max_steps, _AFTER_ALLOWANCE * first.steps))
         except Unfinished as error:
@@ -160,18 +204,17 @@ class _KernelCheck:
             message = f"the second module does not end where the first does: {error.message}"
             raise InterpreterError(message, error.position) from None
         self._finished += 1
-        values = self._values
         for op, count in before.outputs():
             self._values += count
             self._only_nans = not self._values
             if count:
                 self._unreached.pop(id(op), None)
-        self._telling += self._values > values
         found = disagreement(before, after)
         return found and Difference(self._name, *found, index, trial.program_id, trial.scalars)
 
     def _outcome(self, machine: Machine, trial: Trial, limit: int) -> Outcome:
-        function, world = machine.functions[self._name], SeededWorld(trial.contents)
+        function = machine.functions[self._name]
+        world = SeededWorld(trial.contents, notes_reads=trial.nan_where_unread)
         arguments = trial.fresh_arguments()
         results = machine.run(
             function, arguments, Program(world, trial.program_id, trial.grid), limit
@@ -179,6 +222,8 @@ class _KernelCheck:
         return Outcome(function, world, arguments, results)
 
     def _has_enough(self, attempts: int, max_steps: int) -> bool:
+        if attempts >= _MOST_TRIALS:
+            return True
         if self._obstacle is not None:
             return attempts >= _USUAL_TRIALS or self._steps >= _USUAL_STEPS
         if self._telling >= _USUAL_TRIALS and not self._unreached:
@@ -188,7 +233,8 @@ class _KernelCheck:
         return self._steps >= _SEARCH_STEPS + (0 if self._telling else max_steps)
 
     def _doubt(self) -> InterpreterError | None:
-        if self._obstacle is not None or self._values:
+        # A trial without trips does not vouch for a loop that never ended.
+        if self._obstacle is not None or self._telling or (self._values and not self._unfinished):
             return self._obstacle
         if self._only_nans:
             return InterpreterError(f"every value that @{self._name} gave is NaN")

@@ -1,4 +1,4 @@
-"""Guesses how large an integer argument should be, from what the kernel does with it."""
+"""Guesses how large an integer input should be, from what the kernel does with it."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,8 @@ from tritonx.interpreter.machine import attribute
 from tritonx.ir.internals import defining_op, operands_of, uses_of
 from tritonx.ir.types import is_tensor, shape_of
 
-_DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi")
+DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi")
+REMAINDERS = ("arith.remsi", "arith.remui")
 _KEEPING_SCALE = frozenset(
     {"tt.splat", "tt.broadcast", "tt.expand_dims", "ttg.convert_layout", "arith.select"}
     | {f"arith.{name}" for name in ("addi", "subi", "minsi", "maxsi", "extsi", "extui", "trunci")}
@@ -26,6 +27,12 @@ class Scales:
     """The sides of the tensors that it is compared with."""
     cases: list[int] = field(default_factory=list)
     """The constants that it is compared with."""
+    divisors: list[int] = field(default_factory=list)
+    """For each division by a constant, how much more makes the quotient grow by one."""
+    divided: bool = False
+    """Whether it is divided at all, as the id in a flattened grid is."""
+    assumed: bool = False
+    """Whether the kernel assumes something of it, usually that it is positive."""
 
 
 def _constant(value: SSAValue) -> int | None:
@@ -34,9 +41,9 @@ def _constant(value: SSAValue) -> int | None:
     return found.value.data if isinstance(found, IntegerAttr) else None
 
 
-def scales_of(argument: SSAValue) -> Scales:
-    scales, seen = Scales(), {id(argument)}
-    pending = [(argument, 1)]
+def scales_of(*values: SSAValue) -> Scales:
+    scales, seen = Scales(), set(map(id, values))
+    pending = [(value, 1) for value in values]
     while pending and len(seen) < _MAX_VISITS:
         value, divisor = pending.pop()
         for use in uses_of(value):
@@ -47,10 +54,14 @@ def scales_of(argument: SSAValue) -> Scales:
                 scales.tiles += [divisor * size for size in shape_of(value.type) if size > 1]
                 if (case := _constant(operands[1 - use.index])) is not None:
                     scales.cases.append(divisor * case)
+                users = (each.operation.name for each in uses_of(op.results[0]))
+                scales.assumed |= "llvm.intr.assume" in users
             elif op.name == "tt.make_tensor_descriptor":
                 scales.tiles += op.results[0].type.shape  # pyright: ignore
-            elif op.name in _DIVISIONS and use.index == 0:
+            elif op.name in DIVISIONS and use.index == 0:
                 reached = divisor * max(_constant(operands[1]) or 1, 1)
+                scales.divided = True
+                scales.divisors += [reached] if reached > 1 else []
             elif op.name in _KEEPING_SCALE or (
                 op.name == "arith.muli" and not is_tensor(value.type)
             ):

@@ -1,6 +1,6 @@
 """A world that needs no data: memory is a function of the address until it is written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,9 @@ from tritonx.interpreter.numbers import (
 _PAGE_BITS = 8
 _PAGE_SIZE = 1 << _PAGE_BITS
 _RISING_PERIOD = 64
+_SPECIAL_FLOATS = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0])
+_SPECIAL_PERIOD = 4
+ANY_BITS = 0
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,19 @@ class Fill:
     """Floats lie between `low` and `high`."""
     first: int
     count: int
-    """Integers take `count` values from `first`."""
+    """Integers take `count` values from `first`, or all values if `count` is `ANY_BITS`."""
     rising: bool = False
     """Whether each integer lies `count` above the last on average, as offsets of sequences do."""
+    special: bool = False
+    """Whether some floats are NaNs, infinities and zeros."""
 
 
 class Contents(NamedTuple):
     seed: int
     fills: Sequence[Fill]
     """By argument. The last one is for all other addresses."""
+    used: Mapping[int, Array] | None = None
+    """If given, sorted addresses by the size of their elements. All other floats are NaN."""
 
     def at(self, addresses: Array, dtype: DType) -> Array:
         first, last = _argument_range(addresses)
@@ -57,7 +64,16 @@ class Contents(NamedTuple):
         fill = self.fills[argument if 0 <= argument < len(self.fills) else -1]
         hashes = scramble(addresses.view(np.uint64) + np.uint64(self.seed))
         if is_floating(dtype):
-            return round_to(fill.low + (fill.high - fill.low) * fractions_of(hashes), dtype)
+            floats = fill.low + (fill.high - fill.low) * fractions_of(hashes)
+            if fill.special:
+                kinds = hashes % (_SPECIAL_PERIOD * _SPECIAL_FLOATS.size)
+                special = _SPECIAL_FLOATS[kinds % _SPECIAL_FLOATS.size]
+                floats = np.where(kinds < _SPECIAL_FLOATS.size, special, floats)
+            if self.used is not None:
+                floats = np.where(_overlap(addresses, dtype.itemsize, self.used), floats, np.nan)
+            return round_to(floats, dtype)
+        if fill.count == ANY_BITS:
+            return wrap(hashes, dtype)
         values = fill.first + (hashes >> 32).view(np.int64) % fill.count
         if fill.rising:
             values += offset_at(addresses) // dtype.itemsize % _RISING_PERIOD * fill.count
@@ -80,10 +96,11 @@ class Signal(NamedTuple):
 class SeededWorld:
     """Keeps what is written, byte by byte, and a record of everything observable."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, *, notes_reads: bool = False) -> None:
         self.writes: list[Write] = []
         self.signals: list[Signal] = []
         self._contents = contents
+        self._reads: dict[int, list[Array]] | None = {} if notes_reads else None
         self._applied = 0
         """How many of the writes the pages hold. Most are never read back, and never applied."""
         self._written_arguments: set[int] = set()
@@ -95,6 +112,8 @@ class SeededWorld:
     def read(self, addresses: Array, dtype: DType) -> Array:
         if not addresses.size:
             return np.empty(0, dtype)
+        if self._reads is not None:
+            self._reads.setdefault(dtype.itemsize, []).append(addresses)
         values = self._contents.at(addresses, dtype)
         first, last = _argument_range(addresses)
         if any(first <= argument <= last for argument in self._written_arguments):
@@ -102,6 +121,13 @@ class SeededWorld:
             places = self._places(addresses, dtype.itemsize, create=False)
             values = np.where(self._is_written[places], self._bytes[places], values.view(np.uint8))
         return values.view(dtype)
+
+    def spoil_unread(self) -> Contents:
+        """Turns each float not read so far into NaN. The run would have gone the same way."""
+        assert self._reads is not None
+        used = {size: np.sort(np.concatenate(reads)) for size, reads in self._reads.items()}
+        self._contents, self._reads = self._contents._replace(used=used), None
+        return self._contents
 
     def write(self, op: Operation, addresses: Array, values: Array) -> None:
         self.writes.append(Write(op, addresses, values))
@@ -140,6 +166,15 @@ class SeededWorld:
         else:
             bases = [known.get(page, 0) for page in runs]
         return np.repeat(bases, np.diff(starts, append=pages.size)) + (addresses & _PAGE_SIZE - 1)
+
+
+def _overlap(addresses: Array, size: int, others: Mapping[int, Array]) -> Array:
+    """Whether each element shares a byte with one of `others`."""
+    found = np.zeros(addresses.shape, np.bool_)
+    for other_size, starts in others.items():
+        first = starts.searchsorted(addresses - other_size, "right")
+        found |= first < starts.searchsorted(addresses + size)
+    return found
 
 
 def _argument_range(addresses: Array) -> tuple[int, int]:
