@@ -5,7 +5,9 @@ around it. An op with ties needs only the operands that steer it, such as bounds
 tie's sources are needed once one of its targets is. So slots that feed only each other are dead.
 """
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from collections.abc import Callable
+
+from xdsl.ir import Operation, OpResult, SSAValue, Use
 from xdsl.traits import IsTerminator
 
 from tritonx.analysis.calls import CallFlow, flow_through_calls
@@ -37,11 +39,17 @@ def _ties_and_live_values(root: Operation, precise: bool) -> tuple[list[Tie], se
     tied = [op for op in ops if op.regions and isinstance(op, TiedOp)]
     ties = [tie for op in tied for tie in op.ties()]
     skipped = _ops_never_run(tied) if precise else ()
-    marker = _Marker(root, flow_through_calls(ops if precise and ties else ()))
-    for op in ops if ties else ():
-        if _is_observable(op) and op not in skipped:
-            marker.mark(op)
-    return ties, marker.finish(precise)
+    running = [op for op in ops if op not in skipped] if ties else []
+    marker = _Marker(root, flow_through_calls(running if precise else ()))
+    for op in filter(_is_observable, running):
+        marker.mark(op)
+
+    def reaches(source: Use, tie: Tie, target: SSAValue) -> bool:
+        return not precise or (
+            source.operation not in skipped and target in tie.op.targets_reached(tie, source)
+        )
+
+    return ties, marker.finish(reaches)
 
 
 def _ops_never_run(tied: list[TiedOp]) -> set[Operation]:
@@ -93,7 +101,7 @@ class _Marker:
         if op not in self._calls.relays:
             self._pending += operands_of(op)
 
-    def finish(self, precise: bool) -> set[SSAValue]:
+    def finish(self, reaches: Callable[[Use, Tie, SSAValue], bool]) -> set[SSAValue]:
         live: set[SSAValue] = set()
         while self._pending:
             value = self._pending.pop()
@@ -106,11 +114,7 @@ class _Marker:
                 if not value.op.regions:
                     continue
             if (tie := tie_into(value)) is not None:
-                self._pending += [
-                    used_value(use)
-                    for use in tie.sources
-                    if not precise or value in tie.op.targets_reached(tie, use)
-                ]
+                self._pending += [used_value(u) for u in tie.sources if reaches(u, tie, value)]
         return live
 
 

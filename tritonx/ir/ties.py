@@ -45,8 +45,8 @@ class TiedOp(Op):
         raise NotImplementedError
 
     def targets_reached(self, tie: Tie, source: Use) -> tuple[SSAValue, ...]:
-        """The targets that `source` can really reach, which constants may narrow down."""
-        return () if source.operation.parent_region() in self.regions_never_run() else tie.targets
+        """The targets that `source` can really reach, which a known trip count narrows down."""
+        return tie.targets
 
     def regions_never_run(self) -> tuple[Region, ...]:
         """The regions that constant bounds or a constant condition rule out."""

@@ -106,7 +106,7 @@ class ForOp(TiedOp):
         trips, (argument, result) = self.trip_count(), tie.targets
         if source.operation is self and trips is not None:
             return (argument,) if trips else (result,)
-        return () if trips == 0 else (result,) if trips == 1 else tie.targets
+        return (result,) if trips == 1 else tie.targets
 
     def regions_never_run(self) -> tuple[Region, ...]:
         return (self.body,) if self.trip_count() == 0 else ()

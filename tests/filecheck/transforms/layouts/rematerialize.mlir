@@ -136,4 +136,25 @@ tt.func @one_float_sum(%f: f32) -> (tensor<32xf32, #ttg.slice<{dim = 1, parent =
   tt.return %sum, %c : tensor<32xf32, #ttg.slice<{dim = 1, parent = #rows}>>, tensor<32xf32, #ttg.slice<{dim = 1, parent = #cols}>>
 }
 
+// As in Triton, the cost counts a branch even if its condition rules it out.
+// CHECK-LABEL: @costly_branch_never_taken
+// CHECK: ttg.convert_layout
+tt.func @costly_branch_never_taken(%f: f32) -> (!A, !B) {
+  %false = arith.constant false
+  %s = tt.splat %f : f32 -> !A
+  %x = scf.if %false -> !A {
+    %1 = math.exp %s : !A
+    %2 = math.exp %1 : !A
+    %3 = math.exp %2 : !A
+    %4 = math.exp %3 : !A
+    %5 = math.exp %4 : !A
+    scf.yield %5 : !A
+  } else {
+    %negated = arith.negf %s : !A
+    scf.yield %negated : !A
+  }
+  %b = ttg.convert_layout %x : !A -> !B
+  tt.return %x, %b : !A, !B
+}
+
 }
