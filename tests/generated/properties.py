@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
+from unittest.mock import patch
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -38,6 +39,7 @@ TRITONS_FAULTS = ("triton-fails", "triton-wrong")
 
 _CPU_SECONDS = 20
 _TRIALS = 2
+_VOLATILE = "isVolatile = true"
 
 _compare = partial(compare, seed=0, arguments={}, max_steps=30_000)
 
@@ -133,14 +135,24 @@ class Judge:
             self.tally["layout results that are Triton's to the letter"] += 1
             return
         try:
-            merged = [fingerprint(reference.run(module, "cse")) for module in (output, theirs)]
+            ours, tritons = (fingerprint(reference.run(each, "cse")) for each in (output, theirs))
         except TritonFailed as failure:
             yield "invalid", str(failure)
             return
-        if merged[0] == merged[1]:
+        if ours == tritons:
             self.tally["layout results that are Triton's but for the order of pure ops"] += 1
         elif difference := self._difference(before, tritonx.parse(theirs)):
             yield "triton-wrong", difference
+        elif theirs.count(_VOLATILE) > text.count(_VOLATILE):
+            yield "triton-wrong", "it repeats a volatile load that no trial reaches"
+        elif fingerprint(reference.run(_freezing_counters(text), "cse")) == tritons:
+            yield "triton-wrong", "it freezes the counter of an scf.while without effects"
         else:
-            ours, tritons = (module.count("ttg.convert_layout") for module in (output, theirs))
-            yield "parity", f"conversions left: {ours}, and {tritons} by Triton"
+            left = [module.count("ttg.convert_layout") for module in (output, theirs)]
+            yield "parity", "conversions left: {}, and {} by Triton".format(*left)
+
+
+def _freezing_counters(text: str) -> str:
+    """Our result if, like Triton, we took every `scf.while` to end."""
+    with patch("tritonx.analysis.liveness.may_run_forever", lambda op: False):
+        return tritonx.to_text(tritonx.run(tritonx.parse(text), LAYOUT_PASS))
