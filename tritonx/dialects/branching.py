@@ -20,7 +20,7 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, Pure
 
 from tritonx.dialects.checks import require_types
-from tritonx.ir.constants import DenseAttr, bits_of, int_array, int_attr, ints_of
+from tritonx.ir.constants import DenseAttr, bits_of, int_array, ints_of, wrapped_int_attr
 from tritonx.ir.constraints import I32_ARRAY, Kind, require
 from tritonx.ir.internals import operands_of, successors_of, type_of
 from tritonx.ir.operations import Op
@@ -131,7 +131,7 @@ class MultiWayOp(BranchingOp):
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
     def __init__(self, flag: SSAValue, default: Edge, cases: Sequence[tuple[int, Edge]]) -> None:
-        keys = [int_attr(key, flag.type) for key, _ in cases]
+        keys = [wrapped_int_attr(key, flag.type) for key, _ in cases]
         self.assemble(
             flag=flag,
             default_destination=[default.block],

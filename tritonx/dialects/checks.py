@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.constraints import Kind
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import element_of, is_integer, shape_of
 
@@ -19,12 +19,10 @@ def require_types(found: Iterable[Attribute], wanted: Iterable[Attribute], what:
     found, wanted = tuple(found), tuple(wanted)
     if found != wanted:
         wanted_text, found_text = (", ".join(map(spell, types)) for types in (wanted, found))
-        raise VerifyException(
-            f"expected {what} to have the types ({wanted_text}), found ({found_text})"
-        )
+        raise Invalid(f"expected {what} to have the types ({wanted_text}), found ({found_text})")
 
 
 def require_same_shape(first: Attribute, second: Attribute) -> None:
     shaped = element_of(first) is not first or element_of(second) is not second
     if shaped and (type(first) is not type(second) or shape_of(first) != shape_of(second)):
-        raise VerifyException(f"expected one shape, found {spell(first)} and {spell(second)}")
+        raise Invalid(f"expected one shape, found {spell(first)} and {spell(second)}")

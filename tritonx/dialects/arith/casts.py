@@ -22,7 +22,7 @@ from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.constraints import require
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.types import bit_width, element_of, encoding_of
+from tritonx.ir.types import bit_width, element_of, encoding_of, with_element
 
 
 def _format(clauses: str = "") -> str:
@@ -36,7 +36,10 @@ class CastOp(Op):
     assembly_format = _format()
 
     def __init__(self, src: SSAValue, result_type: Attribute) -> None:
-        self.assemble(src=src, result=result_type)
+        """Given only an element type, the result has the shape and the encoding of `src`."""
+        is_element = element_of(result_type) is result_type
+        result = with_element(src.type, result_type) if is_element else result_type
+        self.assemble(src=src, result=result)
 
     def verify_(self) -> None:
         require_same_shape(self.src.type, self.result.type)

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import ClassVar
 
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings.fields import require_powers_of_two
 from tritonx.ir.attributes import Record
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of
 from tritonx.linear import LayoutError, LinearLayout
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER, WARP, row_major
@@ -46,7 +46,7 @@ def _linear_layout(encoding: Encoding, shape: Shape) -> LinearLayout:
     try:
         return encoding.build_layout(shape)
     except LayoutError as error:
-        raise VerifyException(f"#{encoding.name} has no layout: {error}") from None
+        raise Invalid(f"#{encoding.name} has no layout: {error}") from None
 
 
 class DistributedEncoding(Encoding):
@@ -141,7 +141,7 @@ def layout_of(tensor_type: Attribute) -> LinearLayout:
     """The linear layout of a tensor type that has a distributed encoding."""
     encoding = encoding_of(tensor_type)
     if not isinstance(encoding, DistributedEncoding):
-        raise VerifyException("expected a tensor with a distributed encoding")
+        raise Invalid("expected a tensor with a distributed encoding")
     return _linear_layout(encoding, shape_of(tensor_type))
 
 

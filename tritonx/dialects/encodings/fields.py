@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from xdsl.utils.exceptions import VerifyException
-
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.linear.bits import is_power_of_two
 
@@ -20,7 +19,7 @@ class Fields(dict[str, Any]):
     """The fields that were read. Asking for one that was left out is a diagnostic."""
 
     def __missing__(self, name: str) -> NoReturn:
-        raise VerifyException(f"expected the field {name}")
+        raise Invalid(f"expected the field {name}")
 
 
 def number(reader: AttributeReader) -> int:
@@ -113,4 +112,4 @@ def require_one_of(name: str, value: object, allowed: Sequence[object]) -> None:
     if value not in allowed:
         *others, last = map(_spell, allowed)
         choices = f"{', '.join(others)} or {last}" if others else last
-        raise VerifyException(f"expected {name} to be {choices}, found {_spell(value)}")
+        raise Invalid(f"expected {name} to be {choices}, found {_spell(value)}")

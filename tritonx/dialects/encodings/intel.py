@@ -3,7 +3,6 @@
 from typing import Self
 
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings.base import DistributedEncoding, MmaEncoding
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
@@ -18,6 +17,7 @@ from tritonx.dialects.encodings.fields import (
     spell_fields,
 )
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
@@ -232,7 +232,7 @@ class Subgroup2DBlockEncoding(_IntelEncoding, MmaEncoding):
         return self.cga.cover(with_order(tile, (0, 1)), shape)
 
     def verify_operand(self, op_idx: int, k_width: int) -> None:
-        raise VerifyException("expected the result of a dot as parent, found a block load's")
+        raise Invalid("expected the result of a dot as parent, found a block load's")
 
 
 _WARP_FIELDS = {"sizePerThread": numbers, "threadsPerWarp": numbers, "order": numbers}

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Self
 
-from xdsl.utils.exceptions import VerifyException
-
 from tritonx.dialects.encodings.base import DistributedEncoding, register_order
 from tritonx.dialects.encodings.fields import Bases, read_fields, spell_fields, vectors
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
@@ -28,11 +27,11 @@ def layout_from_bases(bases: Mapping[str, Bases], rank: int | None = None) -> Li
     """The layout that some fields spell. The bases give its rank, unless there are none."""
     rank = next((len(basis) for each in bases.values() for basis in each), rank)
     if not rank:
-        raise VerifyException("expected at least one basis, to give the layout a rank")
+        raise Invalid("expected at least one basis, to give the layout a rank")
     try:
         return LinearLayout(bases, dim_names(rank))
     except LayoutError as error:
-        raise VerifyException(str(error)) from None
+        raise Invalid(str(error)) from None
 
 
 class _ExplicitEncoding(DistributedEncoding):

@@ -9,11 +9,11 @@ from xdsl.dialects.builtin import DenseArrayBase, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.llvm.types import AGGREGATE, INTEGER, VECTOR, member_type
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.constraints import I32_ARRAY, I64_ARRAY, require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import create_op, operands_of, type_of
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_writer import spell, spell_integers
@@ -43,9 +43,7 @@ class _MemberOp(Op):
         require(self.indices, "a position with at least one index")
         wanted = member_type(type_of(aggregate), self.indices)
         if type_of(member) is not wanted and type_of(member) != wanted:
-            raise VerifyException(
-                f"expected a member of type {spell(wanted)}, found {spell(member.type)}"
-            )
+            raise Invalid(f"expected a member of type {spell(wanted)}, found {spell(member.type)}")
 
     def spell(self, writer: Writer) -> str:
         operands = [*operands_of(self)]

@@ -9,10 +9,10 @@ from xdsl.dialects.llvm import LLVMArrayType
 from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import ConstantLike, Pure
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.llvm.types import AGGREGATE, VALUE, member_count, member_type
 from tritonx.ir.constants import DenseAttr
+from tritonx.ir.errors import Invalid
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, element_count, element_of, integer_type, is_integer
@@ -59,7 +59,7 @@ class ConstantOp(Op):
 
     def verify_(self) -> None:
         if not _fits(self.value, self.res.type):
-            raise VerifyException(
+            raise Invalid(
                 f"expected a value of type {spell(self.res.type)}, found {spell(self.value)}"
             )
 

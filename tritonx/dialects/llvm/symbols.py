@@ -15,7 +15,6 @@ from xdsl.irdl import (
     traits_def,
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
@@ -33,6 +32,7 @@ from tritonx.dialects.llvm.constants import string_type
 from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, address_space_of
 from tritonx.ir.constants import UNIT, int_attr
 from tritonx.ir.constraints import I32, I64, require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.literals import name_or_quoted
@@ -47,7 +47,7 @@ _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 def require_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation:
     """Like `find_symbol`, for a verifier."""
     if (found := functions.find_symbol(user, symbol)) is None:
-        raise VerifyException(f"expected @{symbol.root_reference.data} to be defined in the module")
+        raise Invalid(f"expected @{symbol.root_reference.data} to be defined in the module")
     return found
 
 

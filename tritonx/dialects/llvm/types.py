@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Self
 from xdsl.dialects.builtin import IntAttr, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
 from xdsl.ir import Attribute, TypeAttribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
 from tritonx.ir.constraints import Kind, require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell, spell_integers
 from tritonx.ir.text.literals import quoted
 from tritonx.ir.types import is_float, is_integer, shape_of
@@ -91,7 +91,7 @@ class FunctionType(Record, TypeAttribute):
     def verify(self) -> None:
         for found in (*self.inputs, *self.outputs):
             if not (VALUE.accepts(found) and _has_values(found)):
-                raise VerifyException(f"expected {VALUE.description}, found {spell(found)}")
+                raise Invalid(f"expected {VALUE.description}, found {spell(found)}")
 
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
@@ -177,7 +177,7 @@ def member_type(aggregate: Attribute, position: Sequence[int]) -> Attribute:
     found: Any = aggregate
     for index in position:
         if not 0 <= index < member_count(found):
-            raise VerifyException(
+            raise Invalid(
                 f"expected a position within {spell(aggregate)}, found {spell_integers(position)}"
             )
         found = found.members[index] if type(found) is StructType else found.type

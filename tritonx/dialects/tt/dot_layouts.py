@@ -2,11 +2,11 @@
 
 from xdsl.dialects.builtin import f32, i8
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings import AmdWmmaEncoding, DotOperandEncoding, NvidiaMmaEncoding
 from tritonx.dialects.encodings.cga import ONE_CTA
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.types import bit_width, element_of, encoding_of, is_float
 
 
@@ -36,7 +36,7 @@ def _operand_encoding(
 ) -> DotOperandEncoding:
     encoding = encoding_of(operand)
     if not isinstance(encoding, DotOperandEncoding) or encoding.op_idx != index:
-        raise VerifyException(f"expected a dot_op encoding with opIdx = {index} on '{'ab'[index]}'")
+        raise Invalid(f"expected a dot_op encoding with opIdx = {index} on '{'ab'[index]}'")
     parent = encoding.parent
     if isinstance(parent, AmdWmmaEncoding) and isinstance(result, AmdWmmaEncoding):
         # Each operand is copied among the CTAs in its own way.

@@ -18,7 +18,7 @@ from tritonx.dialects.tt.attributes import INPUT_PRECISION, SCALED_FORMAT
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.dot_layouts import verify_dot_layouts
 from tritonx.dialects.tt.types import FLOAT, FLOAT_TENSOR, NUMBER_TENSOR
-from tritonx.ir.constants import TRUE, int_attr
+from tritonx.ir.constants import TRUE, bool_attr, int_attr
 from tritonx.ir.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import SameType
@@ -88,6 +88,29 @@ class DotScaledOp(TritonOp):
         " `lhs` `=` $a_elem_type `rhs` `=` $b_elem_type attr-dict"
         " `:` type($a) (`,` type($a_scale)^)? `*` type($b) (`,` type($b_scale)^)? `->` type($d)"
     )
+
+    def __init__(
+        self,
+        a: SSAValue,
+        b: SSAValue,
+        c: SSAValue,
+        a_elem_type: str,
+        b_elem_type: str,
+        *,
+        a_scale: SSAValue | None = None,
+        b_scale: SSAValue | None = None,
+        fast_math: bool = False,
+    ) -> None:
+        self.assemble(
+            a=a,
+            b=b,
+            c=c,
+            a_scale=a_scale,
+            b_scale=b_scale,
+            a_elem_type=SCALED_FORMAT[a_elem_type],
+            b_elem_type=SCALED_FORMAT[b_elem_type],
+            fast_math=bool_attr(fast_math),
+        )
 
     def verify_rules(self) -> None:
         a, b, c = ([*shape_of(operand.type)] for operand in (self.a, self.b, self.c))

@@ -1,5 +1,7 @@
 """Casts and arithmetic that work on each element alone."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
@@ -26,7 +28,7 @@ from tritonx.dialects.tt.types import (
     PointerType,
     scalar_or_tensor,
 )
-from tritonx.ir.constants import FALSE
+from tritonx.ir.constants import FALSE, bool_attr
 from tritonx.ir.constraints import BOOL, I32, Kind, require
 from tritonx.ir.effects import ANYWHERE, NO_EFFECTS, READ, WRITE, Effects
 from tritonx.ir.operations import op_definition
@@ -199,6 +201,26 @@ class ExternElementwiseOp(_ForeignCodeOp):
     libpath = prop_def(StringAttr)
     symbol = prop_def(StringAttr)
     assembly_format = "operands attr-dict `:` functional-type(operands, $result)"
+
+    def __init__(
+        self,
+        symbol: str,
+        srcs: Sequence[SSAValue],
+        element_type: Attribute,
+        *,
+        pure: bool = True,
+        libname: str = "",
+        libpath: str = "",
+    ) -> None:
+        tensor = next((src.type for src in srcs if is_tensor(src.type)), element_type)
+        self.assemble(
+            srcs=srcs,
+            result=with_element(tensor, element_type),
+            symbol=StringAttr(symbol),
+            libname=StringAttr(libname),
+            libpath=StringAttr(libpath),
+            pure=bool_attr(pure),
+        )
 
 
 @op_definition

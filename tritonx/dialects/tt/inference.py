@@ -4,12 +4,12 @@ from math import prod
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import VerifyException
 
 from tritonx.dialects.encodings import DistributedEncoding, SliceEncoding, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_join, infer_reshape, infer_split, infer_trans
 from tritonx.ir.constraints import require
+from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, element_of, encoding_of, shape_of, tensor_type, with_encoding
 from tritonx.linear.tensors import REGISTER
@@ -20,7 +20,7 @@ def expanded(source: Attribute, axis: int) -> TensorType:
     require(0 <= axis <= len(shape), f"an axis from 0 to {len(shape)}")
     if encoding is not None:
         if not isinstance(encoding, SliceEncoding) or encoding.dim != axis:
-            raise VerifyException(f"expected the operand's encoding to be a slice of dim {axis}")
+            raise Invalid(f"expected the operand's encoding to be a slice of dim {axis}")
         encoding = encoding.parent
     return tensor_type((*shape[:axis], 1, *shape[axis:]), element_of(source), encoding)
 
@@ -79,7 +79,7 @@ def require_axis(axis: int, shape: Shape) -> None:
 
 def require_type(found: Attribute, wanted: Attribute, role: str = "a result") -> None:
     if found != wanted:
-        raise VerifyException(f"expected {role} of type {spell(wanted)}, found {spell(found)}")
+        raise Invalid(f"expected {role} of type {spell(wanted)}, found {spell(found)}")
 
 
 def require_equivalent(
@@ -104,7 +104,7 @@ def _distributed_encoding(tensor: Attribute) -> DistributedEncoding | None:
     encoding = encoding_of(tensor)
     if encoding is None or isinstance(encoding, DistributedEncoding):
         return encoding
-    raise VerifyException(f"expected a distributed encoding, found {spell(encoding)}")
+    raise Invalid(f"expected a distributed encoding, found {spell(encoding)}")
 
 
 def _result(source: Attribute, shape: Shape, encoding: Attribute | None, how: str) -> TensorType:

@@ -253,6 +253,18 @@ class AtomicCASOp(_AtomicOp):
         " `:` functional-type(operands, $result)"
     )
 
+    def __init__(
+        self,
+        ptr: SSAValue,
+        cmp: SSAValue,
+        val: SSAValue,
+        *,
+        sem: str = "acq_rel",
+        scope: str = "gpu",
+    ) -> None:
+        order = {"sem": MEMORY_SEMANTIC[sem], "scope": MEMORY_SCOPE[scope]}
+        self.assemble(ptr=ptr, cmp=cmp, val=val, result=val.type, **order)
+
 
 @op_definition
 class GridDependencyWaitOp(TritonOp):

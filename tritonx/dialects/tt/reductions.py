@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import UnitAttr
+from xdsl.dialects.builtin import UnitAttr, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import (
     operand_def,
@@ -32,7 +32,7 @@ from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.operations import op_definition
 from tritonx.ir.traits import DerivedType
-from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, with_element
+from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, tensor_type, with_element
 
 
 def _elements(values: Sequence[SSAValue], repeat: int = 1) -> list[Attribute]:
@@ -175,6 +175,10 @@ class HistogramOp(TritonOp):
         Pure(), DerivedType("mask", "src", bool_like), layout_rules.HistogramLayout()
     )
     assembly_format = "$src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)"
+
+    def __init__(self, src: SSAValue, bins: int, mask: SSAValue | None = None) -> None:
+        """Any layout will do for the counts, so they take that of `src`."""
+        self.assemble(src=src, mask=mask, result=tensor_type((bins,), i32, encoding_of(src.type)))
 
 
 @op_definition

@@ -20,15 +20,23 @@ from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
 from tritonx.dialects.encodings.memory import PARTITION
 from tritonx.dialects.tt.elementwise import EffectsUnlessPure
+from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.types import FLOAT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.layout_rules import ConversionLayout, Fp4UnpackLayout
 from tritonx.dialects.ttg.rules import require_same_contents
 from tritonx.dialects.ttg.types import MemDescType
-from tritonx.ir.constants import TRUE
+from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.operations import op_definition
-from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of, with_encoding
+from tritonx.ir.types import (
+    element_of,
+    encoding_of,
+    is_tensor,
+    shape_of,
+    tensor_type,
+    with_encoding,
+)
 from tritonx.linear.tensors import BLOCK, WARP
 
 
@@ -93,6 +101,15 @@ class Fp4ToFpOp(GpuOp):
     axis = prop_def(I32)
     traits = traits_def(Pure(), Fp4UnpackLayout())
     assembly_format = "$src attr-dict `:` type($src) `->` type($result)"
+
+    def __init__(self, src: SSAValue, element_type: Attribute, axis: int) -> None:
+        shape, encoding = shape_of(src.type), encoding_of(src.type)
+        require_axis(axis, shape)
+        if encoding is not None:
+            encoding = infer_fp4_to_fp(encoding, shape, axis, True)
+            require(encoding is not None, "an encoding whose registers can be unpacked")
+        result = tensor_type(doubled(shape, axis), element_type, encoding)
+        self.assemble(src=src, axis=int_attr(axis), result=result)
 
     def verify_rules(self) -> None:
         require(element_of(self.result.type) in (f16, bf16), "a result of f16 or bf16")

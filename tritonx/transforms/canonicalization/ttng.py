@@ -6,7 +6,6 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import ttng
 from tritonx.dialects.tt.base import num_ctas
-from tritonx.ir.constants import int_attr
 from tritonx.transforms.canonicalization.constants import int_of
 from tritonx.transforms.rewriting import Rules
 
@@ -34,6 +33,6 @@ def _erase_if_predicate_is_false(op: Any, rewriter: PatternRewriter) -> None:
 def _drop_mask_of_all_ctas(
     op: ttng.ArriveBarrierOp | ttng.BarrierExpectOp, rewriter: PatternRewriter
 ) -> None:
-    if op.from_cta == int_attr(num_ctas(op) - 1):
+    if op.from_cta is not None and op.from_cta.value.data == num_ctas(op) - 1:
         op.from_cta = None
         rewriter.notify_op_modified(op)
