@@ -83,3 +83,8 @@ def test_only_calling_check_needs_numpy() -> None:
         "except ModuleNotFoundError as error: print(error)"
     )
     assert '".[check]"' in loaded
+
+
+def test_amds_scheduling_ops_do_not_load_the_llvm_dialect() -> None:
+    loaded = modules_after("import tritonx; tritonx.parse('rocdl.s.barrier')")
+    assert "xdsl.dialects.llvm" not in loaded

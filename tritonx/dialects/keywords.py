@@ -10,7 +10,7 @@ from xdsl.ir import OpaqueSyntaxAttribute
 
 from tritonx.ir.attributes import Record
 from tritonx.ir.constants import int_attr
-from tritonx.ir.constraints import ShortForm, require
+from tritonx.ir.constraints import I32, ShortForm, require
 
 if TYPE_CHECKING:
     from tritonx.ir.text.attribute_reader import AttributeReader
@@ -85,3 +85,24 @@ class FlagSet(ShortForm[IntegerAttr[Any]]):
                 remaining &= ~bits
                 found.append(word)
         return self._separator.join(found) or "none"
+
+
+class WordsOrNumber(ShortForm[Any]):
+    """The keywords of an attribute, or the i32 that stands for them before Triton 3.9."""
+
+    _record: type[Record]
+
+    def __init__(self, description: str, record: type[Record]) -> None:
+        super().__init__(description, lambda found: type(found) is record or I32.accepts(found))
+        vars(self)["_record"] = record
+
+    def follows(self, reader: AttributeReader) -> bool:
+        return True
+
+    def read(self, reader: AttributeReader) -> Any:
+        return (I32 if I32.follows(reader) else self._record).read(reader)
+
+    def spell(self, attribute: Any, writer: AttributeWriter) -> str:
+        if type(attribute) is self._record:
+            return attribute.spell(writer).lstrip()
+        return I32.spell(attribute, writer)

@@ -62,6 +62,15 @@ class ClusterCTAIdOp(Op):
 
 
 @op_definition
+class WarpIdOp(Op):
+    """Of Triton 3.6. Not pure: its value depends on the partition that it stands in."""
+
+    name = "nvg.warp_id"
+    result = result_def(i32)
+    assembly_format = "attr-dict"
+
+
+@op_definition
 class WarpGroupBarrierIdOp(Op):
     """Not pure: its value depends on the partition that it stands in."""
 

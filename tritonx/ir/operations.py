@@ -173,6 +173,13 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     return cls
 
 
+def define_op(name: str, *bases: type[Op]) -> type[Op]:
+    """An op that adds only a name to its bases."""
+    class_name = f"{name.title().replace('.', '')}Op"
+    namespace = {"name": name, "__module__": bases[0].__module__}
+    return op_definition(type(class_name, bases, namespace))
+
+
 def _parse_for_xdsl(cls: type[Op], parser: Parser) -> Op:
     return bridge().read_op_body(cls, parser)
 

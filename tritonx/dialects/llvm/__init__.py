@@ -2,7 +2,7 @@
 
 from xdsl.dialects.llvm import FastMathAttr, LLVMArrayType, LLVMPointerType, LLVMVoidType
 
-from tritonx.dialects.llvm import attributes
+from tritonx.dialects.llvm import attributes, metadata
 from tritonx.dialects.llvm.aggregates import (
     ExtractElementOp,
     ExtractValueOp,
@@ -158,4 +158,6 @@ __all__ = [
     "unpack_struct",
 ]
 
-DIALECT = collect_dialect("llvm", globals(), vars(attributes), INTRINSICS)
+DIALECT = collect_dialect(
+    "llvm", globals(), vars(attributes), vars(metadata), metadata.WITH_ENTRIES, INTRINSICS
+)

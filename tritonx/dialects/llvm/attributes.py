@@ -14,20 +14,24 @@ from tritonx.dialects.keywords import FlagSet, WordAttr
 from tritonx.ir.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
 from tritonx.ir.constants import int_attr
 from tritonx.ir.constraints import Keywords, ShortForm, require
+from tritonx.ir.text.scanner import GAP, token
 from tritonx.ir.types import is_integer
 
 if TYPE_CHECKING:
     from tritonx.ir.text.attribute_reader import AttributeReader
     from tritonx.ir.text.attribute_writer import AttributeWriter
 
+_DISTINCT = token(r"distinct\[[0-9]{1,9}\]<>")
+_COMMA_BEFORE_ATTRIBUTE = token(f",(?={GAP}#)")
+
 
 class EntriesAttr(Record):
-    """`<key = value, ...>` for some of `KEYS`. A value is a word, a number or an attribute."""
+    """`<key = value, ...>` for some of `KEYS`. A value is a word, a number or attributes."""
 
     KEYS: ClassVar[tuple[str, ...]]
     NESTED: ClassVar[Mapping[str, type[Record]]] = {}
     """The keys whose attribute may go without its name."""
-    entries: tuple[tuple[str, Attribute | str], ...]
+    entries: tuple[tuple[str, tuple[Attribute, ...] | str], ...]
 
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
@@ -36,22 +40,27 @@ class EntriesAttr(Record):
         return cls(tuple(sorted(entries, key=lambda entry: cls.KEYS.index(entry[0]))))
 
     @classmethod
-    def _read_entry(cls, reader: AttributeReader) -> tuple[str, Attribute | str]:
+    def _read_entry(cls, reader: AttributeReader) -> tuple[str, tuple[Attribute, ...] | str]:
         key = reader.choice(cls.KEYS)
         reader.expect("=")
         if key in cls.NESTED and reader.peek("<"):
-            return key, cls.NESTED[key].read(reader)
+            return key, (cls.NESTED[key].read(reader),)
+        if (identity := reader.take(_DISTINCT)) is not None:
+            return key, identity
         if reader.peek_word() is not None:
             return key, reader.word()
         start, number = reader.pos, reader.optional_integer()
         if number is not None and not reader.peek(":"):
             return key, str(number)
         reader.pos = start
-        return key, reader.attribute()
+        attributes = [reader.attribute()]
+        while reader.take(_COMMA_BEFORE_ATTRIBUTE):
+            attributes.append(reader.attribute())
+        return key, tuple(attributes)
 
     def spell(self, writer: AttributeWriter) -> str:
         entries = (
-            f"{key} = {value if isinstance(value, str) else writer.attribute(value)}"
+            f"{key} = {value if isinstance(value, str) else writer.types(value)}"
             for key, value in self.entries
         )
         return f"<{', '.join(entries)}>"

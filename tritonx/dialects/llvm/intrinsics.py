@@ -9,7 +9,7 @@ from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER, INTEGER_LIKE, POINT
 from tritonx.ir.constants import int_array
 from tritonx.ir.constraints import BOOL, I32, I32_ARRAY
 from tritonx.ir.effects import Reads, Writes
-from tritonx.ir.operations import Op, op_definition
+from tritonx.ir.operations import Op, define_op
 from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
@@ -121,13 +121,6 @@ _FAMILIES: dict[tuple[type[Op], ...], str] = {
     (_Trap,): "debugtrap trap",
     (_Copy,): "memcpy memmove",
 }
-
-
-def define_op(name: str, *bases: type[Op]) -> type[Op]:
-    """An op that adds only a name to its bases."""
-    class_name = f"{name.title().replace('.', '')}Op"
-    namespace = {"name": name, "__module__": bases[0].__module__}
-    return op_definition(type(class_name, bases, namespace))
 
 
 INTRINSICS = {

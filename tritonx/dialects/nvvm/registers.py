@@ -5,8 +5,7 @@ from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.dialects.llvm.attributes import ConstantRangeAttr
-from tritonx.dialects.llvm.intrinsics import define_op
-from tritonx.ir.operations import Op
+from tritonx.ir.operations import Op, define_op
 
 
 class _Fixed(Op):

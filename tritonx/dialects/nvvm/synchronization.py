@@ -9,12 +9,11 @@ from xdsl.irdl import (
     prop_def,
 )
 
-from tritonx.dialects.llvm.intrinsics import define_op
 from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
 from tritonx.ir.constraints import BOOL, I32, I64, require
-from tritonx.ir.operations import Op, op_definition
+from tritonx.ir.operations import Op, define_op, op_definition
 
 
 class _Bare(Op):
@@ -27,7 +26,8 @@ class _ClusterBarrier(_Bare):
 
 _FAMILIES = {
     _Bare: """cp.async.commit.group cp.async.bulk.commit.group wgmma.fence.aligned
-        wgmma.commit.group.sync.aligned fence.mbarrier.init fence.sc.cluster exit breakpoint""",
+        wgmma.commit.group.sync.aligned fence.mbarrier.init fence.sc.cluster exit breakpoint
+        barrier0""",
     _ClusterBarrier: "cluster.arrive cluster.arrive.relaxed cluster.wait",
 }
 WITHOUT_OPERANDS = {

@@ -277,6 +277,8 @@ class AttributeReader(Scanner):
         if wrapped:
             if not self.accept("<"):
                 if written not in self.aliases:
+                    if (below := self._locations.metadata_below(written)) is not None:
+                        return below
                     self.fail(f"the alias {written} is not defined", start)
                 self._reach(self._attribute_depth - 1 + self._alias_depths.get(written, 1), start)
                 return self.aliases[written]

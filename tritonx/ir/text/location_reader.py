@@ -29,7 +29,7 @@ MAX_LOCATION_PARTS = 1 << 16
 
 _TOO_DEEP = f"locations may nest at most {MAX_LOCATION_DEPTH} deep"
 _ALIAS = token(f"#{SUFFIX_NAME}")
-_DEFINITION = re.compile(rf"^[ \t]*(#{SUFFIX_NAME})\s*=\s*(?=loc\s*\()", re.MULTILINE)
+_DEFINITION = re.compile(rf"^[ \t]*(#{SUFFIX_NAME})\s*=\s*(?=loc\s*\(|#)", re.MULTILINE)
 _NONE = NoneAttr()
 
 
@@ -48,7 +48,8 @@ class LocationReader:
         self._read_ahead: dict[str, tuple[LocationAttr, int]] = {}
         self._measures: dict[int, tuple[int, int, LocationAttr]] = {}
         """By id, the depth and the number of parts of each location that holds others."""
-        self._depth = 0
+        self._metadata: dict[str, Attribute] = {}
+        self._depth = self._ahead = 0
 
     def read(self, *, counted: bool = False) -> LocationAttr:
         """`counted` says that the use of an alias has taken the level of this location already."""
@@ -65,6 +66,17 @@ class LocationReader:
             location, self._scanner.pos = self._read_ahead[name]
             return location
         return self.read()
+
+    def metadata_below(self, name: str) -> Attribute | None:
+        """An alias that is not defined yet. A location that is read ahead may rightly use it."""
+        if not self._ahead or name not in self._definitions:
+            return None
+        if name not in self._metadata:
+            scanner = self._scanner
+            resume, scanner.pos = scanner.pos, self._definitions[name]
+            self._metadata[name] = self._read_attribute()
+            scanner.pos = resume
+        return self._metadata[name]
 
     def _inner(self) -> LocationAttr:
         if self._depth == MAX_LOCATION_DEPTH:
@@ -142,7 +154,9 @@ class LocationReader:
             if name not in self._definitions:
                 scanner.fail(f"the location {name} is never defined", start)
             resume, scanner.pos = scanner.pos, self._definitions[name]
+            self._ahead += 1
             found = self.read(counted=True)
+            self._ahead -= 1
             self._read_ahead[name] = found, scanner.pos
             scanner.pos = resume
         if type(found) not in LOCATION_CLASSES:

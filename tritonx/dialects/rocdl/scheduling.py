@@ -1,15 +1,15 @@
-"""The scheduling ops of MLIR's `rocdl` dialect, which AMD's back end leaves in TTGIR."""
+"""Barriers, waits and scheduling hints. They declare no effects, so any is possible."""
 
-from typing import Any, Self
+from typing import Self
 
-from xdsl.dialects.builtin import i16, i32
-from xdsl.ir import Attribute, OpaqueSyntaxAttribute
-from xdsl.irdl import prop_def, result_def, traits_def
-from xdsl.traits import Pure
+from xdsl.dialects.builtin import i16
+from xdsl.ir import OpaqueSyntaxAttribute
+from xdsl.irdl import prop_def
 
+from tritonx.dialects.keywords import WordsOrNumber
 from tritonx.ir.attributes import Record
-from tritonx.ir.constraints import I32, IntOf, ShortForm
-from tritonx.ir.operations import Op, collect_dialect, op_definition
+from tritonx.ir.constraints import I32, IntOf
+from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 
@@ -38,38 +38,20 @@ class SchedGroupMaskAttr(Record, OpaqueSyntaxAttribute):
         return " all" if self.kinds == _INSTRUCTION_KINDS else f" {'|'.join(self.kinds) or 'none'}"
 
 
-class _Mask(ShortForm[Attribute]):
-    """Keywords, or the number that stands for them before Triton 3.9."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "a mask of instruction kinds",
-            lambda found: type(found) is SchedGroupMaskAttr or I32.accepts(found),
-        )
-
-    def follows(self, reader: AttributeReader) -> bool:
-        return True
-
-    def read(self, reader: AttributeReader) -> Attribute:
-        return (I32 if I32.follows(reader) else SchedGroupMaskAttr).read(reader)
-
-    def spell(self, attribute: Any, writer: AttributeWriter) -> str:
-        if type(attribute) is SchedGroupMaskAttr:
-            return attribute.spell(writer).lstrip()
-        return I32.spell(attribute, writer)
+_MASK = WordsOrNumber("a mask of instruction kinds", SchedGroupMaskAttr)
 
 
 @op_definition
 class SchedBarrierOp(Op):
     name = "rocdl.sched.barrier"
-    mask = prop_def(_Mask())
+    mask = prop_def(_MASK)
     assembly_format = "$mask attr-dict"
 
 
 @op_definition
 class SchedGroupBarrierOp(Op):
     name = "rocdl.sched.group.barrier"
-    mask = prop_def(_Mask())
+    mask = prop_def(_MASK)
     size = prop_def(I32)
     group_id = prop_def(I32, prop_name="groupId")
     assembly_format = "$mask `,` $size `,` $groupId attr-dict"
@@ -96,11 +78,26 @@ class SBarrierOp(Op):
 
 
 @op_definition
-class ThreadIdXOp(Op):
-    name = "rocdl.workitem.id.x"
-    res = result_def(i32)
-    traits = traits_def(Pure())
-    assembly_format = "attr-dict `:` type($res)"
+class BarrierOp(Op):
+    name = "rocdl.barrier"
+    assembly_format = "attr-dict"
 
 
-DIALECT = collect_dialect("rocdl", globals())
+@op_definition
+class SWaitcntOp(Op):
+    name = "rocdl.s.waitcnt"
+    bitfield = prop_def(I32)
+    assembly_format = "$bitfield attr-dict"
+
+
+@op_definition
+class AsyncmarkOp(Op):
+    name = "rocdl.asyncmark"
+    assembly_format = "attr-dict"
+
+
+@op_definition
+class WaitAsyncmarkOp(Op):
+    name = "rocdl.wait.asyncmark"
+    count = prop_def(IntOf(i16))
+    assembly_format = "$count attr-dict"

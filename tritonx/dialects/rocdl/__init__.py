@@ -1,0 +1,31 @@
+"""MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and most of its lowering for CDNA."""
+
+from tritonx.dialects.rocdl import compute, memory, scheduling
+from tritonx.dialects.rocdl.scheduling import (
+    IglpOptOp,
+    SBarrierOp,
+    SchedBarrierOp,
+    SchedGroupBarrierOp,
+    SchedGroupMaskAttr,
+    SetPrioOp,
+)
+from tritonx.ir.operations import collect_dialect
+
+__all__ = [
+    "DIALECT",
+    "IglpOptOp",
+    "SBarrierOp",
+    "SchedBarrierOp",
+    "SchedGroupBarrierOp",
+    "SchedGroupMaskAttr",
+    "SetPrioOp",
+]
+
+DIALECT = collect_dialect(
+    "rocdl",
+    vars(scheduling),
+    vars(compute),
+    compute.FAMILIES,
+    vars(memory),
+    memory.TRANSPOSING_READS,
+)

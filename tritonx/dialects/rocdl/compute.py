@@ -1,0 +1,129 @@
+"""Thread indices, exchanges between lanes, and matrix instructions."""
+
+from typing import ClassVar
+
+from xdsl.dialects.builtin import i32
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.traits import Pure
+
+from tritonx.dialects.keywords import BareWordAttr, WordsOrNumber
+from tritonx.ir.constraints import BOOL, I32, Kind, require
+from tritonx.ir.operations import Op, define_op, op_definition
+from tritonx.ir.traits import SameType
+from tritonx.ir.types import is_float
+
+
+class _Index(Op):
+    res = result_def(i32)
+    traits = traits_def(Pure())
+    assembly_format = "attr-dict `:` type($res)"
+
+
+class _FromLane(Op):
+    """Like each exchange, it depends on which lanes are active, so it is not pure."""
+
+    res = result_def()
+    assembly_format = "operands attr-dict `:` functional-type(operands, $res)"
+
+
+@op_definition
+class DsBpermuteOp(_FromLane):
+    name = "rocdl.ds_bpermute"
+    index = operand_def(i32)
+    src = operand_def(i32)
+    res = result_def(i32)
+
+
+@op_definition
+class ReadlaneOp(_FromLane):
+    name = "rocdl.readlane"
+    src = operand_def()
+    lane = operand_def(i32)
+    traits = traits_def(SameType("src", "res"))
+
+
+@op_definition
+class ReadfirstlaneOp(Op):
+    name = "rocdl.readfirstlane"
+    src = operand_def()
+    res = result_def()
+    traits = traits_def(SameType("src", "res"))
+    assembly_format = "$src attr-dict `:` type($res)"
+
+
+@op_definition
+class DPPUpdateOp(Op):
+    name = "rocdl.update.dpp"
+    old = operand_def()
+    src = operand_def()
+    res = result_def()
+    dpp_ctrl = prop_def(I32, prop_name="dppCtrl")
+    row_mask = prop_def(I32, prop_name="rowMask")
+    bank_mask = prop_def(I32, prop_name="bankMask")
+    bound_ctrl = prop_def(BOOL, prop_name="boundCtrl")
+    traits = traits_def(SameType("old", "src", "res"))
+    assembly_format = (
+        "attr-dict $old `,` $src `with` $dppCtrl `,` $rowMask `,` $bankMask `,` $boundCtrl"
+        " `:` type($src)"
+    )
+
+
+class _Math(Op):
+    arg = operand_def(Kind("a float", is_float))
+    res = result_def()
+    traits = traits_def(Pure(), SameType("arg", "res"))
+    assembly_format = "$arg type($arg) attr-dict `->` type($res)"
+
+
+class MfmaPermBAttr(BareWordAttr):
+    name = "rocdl.mfma_perm_b"
+    WORDS: ClassVar = (
+        *("none", "bcast_first_32", "bcast_second_32", "rotate_16_right"),
+        *("bcast_first_16", "bcast_second_16", "bcast_third_16", "bcast_fourth_16"),
+    )
+
+
+class _Mfma(Op):
+    """Triton 3.6 passes the three modifiers as operands."""
+
+    a = operand_def()
+    b = operand_def()
+    c = operand_def()
+    modifiers = var_operand_def(i32)
+    res = result_def()
+    cbsz = opt_prop_def(I32)
+    abid = opt_prop_def(I32)
+    blgp = opt_prop_def(WordsOrNumber("a permutation of B's lanes", MfmaPermBAttr))
+    traits = traits_def(SameType("c", "res"))
+    assembly_format = (
+        "$a `,` $b `,` $c `,` ($cbsz^ `,` $abid `,` $blgp):($modifiers)? attr-dict"
+        " `:` functional-type(operands, $res)"
+    )
+
+    def verify_(self) -> None:
+        counts = sorted((len(self.modifiers), len(self.properties)))
+        require(counts == [0, 3], "cbsz, abid and blgp, all as numbers or all as operands")
+
+
+_FLOAT_SHAPES = """32x32x2f32 16x16x4f32 32x32x4.xf32 16x16x8.xf32 32x32x8f16 16x16x16f16 4x4x4f16
+    32x32x8bf16.1k 16x16x16bf16.1k 4x4x4bf16.1k 32x32x16.f16 16x16x32.f16 32x32x16.bf16
+    16x16x32.bf16"""
+_INTEGER_SHAPES = "32x32x16.i8 16x16x32.i8 32x32x32.i8 16x16x64.i8"
+_NAMES = {
+    _Index: [f"{unit}.id.{axis}" for unit in ("workitem", "workgroup") for axis in "xyz"],
+    _Math: ["exp2", "rcp", "rsq", "sqrt"],
+    _Mfma: [
+        *(f"mfma.f32.{shape}" for shape in _FLOAT_SHAPES.split()),
+        *(f"mfma.i32.{shape}" for shape in _INTEGER_SHAPES.split()),
+        *(
+            f"mfma.f32.{shape}.{a}.{b}"
+            for shape in ("32x32x16", "16x16x32")
+            for a in ("fp8", "bf8")
+            for b in ("fp8", "bf8")
+        ),
+    ],
+}
+
+FAMILIES = {
+    name: define_op(f"rocdl.{name}", base) for base, names in _NAMES.items() for name in names
+}

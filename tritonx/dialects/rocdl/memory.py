@@ -1,0 +1,126 @@
+"""Buffer accesses, and copies to and from LDS. They declare no effects, so any is possible."""
+
+from importlib import import_module
+from typing import Any
+
+from xdsl.dialects.builtin import i16, i32, i64
+from xdsl.ir import Attribute
+from xdsl.irdl import operand_def, opt_operand_def, opt_prop_def, prop_def, result_def, traits_def
+
+from tritonx.ir.attributes import BORROWED_SYNTAX
+from tritonx.ir.constraints import I32, Kind, require
+from tritonx.ir.operations import Op, define_op, op_definition
+from tritonx.ir.signature import Parts
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
+from tritonx.ir.traits import DerivedType
+
+_POINTER = Kind[Any]("an !llvm.ptr", lambda found: found.name == "llvm.ptr")
+_BUFFER_SPACE = 8
+
+
+def _pointer_type(address_space: int = 0) -> Attribute:
+    """TTGIR holds ops of this dialect too, and must not pay for loading LLVM's."""
+    return import_module("tritonx.dialects.llvm").pointer_type(address_space)
+
+
+class _BarePointer:
+    """`<3>` for `!llvm.ptr<3>`, as the type of the operand or result that a subclass is named for."""
+
+    @classmethod
+    def read(cls, reader: Reader, parts: Parts) -> None:
+        syntax = BORROWED_SYNTAX[type(_pointer_type())]
+        parts.types[cls.__name__.lower()] = [
+            syntax.read(reader) if reader.peek("<") else reader.type()
+        ]
+
+    @classmethod
+    def spell(cls, op: Op, writer: Writer) -> str:
+        whole = writer.attribute(getattr(op, cls.__name__.lower()).type)
+        return whole.removeprefix("!llvm.ptr") or whole
+
+
+class Base(_BarePointer):
+    pass
+
+
+class Res(_BarePointer):
+    pass
+
+
+@op_definition
+class MakeBufferRsrcOp(Op):
+    name = "rocdl.make.buffer.rsrc"
+    base = operand_def(_POINTER)
+    stride = operand_def(i16)
+    num_records = operand_def(i64)
+    flags = operand_def(i32)
+    res = result_def(_POINTER)
+    assembly_format = (
+        "$base `,` $stride `,` $num_records `,` $flags attr-dict"
+        " `:` custom<Base>(type($base)) `to` custom<Res>(type($res))"
+    )
+    custom_directives = (Base, Res)  # pyright: ignore[reportAssignmentType]
+
+
+_BUFFER_PLACE = "$rsrc `,` $offset `,` $soffset `,` ($aux^):($aux_value)? attr-dict"
+
+
+class _BufferAccess(Op):
+    """Before Triton 3.9, the cache bits are an operand."""
+
+    aux = opt_prop_def(I32)
+    traits = traits_def(DerivedType("rsrc", "offset", lambda _: _pointer_type(_BUFFER_SPACE)))
+
+    def verify_(self) -> None:
+        has_operand = getattr(self, "aux_value") is not None  # noqa: B009
+        require(has_operand == (self.aux is None), "'aux' as either a number or an operand")
+
+
+@op_definition
+class RawPtrBufferLoadOp(_BufferAccess):
+    name = "rocdl.raw.ptr.buffer.load"
+    rsrc = operand_def(_POINTER)
+    offset = operand_def(i32)
+    soffset = operand_def(i32)
+    aux_value = opt_operand_def(i32)
+    res = result_def()
+    assembly_format = f"{_BUFFER_PLACE} `:` type($res)"
+
+
+@op_definition
+class RawPtrBufferStoreOp(_BufferAccess):
+    name = "rocdl.raw.ptr.buffer.store"
+    vdata = operand_def()
+    rsrc = operand_def(_POINTER)
+    offset = operand_def(i32)
+    soffset = operand_def(i32)
+    aux_value = opt_operand_def(i32)
+    assembly_format = f"$vdata `,` {_BUFFER_PLACE} `:` type($vdata)"
+
+
+@op_definition
+class GlobalLoadAsyncLDSOp(Op):
+    name = "rocdl.global.load.async.lds"
+    global_ptr = operand_def(_POINTER)
+    lds_ptr = operand_def(_POINTER)
+    size = prop_def(I32)
+    offset = prop_def(I32)
+    aux = prop_def(I32)
+    assembly_format = (
+        "$global_ptr `,` $lds_ptr `,` $size `,` $offset `,` $aux attr-dict"
+        " `:` type($global_ptr) `,` type($lds_ptr)"
+    )
+
+
+class _TransposingRead(Op):
+    base = operand_def(_POINTER)
+    res = result_def()
+    assembly_format = "$base attr-dict `:` custom<Base>(type($base)) `->` type($res)"
+    custom_directives = (Base,)  # pyright: ignore[reportAssignmentType]
+
+
+TRANSPOSING_READS = {
+    name: define_op(f"rocdl.ds.read.{name}", _TransposingRead)
+    for name in ("tr4.b64", "tr8.b64", "tr16.b64")
+}
