@@ -1,4 +1,4 @@
-"""MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and most of its lowering for CDNA."""
+"""MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and its usual lowering."""
 
 from tritonx.dialects.rocdl import compute, memory, scheduling
 from tritonx.dialects.rocdl.scheduling import (

@@ -25,7 +25,7 @@ def _pointer_type(address_space: int = 0) -> Attribute:
 
 
 class _BarePointer:
-    """`<3>` for `!llvm.ptr<3>`, as the type of the operand or result that a subclass is named for."""
+    """`<3>` for `!llvm.ptr<3>`. A subclass is named for the operand or result of that type."""
 
     @classmethod
     def read(cls, reader: Reader, parts: Parts) -> None:

@@ -190,7 +190,8 @@ class _Takeover(_Link):
         return result
 
     def raise_error(self, msg: str, at_position: Any = None, end_position: Any = None) -> NoReturn:
-        self.reader.fail(msg, self.parser.pos if at_position is None else _start_of(at_position))
+        reader: Reader = self.reader
+        reader.fail(msg, self.parser.pos if at_position is None else _start_of(at_position))
 
     def parse_optional_operation(self) -> Operation | None:
         at_end = self.parser.pos >= len(self.reader.text) or self._next_is(("}", "^"))
