@@ -120,6 +120,19 @@ def test_programs_far_from_the_first(choice):
     assert _verdicts(ARGUMENTS, body, "%c1", "%c2") == {Verdict.DIFFERENT}
 
 
+def test_the_first_program_whose_loop_makes_a_trip():
+    body = """%id = tt.get_program_id x : i32
+        %row = arith.muli %id, %c64 : i32
+        %blocks = arith.divsi %row, %c1000 : i32
+        %limit = arith.addi %c1000, %c64 : i32
+        scf.for %i = %c0 to %blocks step %c1 : i32 {
+          %near = arith.cmpi ult, %row, %limit : i32
+          tt.store %p, $, %near : !tt.ptr<i32>
+        }
+        tt.store %q, %c0 : !tt.ptr<i32>"""
+    assert _verdicts(ARGUMENTS, body, "%c1", "%c2", trials=16) == {Verdict.DIFFERENT}
+
+
 FLOATS = "%p: !tt.ptr<f32>, %q: !tt.ptr<f32>"
 ROW = """%i = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
     %zero = arith.constant dense<0.0> : tensor<1024xf32>

@@ -13,6 +13,8 @@ from tritonx.ir.internals import ops_under
 
 _MOST_OF_A_KIND = 6
 _MAX_PROGRAM_ID = 1 << 16
+_MOST_TILES = 16
+DISTANT_TILES = 4
 
 
 class Integers(Enum):
@@ -34,7 +36,9 @@ class Edge:
     nan_where_unread: bool = False
     """Whether the floats that the first module does not load are NaN, which no zero cancels."""
     distant: bool = False
-    """Whether the program lies a few tiles from the first, with sizes that reach it."""
+    """Whether the program lies a few tiles from the first."""
+    tiles: int = 0
+    """How many tiles the sizes span, so that they reach the program. 0 leaves them as they are."""
     program_id: Mapping[int, int] = field(default_factory=dict)
     """By axis."""
 
@@ -83,8 +87,11 @@ def program_edges(axes: Mapping[int, Scales]) -> list[Edge]:
     singled_out = dict.fromkeys(
         (axis, case)
         for axis, scales in axes.items()
-        for case in scales.cases
+        for case in (*scales.cases, *(first for first in scales.first_trips if first > 1))
         if 0 < case < _MAX_PROGRAM_ID
     )
-    edges = [Edge(program_id={axis: case}) for axis, case in singled_out][:_MOST_OF_A_KIND]
-    return edges + [Edge(distant=True)] * min(len(axes), 2)
+    edges = [
+        Edge(program_id={axis: case}, tiles=case + 1 if case < _MOST_TILES else 0)
+        for axis, case in singled_out
+    ]
+    return edges[:_MOST_OF_A_KIND] + [Edge(distant=True, tiles=DISTANT_TILES)] * min(len(axes), 2)

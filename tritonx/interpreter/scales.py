@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tritonx.interpreter.machine import attribute
 from tritonx.ir.internals import defining_op, operands_of, uses_of
@@ -23,6 +23,8 @@ _MAX_VISITS = 200
 class Scales:
     trips: list[int] = field(default_factory=list)
     """For each loop that it bounds, how much more makes one more trip."""
+    first_trips: list[int] = field(default_factory=list)
+    """For each loop that it bounds, how large it must be for the bound to be above zero."""
     tiles: list[int] = field(default_factory=list)
     """The sides of the tensors that it is compared with."""
     cases: list[int] = field(default_factory=list)
@@ -41,15 +43,23 @@ def _constant(value: SSAValue) -> int | None:
     return found.value.data if isinstance(found, IntegerAttr) else None
 
 
+def _factor(op: Operation, divisor: int) -> int:
+    """What the op multiplies by, unless a division has already rounded small values to zero."""
+    if op.name != "arith.muli" or divisor > 1:
+        return 1
+    return max(1, *(_constant(operand) or 1 for operand in operands_of(op)))
+
+
 def scales_of(*values: SSAValue) -> Scales:
     scales, seen = Scales(), set(map(id, values))
-    pending = [(value, 1) for value in values]
+    pending = [(value, 1, 1) for value in values]
     while pending and len(seen) < _MAX_VISITS:
-        value, divisor = pending.pop()
+        value, divisor, factor = pending.pop()
         for use in uses_of(value):
             op, operands, reached = use.operation, operands_of(use.operation), None
             if op.name == "scf.for" and use.index == _UPPER_BOUND:
                 scales.trips.append(divisor * max(_constant(operands[2]) or 1, 1))
+                scales.first_trips.append(-(-divisor // factor))
             elif op.name == "arith.cmpi":
                 scales.tiles += [divisor * size for size in shape_of(value.type) if size > 1]
                 if (case := _constant(operands[1 - use.index])) is not None:
@@ -61,12 +71,12 @@ def scales_of(*values: SSAValue) -> Scales:
             elif op.name in DIVISIONS and use.index == 0:
                 reached = divisor * max(_constant(operands[1]) or 1, 1)
                 scales.divided = True
-                scales.divisors += [reached] if reached > 1 else []
+                scales.divisors += [-(-reached // factor)] if reached > factor else []
             elif op.name in _KEEPING_SCALE or (
                 op.name == "arith.muli" and not is_tensor(value.type)
             ):
                 reached = divisor
             if reached is not None and id(op.results[0]) not in seen:
                 seen.add(id(op.results[0]))
-                pending.append((op.results[0], reached))
+                pending.append((op.results[0], reached, factor * _factor(op, divisor)))
     return scales

@@ -14,7 +14,14 @@ from tritonx.dialects.tt.types import PointerType, TensorDescType
 from tritonx.interpreter.addresses import base_of
 from tritonx.interpreter.aggregates import members_of
 from tritonx.interpreter.arguments import name_of, scalar_argument
-from tritonx.interpreter.edges import Edge, Integers, integer_edges, program_edges, program_scales
+from tritonx.interpreter.edges import (
+    DISTANT_TILES,
+    Edge,
+    Integers,
+    integer_edges,
+    program_edges,
+    program_scales,
+)
 from tritonx.interpreter.effects import Descriptor
 from tritonx.interpreter.machine import MAX_ELEMENTS, attribute, entry_of, too_large
 from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, wrap
@@ -33,8 +40,6 @@ _FAR_TRIALS = 6
 """From this trial on, sizes and program ids range widely, to reach what has not run yet."""
 _EXPONENT_BIAS = 127
 _LARGE = 1 << 20
-_DISTANT_TILES = 4
-"""So many tiles reach any distant program."""
 _EDGE_FILLS = {
     Integers.ZERO: (0, 1),
     Integers.NEGATIVE: (-100, 100),
@@ -134,7 +139,7 @@ class Trials:
             if divisors := [each for each in self._axes[axis].divisors if each < _LARGE]:
                 return random.randrange(max(divisors), 3 * max(divisors))
             row = random.randint(1, 2) if self._axes[axis].divided else 0
-            return row * _DISTANT_TILES + random.randrange(2, _DISTANT_TILES)
+            return row * DISTANT_TILES + random.randrange(2, DISTANT_TILES)
         plain = stage < _PLAIN_TRIALS
         reaches = (stage,) if plain else (0, 1, 3) if stage < _FAR_TRIALS else (0, 0, 1, 7, 31)
         return random.randint(0, random.choice(reaches))
@@ -170,8 +175,9 @@ class Trials:
         if (members := members_of(type)) is not None:
             return tuple(self._value(random, argument, m, contents, stage, edge) for m in members)
         if isinstance(type, TensorDescType):
-            whole = _DISTANT_TILES * edge.distant
-            shape = tuple(max(n, 8) * (4 * whole + random.randint(3, 11)) // 4 for n in type.shape)
+            shape = tuple(
+                max(n, 8) * (4 * edge.tiles + random.randint(3, 11)) // 4 for n in type.shape
+            )
             return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
         shape = type.shape if is_memdesc(type) else shape_of(type)
         dtype = dtype_of(type.element_type if is_memdesc(type) else type)
@@ -188,7 +194,7 @@ class Trials:
         if dtype == BOOL:
             return np.bool_(random.getrandbits(1))
         multiple = self._divisibility(argument)
-        size = self._integer(random, argument, stage, edge.distant)
+        size = self._integer(random, argument, stage, edge.tiles)
         kind = edge.integers.get(argument.index)
         if kind is Integers.LARGE:
             size = min(_LARGE, 1 << (8 * dtype.itemsize - 2))
@@ -196,10 +202,10 @@ class Trials:
         size = 0 if kind is Integers.ZERO else -size if kind is Integers.NEGATIVE else size
         return wrap(np.uint64(size % (1 << 64)), dtype)
 
-    def _integer(self, random: Random, argument: BlockArgument, stage: int, distant: bool) -> int:
+    def _integer(self, random: Random, argument: BlockArgument, stage: int, tiles: int) -> int:
         scales, plain = self._scales[argument.index], stage < _PLAIN_TRIALS
-        if distant and (units := scales.tiles or ([] if scales.trips else scales.divisors)):
-            return int(max(units) * (_DISTANT_TILES - random.random() / 2))
+        if tiles and (units := scales.tiles or ([] if scales.trips else scales.divisors)):
+            return int(max(units) * (tiles - random.random() / 2))
         if not plain and random.random() < 0.2:
             small = random.choice([0, 1, 2, 3, *scales.cases * 2])
             return max(small, 1) if scales.assumed else small
