@@ -30,7 +30,8 @@ def fates_of_conversions(module: ModuleOp, policy: Policy) -> Fates:
     after = {_identity(op): op for op in ops_under(copy) if is_conversion(op)}
 
     fates = Fates({op for op, identity in before.items() if identity in after}, {})
-    gone, known = before.keys() - fates.kept, set(before.values())
+    gone: set[Operation] = {op for op in before if op not in fates.kept}
+    known = set(before.values())
     for identity, new in after.items():
         if identity not in known and (value := originals.get(identity[0])) is not None:
             nearby = [*_conversions_near(value, gone)]
