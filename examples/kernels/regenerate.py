@@ -14,8 +14,9 @@ FOLDER = Path(__file__).resolve().parent
 
 def portable_text(module: TritonModule) -> str:
     """The module with its locations, in which no path depends on this machine."""
-    text = module.str().replace(f'"{FOLDER.parents[1]}/', '"')
-    return text.replace(f'"{Path(triton.__file__).parents[1]}/', '"')
+    # Triton goes first, since it may be installed inside the checkout.
+    text = module.str().replace(f'"{Path(triton.__file__).parents[1]}/', '"')
+    return text.replace(f'"{FOLDER.parents[1]}/', '"')
 
 
 def layout_pass_input(compilation: Compilation) -> str:
