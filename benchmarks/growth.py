@@ -1,6 +1,7 @@
 """How time and memory grow with ten times the input: python -m benchmarks.growth [SHAPE...]
 
-Each shape tempts a pass to walk the same ops again and again. Start-up is subtracted.
+Each shape tempts a pass to walk the same ops again and again. Time is taken once loaded, since
+start-up varies by more than the smallest inputs take. Memory is a command's, less that of start-up.
 """
 
 import argparse
@@ -8,7 +9,9 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .measure import TRITONX_OPT, command_costs, print_table
+import tritonx
+
+from .measure import TRITONX_OPT, command_costs, print_table, timed
 
 
 def tile(per_thread: int) -> str:
@@ -95,17 +98,22 @@ SHAPES: dict[str, tuple[Callable[[int], str], str]] = {
 }
 
 
+def parse_run_print(text: str, name: str) -> str:
+    return tritonx.to_text(tritonx.run(tritonx.parse(text), name))
+
+
 def measure(shape: str, size: int, repeats: int) -> list[str]:
     generate, name = SHAPES[shape]
+    texts = [generate(n) for n in (2, size, 10 * size)]
+    seconds = [min(timed(parse_run_print, t, name)[0] for _ in range(repeats)) for t in texts]
     with tempfile.TemporaryDirectory() as folder:
-        paths = {n: Path(folder, f"{n}.mlir") for n in (2, size, 10 * size)}
-        for n, path in paths.items():
-            path.write_text(generate(n))
-        commands = [[*TRITONX_OPT, path, f"-{name}"] for path in paths.values()]
-        costs = command_costs(commands, repeats)
+        paths = [Path(folder, f"{index}.mlir") for index in range(len(texts))]
+        for path, text in zip(paths, texts):
+            path.write_text(text)
+        costs = command_costs([[*TRITONX_OPT, path, f"-{name}"] for path in paths], 1)
+    megabytes = [cost.megabytes - costs[0].megabytes for cost in costs]
     row = [shape]
-    for start_up, small, large in zip(*costs):
-        small, large = small - start_up, large - start_up
+    for _, small, large in (seconds, megabytes):
         row += [f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}" if small > 0 else "-"]
     return row
 
