@@ -1,4 +1,7 @@
-"""Buffers have the wheel's linear layouts, and tensor memory allows the wheel's accesses."""
+"""Buffers have the wheel's linear layouts, and tensor memory allows the wheel's accesses.
+
+Asking the wheel for a shared layout's bases makes its bindings report a harmless leak at exit.
+"""
 
 from itertools import product
 from random import Random
