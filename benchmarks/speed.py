@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tritonx
 from tests import wheel
-from tritonx.transforms.pipeline import run_passes
+from tritonx.pipeline.running import run_passes
 
 from .measure import TRITONX_OPT, add_files_argument, command_costs, print_table, timed
 

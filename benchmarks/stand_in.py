@@ -7,7 +7,7 @@ import sys
 
 from examples.kernels.stages import KERNELS, TARGETS, Compilation, Step, TritonModule, load_kernel
 from tests.wheel import LAYOUT_PASS, fingerprint
-from tritonx.hook import run_on_triton_module
+from tritonx.host.hook import run_on_triton_module
 
 from .measure import print_table
 

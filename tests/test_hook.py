@@ -16,7 +16,7 @@ from xdsl.passes import ModulePass
 
 import tritonx
 from tritonx import inside_triton
-from tritonx.hook import run_on_triton_module
+from tritonx.host.hook import run_on_triton_module
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language

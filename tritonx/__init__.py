@@ -30,14 +30,14 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tritonx.api import new_context, parse, run, to_text, verify
-    from tritonx.hook import inside_triton
-    from tritonx.interpreter import check
+    from tritonx.checking import check
+    from tritonx.host.hook import inside_triton
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
     from tritonx.reports.explain import explain
 else:
     _HOMES = {
         "explain": "reports.explain",
-        "inside_triton": "hook",
+        "inside_triton": "host.hook",
         **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(
             ("Error", "ParseError", "PassError", "Position", "VerifyError"), "ir.errors"

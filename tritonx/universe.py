@@ -16,7 +16,7 @@ def _with_mlir_options(base: type) -> Any:
 
     def from_spec(_: type, spec: ArgSpec) -> Any:
         from tritonx.ir.errors import PassError
-        from tritonx.transforms.pipeline_text import configured
+        from tritonx.pipeline.parsing import configured
 
         try:
             return configured(base, spec.name, str(spec).partition("{")[2].removesuffix("}"))

@@ -12,8 +12,8 @@ import pytest
 import tritonx
 from tritonx.cli import opt, opt_driver
 from tritonx.cli.opt_flags import parse_flags
+from tritonx.pipeline.parsing import make_pass
 from tritonx.transforms import PASS_NAMES
-from tritonx.transforms.pipeline_text import make_pass
 
 TRITONX_OPT = Path(sysconfig.get_path("scripts"), "tritonx-opt")
 CLEAN = """module {

@@ -17,10 +17,10 @@ from tritonx.dialects.encodings.inference import (
     infer_split,
     infer_trans,
 )
-from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, integer_type, tensor_type
 from tritonx.linear.tensors import HARDWARE
 from tritonx.syntax.parser import parse_attribute
+from tritonx.text.attribute_writer import spell
 
 pytest.importorskip("triton", reason=NO_TRITON)
 pytestmark = pytest.mark.parametrize("launch", LAUNCHES, ids=str)

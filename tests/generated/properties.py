@@ -16,9 +16,9 @@ from tests.generated.kernels import kernel
 from tests.generated.reference import Reference, TritonFailed
 from tests.generated.tapes import Tape
 from tests.wheel import LAYOUT_PASS, fingerprint
+from tritonx.checking.comparison import compare
 from tritonx.interpreter import Verdict
-from tritonx.interpreter.checking import compare
-from tritonx.transforms.pipeline import run_passes
+from tritonx.pipeline.running import run_passes
 
 _LOWERING = "tritongpu-lower-register-ops"
 """Its output describes one thread, which the interpreter cannot run."""

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tritonx.cli.main import main
-from tritonx.reports.layout_words import describe
+from tritonx.reports.layouts.words import describe
 from tritonx.syntax.parser import parse_attribute
 
 ROWS = (

@@ -1,7 +1,7 @@
 """The backward slice itself: its two rules, and what it blames when it refuses."""
 
 import tritonx
-from tritonx.ir.text.attribute_writer import spell
+from tritonx.text.attribute_writer import spell
 from tritonx.transforms.layouts import Slice, backward_slice, refusals
 
 HEADER = """

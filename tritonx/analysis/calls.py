@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
+from tritonx.definitions.operations import Op
 from tritonx.dialects import tt
 from tritonx.ir.internals import blocks_in, operands_of
-from tritonx.ir.operations import Op
 
 
 class CallFlow(NamedTuple):

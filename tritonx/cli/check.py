@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tritonx import api
-from tritonx.cli.exits import as_error, report
+from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.ir.errors import Error, Position
 from tritonx.reports.quoting import printable, quote_source
 
 if TYPE_CHECKING:
-    from tritonx.interpreter import CheckResult, Difference
+    from tritonx.checking import CheckResult, Difference
 
 _STATUSES = {"same": 0, "different": 1, "unknown": 3}
 _BAD_INPUT = 2
@@ -77,7 +77,7 @@ def _check(args: Namespace) -> CheckResult:
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
     try:
-        from tritonx.interpreter import check
+        from tritonx.checking import check
     except ModuleNotFoundError as missing:
         if missing.name not in ("numpy", "ml_dtypes"):
             raise

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tritonx.api import parse
-from tritonx.cli.exits import FAILURE, as_error, report
+from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.dialects import tt
 from tritonx.ir.errors import Error
 from tritonx.ir.internals import ops_under
-from tritonx.reports import explain_text
-from tritonx.reports.explain import Explanation, explain
+from tritonx.reports.explain import formatting
+from tritonx.reports.explain.conversions import Explanation, explain
 
 _T = TypeVar("_T")
 
@@ -48,20 +48,20 @@ def run(args: Namespace) -> int:
         sys.stdout.write(_json(good, one_file=len(outcomes) == 1 and not has_folder))
     elif has_folder:
         rows = [(each.kernel, each.filename, each.explanations) for each in good]
-        total = explain_text.tally([found for each in good for found in each.explanations])
-        sys.stdout.write(f"{explain_text.as_table(rows)}\n{len(good)} file(s), {total}\n")
+        total = formatting.tally([found for each in good for found in each.explanations])
+        sys.stdout.write(f"{formatting.as_table(rows)}\n{len(good)} file(s), {total}\n")
     else:
-        texts = [explain_text.as_text(each.filename, each.explanations) for each in good]
+        texts = [formatting.as_text(each.filename, each.explanations) for each in good]
         sys.stdout.write("\n".join(texts))
     return 0 if len(good) == len(outcomes) else FAILURE
 
 
 def _json(outcomes: Sequence[_Outcome], *, one_file: bool) -> str:
-    documents = [{"conversions": explain_text.as_json(each.explanations)} for each in outcomes]
+    documents = [{"conversions": formatting.as_json(each.explanations)} for each in outcomes]
     if one_file:
-        return "".join(map(explain_text.dump_json, documents))
+        return "".join(map(formatting.dump_json, documents))
     files = [{"file": each.filename} | document for each, document in zip(outcomes, documents)]
-    return explain_text.dump_json({"files": files})
+    return formatting.dump_json({"files": files})
 
 
 def _files_in(path: str) -> list[str]:

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
 from tritonx.ir.errors import Error
 from tritonx.ir.types import Shape, shape_of
-from tritonx.reports.layout_lookup import Names
-from tritonx.reports.layout_svg import as_svg
-from tritonx.reports.layout_text import as_bases, as_table, columns_that_fit
-from tritonx.reports.layout_view import View, Window, spell_sizes
-from tritonx.reports.layout_words import describe
+from tritonx.reports.layouts.lookup import Names
+from tritonx.reports.layouts.svg import as_svg
+from tritonx.reports.layouts.text import as_bases, as_table, columns_that_fit
+from tritonx.reports.layouts.view import View, Window, spell_sizes
+from tritonx.reports.layouts.words import describe
 
 _LAYOUT = re.compile(r"\s*(?:[#%!]|tensor\s*<)")
 _TABLE_ROWS, _PICTURE_SIDE, _MAX_SIDE = 16, 32, 256

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import tritonx
-from tritonx.cli.exits import exit_status
+from tritonx.cli.exit_status import exit_status
 
 _SUBCOMMANDS = {
     "explain": "say why each layout conversion stays, and what it costs",

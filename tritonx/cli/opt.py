@@ -10,7 +10,7 @@ from tritonx.ir.collector import collector_paused
 def main(arguments: Sequence[str] | None = None) -> int:
     with collector_paused():
         # Loading is most of a short run, and it too is faster while the collector is paused.
-        from tritonx.cli.exits import exit_status
+        from tritonx.cli.exit_status import exit_status
         from tritonx.cli.opt_driver import run
 
         status = exit_status(lambda: run(sys.argv[1:] if arguments is None else arguments))

@@ -11,16 +11,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 import tritonx
-from tritonx.cli.exits import FAILURE, as_error, report
+from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
 from tritonx.cli.opt_flags import Request, help_text, parse_flags
 from tritonx.ir.errors import Error
+from tritonx.pipeline.parsing import name_of
+from tritonx.pipeline.running import verify_after
 from tritonx.syntax.context import new_context
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
 from tritonx.syntax.source import Section, split_sections
-from tritonx.transforms.pipeline import verify_after
-from tritonx.transforms.pipeline_text import name_of
 
 
 def run(arguments: Sequence[str]) -> int:

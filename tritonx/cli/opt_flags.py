@@ -8,14 +8,14 @@ from xdsl.passes import ModulePass
 
 from tritonx.cli.files import STANDARD_STREAM
 from tritonx.ir.errors import Error, suggestion
-from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
-from tritonx.transforms.pipeline_text import (
+from tritonx.pipeline.parsing import (
     Defaults,
     make_pass,
     options_of,
     parse_pipeline,
     parse_value,
 )
+from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
 
 _SWITCHES = {
     "split-input-file": "Treat each section between '// -----' lines as a file",

@@ -12,14 +12,14 @@ from xdsl.irdl import (
     traits_def,
 )
 
+from tritonx.definitions.operations import Op, collect_dialect, op_definition
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.ir.effects import Writes
-from tritonx.ir.operations import Op, collect_dialect, op_definition
 from tritonx.ir.types import is_integer
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 
 def _read_case(reader: Reader) -> Edge:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, Region
 
+from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.checks import require_types
-from tritonx.ir.constraints import Kind, require
 from tritonx.ir.internals import ops_in
-from tritonx.ir.text.reader import Argument, Reader
-from tritonx.ir.text.writer import Writer
+from tritonx.text.reader import Argument, Reader
+from tritonx.text.writer import Writer
 
 VISIBILITIES = ("public", "private", "nested")
 

@@ -4,13 +4,13 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import FASTMATH_CLAUSE, FLOATS, INTEGERS, ROUNDING
 from tritonx.dialects.arith.floats import FastMathOp, FloatBinaryOp, FloatUnaryOp
 from tritonx.dialects.arith.integers import IntegerBinaryOp
 from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.operations import Op, collect_dialect, op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 

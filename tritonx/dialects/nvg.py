@@ -6,11 +6,11 @@ from xdsl.dialects.builtin import i1, i32, i64
 from xdsl.irdl import operand_def, opt_operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import I32, Keywords, Kind
+from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.llvm.types import STRUCT, pointer_into, pointer_type
-from tritonx.ir.constraints import I32, Keywords, Kind
 from tritonx.ir.effects import Reads, Writes
-from tritonx.ir.operations import Op, collect_dialect, op_definition
-from tritonx.ir.traits import SameType
 from tritonx.ir.types import is_float, is_integer
 
 _GLOBAL_MEMORY, _TENSOR_MEMORY = 1, 6

@@ -13,11 +13,14 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import BOOL, I32, Keywords
+from tritonx.definitions.operations import collect_dialect, op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings import intel
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.descriptors import RowGatherOp, RowScatterOp
-from tritonx.dialects.tt.layout_rules import RowGatherLayout
+from tritonx.dialects.tt.shape_layouts import RowGatherLayout
 from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import (
     BOOL_LIKE,
@@ -29,10 +32,7 @@ from tritonx.dialects.tt.types import (
     TensorDescType,
     mask_like,
 )
-from tritonx.ir.constraints import BOOL, I32, Keywords
 from tritonx.ir.effects import GLOBAL_MEMORY, Allocates, Memory, Reads, Writes
-from tritonx.ir.operations import collect_dialect, op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import element_of
 
 _BLOCK_ORDER = Keywords(["row_major", "column_major"])

@@ -4,8 +4,8 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import ConstantLike, IsTerminator, Pure
 
-from tritonx.ir.attributes import Record
-from tritonx.ir.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.attributes import Record
+from tritonx.definitions.operations import Op, collect_dialect, op_definition
 
 
 class PoisonAttr(Record):

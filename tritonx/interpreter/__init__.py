@@ -1,4 +1,7 @@
-"""A reference interpreter on NumPy, and a check that two modules compute the same."""
+"""A reference interpreter on NumPy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 try:
     import ml_dtypes
@@ -10,10 +13,8 @@ except ImportError as missing:
         name=missing.name,
     ) from None
 
-from tritonx.interpreter.checking import check
 from tritonx.interpreter.errors import InterpreterError
 from tritonx.interpreter.launch import run_kernel
-from tritonx.interpreter.results import CheckResult, Difference, Observation, Verdict
 
 __all__ = [
     "CheckResult",
@@ -24,3 +25,13 @@ __all__ = [
     "check",
     "run_kernel",
 ]
+
+# The checker's names were released here, and the checker imports this package.
+if TYPE_CHECKING:
+    from tritonx.checking import CheckResult, Difference, Observation, Verdict, check
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        return getattr(import_module("tritonx.checking"), name)

@@ -12,8 +12,8 @@ from xdsl.ir import BlockArgument, Operation
 from tritonx.dialects.tt.types import PointerType, TensorDescType
 from tritonx.interpreter.addresses import argument_at, base_of, offset_at
 from tritonx.interpreter.arguments import name_of, scalar_argument
-from tritonx.interpreter.effects import Descriptor
 from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.global_memory import Descriptor
 from tritonx.interpreter.machine import Machine, Program, entry_of, kernels_in
 from tritonx.interpreter.meanings import MEANINGS
 from tritonx.interpreter.numbers import Array, DType, dtype_of, is_floating

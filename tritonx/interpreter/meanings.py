@@ -4,15 +4,15 @@ from tritonx.interpreter import (
     aggregates,
     control,
     dots,
-    effects,
     elementwise,
     external,
+    global_memory,
     shared,
     tensors,
 )
 
 MEANINGS = {
     name: meaning
-    for part in (aggregates, control, dots, effects, elementwise, external, shared, tensors)
+    for part in (aggregates, control, dots, global_memory, elementwise, external, shared, tensors)
     for name, meaning in part.MEANINGS.items()
 }

@@ -8,8 +8,8 @@ from xdsl.ir import Attribute, Operation
 
 from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.interpreter.dots import dot
-from tritonx.interpreter.effects import update_in_turn
 from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.global_memory import update_in_turn
 from tritonx.interpreter.machine import Machine, Meanings, attribute, no_effect, number, same_values
 from tritonx.interpreter.numbers import Array, dtype_of
 from tritonx.ir.constants import ints_of

@@ -1,1 +1,1 @@
-"""What the dialects are made of: op and attribute definitions, and their text form."""
+"""What all layers share about IR: types, constants, locations, effects, ties and errors."""

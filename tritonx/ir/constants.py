@@ -25,7 +25,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BuiltinAttribute
 
-from tritonx.ir.attributes import Record
+from tritonx.definitions.attributes import Record
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import unchecked
 from tritonx.ir.interop import bridge

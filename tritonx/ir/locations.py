@@ -19,7 +19,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BuiltinAttribute
 
-from tritonx.ir.attributes import Record
+from tritonx.definitions.attributes import Record
 from tritonx.ir.errors import Position
 from tritonx.ir.internals import unchecked
 from tritonx.ir.interop import bridge

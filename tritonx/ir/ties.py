@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue, Use
 
-from tritonx.ir.operations import Op
+from tritonx.definitions.operations import Op
 
 
 class Tie(NamedTuple):

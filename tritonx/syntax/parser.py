@@ -8,11 +8,11 @@ from xdsl.ir import Attribute, Operation
 
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
-from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.text.reader import Reader
 from tritonx.syntax.context import new_context
 from tritonx.syntax.source import other_format, split_sections, unclosed_bracket, without_chatter
 from tritonx.syntax.verifier import find_fault
+from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.reader import Reader
 
 _BYTE_ORDER_MARK = "\ufeff"
 _MISSING_LOCATION = re.compile(r"the location \S+ is never defined")

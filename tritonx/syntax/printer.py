@@ -2,7 +2,7 @@
 
 from xdsl.ir import Operation
 
-from tritonx.ir.text.writer import Writer
+from tritonx.text.writer import Writer
 
 
 def print_module(module: Operation, *, generic: bool = False, locations: bool = False) -> str:

@@ -13,10 +13,10 @@ from xdsl.utils.target import Target
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.syntax.context import new_context
-from tritonx.syntax.exits import ParseExit, VerifyExit, line_of
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
 from tritonx.syntax.source import decode
+from tritonx.syntax.xdsl_opt_errors import ParseExit, VerifyExit, line_of
 
 _EMPTY = (
     "the file is empty; if -o names it too, xdsl-opt emptied it before reading "

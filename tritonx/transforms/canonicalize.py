@@ -11,8 +11,8 @@ from xdsl.pattern_rewriter import RewritePattern
 from xdsl.traits import HasCanonicalizationPatternsTrait
 
 from tritonx.dialects.versions import predates_3_9
+from tritonx.rewrite.greedy import apply_greedily
 from tritonx.transforms.canonicalization import arith_reciprocal, patterns_for
-from tritonx.transforms.greedy import apply_greedily
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from xdsl.rewriter import InsertPoint
 from tritonx.analysis.liveness import dead_ties, may_run_forever
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, users_of
-from tritonx.transforms.ties import drop_ties
+from tritonx.rewrite.tie_removal import drop_ties
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from xdsl.rewriter import InsertPoint
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Resource
 
 from tritonx.analysis.dominance import dominator_tree
+from tritonx.analysis.fingerprints import Fingerprints
 from tritonx.ir.effects import ANYWHERE, READ, WRITE, Effects, effects_of
 from tritonx.ir.internals import ops_in
-from tritonx.transforms.fingerprints import Fingerprints
-from tritonx.transforms.rewriting import is_dead, replace_uses
+from tritonx.rewrite.edits import is_dead, replace_uses
 
 
 @dataclass(frozen=True)

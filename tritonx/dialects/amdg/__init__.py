@@ -1,8 +1,8 @@
 """`amdg`: the ops that Triton's AMD back end adds to TTGIR."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.amdg import buffers, data_mover, registers, synchronization
 from tritonx.dialects.versions import retired_ops
-from tritonx.ir.operations import collect_dialect
 
 DIALECT = collect_dialect(
     "amdg", *map(vars, (buffers, data_mover, registers, synchronization, retired_ops))

@@ -15,16 +15,16 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.dialects.tt.descriptors import ROW_OFFSETS
 from tritonx.dialects.tt.types import TENSOR, TensorDescType
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.base import ChangedOp
-from tritonx.ir.constraints import BOOL, I32, I32_ARRAY, require
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import SameType
 
 BARRIER = "(`,` `barrier` `=` $barrier^)? attr-dict"
 BARRIER_TYPE = "(`,` qualified(type($barrier))^)?"

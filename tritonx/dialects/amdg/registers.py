@@ -11,7 +11,9 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from tritonx.dialects.amdg.layout_rules import ScaledUpcastLayout
+from tritonx.definitions.constraints import I32, I64_ARRAY, require
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.amdg.upcast_layouts import ScaledUpcastLayout
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.traits import SameElement, SameEncoding, SameShape
@@ -19,9 +21,7 @@ from tritonx.dialects.tt.types import FLOAT_TENSOR, NUMBER_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import ints_of
-from tritonx.ir.constraints import I32, I64_ARRAY, require
 from tritonx.ir.effects import SHARED_MEMORY, Reads
-from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.types import element_count, shape_of
 
 

@@ -3,11 +3,11 @@
 from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import operand_def, prop_def, result_def, traits_def, var_operand_def
 
+from tritonx.definitions.constraints import I32
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.ir.constraints import I32
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
-from tritonx.ir.operations import op_definition
 
 
 @op_definition

@@ -1,5 +1,6 @@
 """MLIR's `arith` dialect, on scalars and on tensors with encodings."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.arith.casts import (
     BitcastOp,
     ConvertFOp,
@@ -57,7 +58,6 @@ from tritonx.dialects.arith.integers import (
     SubUIExtendedOp,
     XOrIOp,
 )
-from tritonx.ir.operations import collect_dialect
 
 __all__ = [
     "AddFOp",

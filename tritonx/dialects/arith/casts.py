@@ -5,6 +5,8 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import require
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FIXED_INTEGERS,
@@ -19,10 +21,8 @@ from tritonx.dialects.arith.flags import (
 )
 from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.constraints import require
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, element_of, encoding_of, with_element
+from tritonx.text.attribute_writer import spell
 
 
 def _format(clauses: str = "") -> str:

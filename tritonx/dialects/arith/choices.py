@@ -9,6 +9,9 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import Keywords, require
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FLOATS,
@@ -17,15 +20,12 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
 )
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.constraints import Keywords, require
 from tritonx.ir.internals import operands_of
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 _ORDERS = ("eq", "gt", "ge", "lt", "le", "ne")
 INTEGER_PREDICATES = Keywords(

@@ -4,6 +4,8 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, Pure
 
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FLOATS,
@@ -12,8 +14,6 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
 )
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.traits import SameType
 
 
 class FastMathOp(Op):

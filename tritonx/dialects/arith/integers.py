@@ -5,10 +5,10 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, NoMemoryEffect, Pure
 
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import INTEGERS, MAY_OVERFLOW, OVERFLOW_CLAUSE, OverflowAttr
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 

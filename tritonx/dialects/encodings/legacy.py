@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.fields import (
     Bases,
     Fields,
@@ -12,7 +13,6 @@ from tritonx.dialects.encodings.fields import (
     require_order,
     require_powers_of_two,
 )
-from tritonx.ir.constraints import require
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import BLOCK, REGISTER, WARP, along, copies, row_major, with_order
 

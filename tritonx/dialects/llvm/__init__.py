@@ -2,6 +2,7 @@
 
 from xdsl.dialects.llvm import FastMathAttr, LLVMArrayType, LLVMPointerType, LLVMVoidType
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.llvm import attributes, metadata
 from tritonx.dialects.llvm.aggregates import (
     ExtractElementOp,
@@ -74,7 +75,6 @@ from tritonx.dialects.llvm.types import (
     member_type,
     pointer_type,
 )
-from tritonx.ir.operations import collect_dialect
 
 __all__ = [
     "DIALECT",

@@ -9,15 +9,15 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, NoMemoryEffect, Pure
 
+from tritonx.definitions.constraints import Keywords, Kind, require
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.attributes import FAST_MATH, NO_FAST_MATH, NO_FLAGS, OVERFLOW, words
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER_LIKE, POINTER_LIKE, VALUE
-from tritonx.ir.constraints import Keywords, Kind, require
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_writer import AttributeWriter
+    from tritonx.text.attribute_writer import AttributeWriter
 
 _ONE_TYPE = SameType("lhs", "rhs", "res")
 

@@ -17,6 +17,9 @@ from xdsl.irdl import (
 )
 from xdsl.traits import MemoryEffect
 
+from tritonx.definitions.constraints import I32_ARRAY, Keywords, require
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.arithmetic import FastMathOp
@@ -31,14 +34,11 @@ from tritonx.dialects.llvm.memory import READS_AND_WRITES
 from tritonx.dialects.llvm.symbols import FuncOp, require_symbol
 from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
-from tritonx.ir.constraints import I32_ARRAY, Keywords, require
 from tritonx.ir.effects import NO_EFFECTS, Effects
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.signature import OPERAND_SEGMENTS
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Operand, Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Operand, Reader
+    from tritonx.text.writer import Writer
 
 _IN_SIGNATURE = ("arg_attrs", "res_attrs", OPERAND_SEGMENTS)
 

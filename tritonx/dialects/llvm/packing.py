@@ -18,7 +18,7 @@ from tritonx.dialects.llvm.aggregates import ExtractValueOp, InsertValueOp, posi
 from tritonx.dialects.llvm.constants import UndefOp
 from tritonx.dialects.llvm.types import AGGREGATE, StructType, member_count, member_type
 from tritonx.ir.internals import create_op, defining_op, type_of
-from tritonx.ir.text.attribute_writer import spell
+from tritonx.text.attribute_writer import spell
 
 
 def pack_struct(

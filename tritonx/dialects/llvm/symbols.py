@@ -16,6 +16,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 
+from tritonx.definitions.constraints import I32, I64, require
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.attributes import (
@@ -31,15 +33,13 @@ from tritonx.dialects.llvm.attributes import (
 from tritonx.dialects.llvm.constants import string_type
 from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, address_space_of
 from tritonx.ir.constants import UNIT, int_attr
-from tritonx.ir.constraints import I32, I64, require
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import operands_of, type_of
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.text.literals import name_or_quoted
+from tritonx.text.literals import name_or_quoted
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 

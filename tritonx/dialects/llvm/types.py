@@ -14,16 +14,16 @@ from xdsl.dialects.builtin import IntAttr, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.ir.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
-from tritonx.ir.constraints import Kind, require
+from tritonx.definitions.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
+from tritonx.definitions.constraints import Kind, require
 from tritonx.ir.errors import Invalid
-from tritonx.ir.text.attribute_writer import spell, spell_integers
-from tritonx.ir.text.literals import quoted
 from tritonx.ir.types import is_float, is_integer, shape_of
+from tritonx.text.attribute_writer import spell, spell_integers
+from tritonx.text.literals import quoted
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
+    from tritonx.text.attribute_reader import AttributeReader
+    from tritonx.text.attribute_writer import AttributeWriter
 
 VOID = LLVMVoidType()
 

@@ -1,7 +1,7 @@
 """The part of MLIR's `nvvm` dialect that Triton's lowering for NVIDIA emits."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.nvvm import attributes, exchange, registers, synchronization
-from tritonx.ir.operations import collect_dialect
 
 DIALECT = collect_dialect(
     "nvvm",

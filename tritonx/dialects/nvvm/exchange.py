@@ -16,13 +16,13 @@ from xdsl.irdl import (
     var_operand_def,
 )
 
+from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.llvm.types import INTEGER, POINTER, VALUE, StructType, pointer_into
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE
-from tritonx.ir.constraints import BOOL, I32, Kind, require
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.traits import SameType
+from tritonx.text.attribute_writer import spell
 
 _SHARED_POINTER = pointer_into(3)
 _WORD = Kind[Any]("i32 or f32", lambda found: found in (i32, f32))

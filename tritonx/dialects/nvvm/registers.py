@@ -4,8 +4,8 @@ from xdsl.dialects.builtin import i32, i64
 from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.operations import Op, define_op
 from tritonx.dialects.llvm.attributes import ConstantRangeAttr
-from tritonx.ir.operations import Op, define_op
 
 
 class _Fixed(Op):

@@ -9,11 +9,11 @@ from xdsl.irdl import (
     prop_def,
 )
 
+from tritonx.definitions.constraints import BOOL, I32, I64, require
+from tritonx.definitions.operations import Op, define_op, op_definition
 from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
-from tritonx.ir.constraints import BOOL, I32, I64, require
-from tritonx.ir.operations import Op, define_op, op_definition
 
 
 class _Bare(Op):

@@ -1,5 +1,6 @@
 """MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and its usual lowering."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.rocdl import compute, memory, scheduling
 from tritonx.dialects.rocdl.scheduling import (
     IglpOptOp,
@@ -9,7 +10,6 @@ from tritonx.dialects.rocdl.scheduling import (
     SchedGroupMaskAttr,
     SetPrioOp,
 )
-from tritonx.ir.operations import collect_dialect
 
 __all__ = [
     "DIALECT",

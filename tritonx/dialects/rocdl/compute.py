@@ -6,10 +6,10 @@ from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operations import Op, define_op, op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.keywords import BareWordAttr, WordsOrNumber
-from tritonx.ir.constraints import BOOL, I32, Kind, require
-from tritonx.ir.operations import Op, define_op, op_definition
-from tritonx.ir.traits import SameType
 from tritonx.ir.types import is_float
 
 

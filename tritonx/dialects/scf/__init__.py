@@ -1,9 +1,9 @@
 """MLIR's `scf` dialect: structured loops and branches."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
-from tritonx.ir.operations import collect_dialect
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 

@@ -18,6 +18,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
+from tritonx.definitions.constraints import I64_ARRAY, require
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.scf.terminators import (
@@ -28,15 +30,13 @@ from tritonx.dialects.scf.terminators import (
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, int_array, ints_of
-from tritonx.ir.constraints import I64_ARRAY, require
 from tritonx.ir.internals import blocks_in, operand_uses
-from tritonx.ir.operations import Op, op_definition
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 
 class _Choice(TiedOp):

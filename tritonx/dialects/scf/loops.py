@@ -17,6 +17,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects import arith
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.checks import INTEGER_OR_INDEX, require_types
@@ -29,15 +31,13 @@ from tritonx.dialects.scf.terminators import (
 )
 from tritonx.ir.constants import UNIT, bits_of
 from tritonx.ir.internals import defining_op, operand_uses, operands_of, type_of
-from tritonx.ir.operations import op_definition
-from tritonx.ir.text.reader import Argument, Operand
 from tritonx.ir.ties import Tie, TiedOp
-from tritonx.ir.traits import SameType
 from tritonx.ir.types import INDEX
+from tritonx.text.reader import Argument, Operand
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 _BOUNDS = 3
 

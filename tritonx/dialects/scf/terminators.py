@@ -10,13 +10,13 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import operand_def, traits_def, var_operand_def
 from xdsl.traits import IsTerminator, Pure
 
+from tritonx.definitions.constraints import require
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
-from tritonx.ir.constraints import require
 from tritonx.ir.internals import append_op, operands_of, type_of
-from tritonx.ir.operations import Op, op_definition
 
 if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Argument, Reader
+    from tritonx.text.reader import Argument, Reader
 
 
 class _Terminator(Op):

@@ -1,5 +1,6 @@
 """`tt`: tensors, pointers and the ops of a Triton kernel."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.tt.attributes import CachePolicyAttr
 from tritonx.dialects.tt.descriptors import (
     DescriptorGatherOp,
@@ -68,7 +69,6 @@ from tritonx.dialects.tt.shapes import (
 )
 from tritonx.dialects.tt.types import PointerType, TensorDescType
 from tritonx.dialects.versions import block_pointers
-from tritonx.ir.operations import collect_dialect
 
 DIALECT = collect_dialect("tt", globals(), vars(block_pointers))
 

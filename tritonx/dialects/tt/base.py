@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorType
 from xdsl.ir import Attribute, Operation
 
+from tritonx.definitions.constraints import require
+from tritonx.definitions.operations import Op
 from tritonx.dialects.encodings import DistributedEncoding, Encoding
 from tritonx.ir.constants import ints_of
-from tritonx.ir.constraints import require
 from tritonx.ir.internals import operands_of, type_of
-from tritonx.ir.operations import Op
-from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, encoding_of, shape_of
+from tritonx.text.attribute_writer import spell
 
 MAX_TENSOR_ELEMENTS = 1 << 20
 

@@ -15,14 +15,14 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import Kind, require, tensor_of
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
-from tritonx.ir.constraints import Kind, require, tensor_of
 from tritonx.ir.effects import GLOBAL_MEMORY, Reads, Writes
-from tritonx.ir.operations import op_definition
 from tritonx.ir.types import Shape, bit_width, element_count, element_of, shape_of, with_encoding
 
 ROW_OFFSETS = tensor_of(Kind("i16 or i32", lambda found: found in (i16, i32)))

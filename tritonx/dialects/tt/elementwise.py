@@ -15,6 +15,9 @@ from xdsl.irdl import (
 )
 from xdsl.traits import EffectInstance, MemoryEffect, Pure
 
+from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.dialects.tt.attributes import PROPAGATE_NAN, ROUNDING
 from tritonx.dialects.tt.base import TritonOp, types_of
@@ -29,10 +32,7 @@ from tritonx.dialects.tt.types import (
     scalar_or_tensor,
 )
 from tritonx.ir.constants import FALSE, bool_attr
-from tritonx.ir.constraints import BOOL, I32, Kind, require
 from tritonx.ir.effects import ANYWHERE, NO_EFFECTS, READ, WRITE, Effects
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import SameType
 from tritonx.ir.types import bit_width, element_count, element_of, is_tensor, shape_of, with_element
 
 _ANY_ACCESS = frozenset(EffectInstance(kind, None, ANYWHERE) for kind in (READ, WRITE))

@@ -15,6 +15,9 @@ from xdsl.irdl import (
 )
 from xdsl.traits import EffectInstance, MemoryEffect
 
+from tritonx.definitions.constraints import BOOL, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.layout_rules import AccessLayout, SameLayout
 from tritonx.dialects.tt.attributes import (
     LOAD_POLICY,
@@ -36,10 +39,7 @@ from tritonx.dialects.tt.types import (
 )
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, BlockPointerAccessOp
 from tritonx.ir.constants import FALSE, bool_attr
-from tritonx.ir.constraints import BOOL, require
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, Effects, Reads, Writes
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType
 from tritonx.ir.types import bit_width, bool_like
 
 _PLAIN_LOAD = frozenset((EffectInstance(READ, None, GLOBAL_MEMORY),))

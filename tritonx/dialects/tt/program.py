@@ -17,6 +17,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 
+from tritonx.definitions.constraints import BOOL, I32_ARRAY, Kind, require
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES
@@ -24,14 +26,12 @@ from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
 from tritonx.dialects.versions.base import verify_older_inputs
-from tritonx.ir.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
-from tritonx.ir.operations import op_definition
-from tritonx.ir.text.attribute_reader import function_type
-from tritonx.ir.text.literals import name_or_quoted
-from tritonx.ir.text.reader import Reader
-from tritonx.ir.text.writer import Writer
+from tritonx.text.attribute_reader import function_type
+from tritonx.text.literals import name_or_quoted
+from tritonx.text.reader import Reader
+from tritonx.text.writer import Writer
 
 _IN_SIGNATURE = ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs")
 _VISIBILITY = Kind[StringAttr](

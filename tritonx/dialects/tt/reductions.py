@@ -18,20 +18,20 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
+from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.layout_rules import SameLayout
-from tritonx.dialects.tt import layout_rules
+from tritonx.dialects.tt import shape_layouts
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import reduced, require_axis, require_type
 from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import bool_attr, int_attr
-from tritonx.ir.constraints import BOOL, I32, require
 from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType
 from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, tensor_type, with_element
 
 
@@ -74,7 +74,7 @@ class _CombiningOp(TritonOp):
 @op_definition
 class ReduceOp(_CombiningOp):
     name = "tt.reduce"
-    traits = traits_def(Pure(), layout_rules.ReduceLayout())
+    traits = traits_def(Pure(), shape_layouts.ReduceLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int) -> None:
         result = [reduced(src.type, axis) for src in srcs]
@@ -88,7 +88,7 @@ class ReduceOp(_CombiningOp):
 class ScanOp(_CombiningOp):
     name = "tt.scan"
     reverse = prop_def(BOOL)
-    traits = traits_def(Pure(), layout_rules.ScanLayout())
+    traits = traits_def(Pure(), shape_layouts.ScanLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int, *, reverse: bool = False) -> None:
         self.assemble(
@@ -172,7 +172,7 @@ class HistogramOp(TritonOp):
     mask = opt_operand_def()
     result = result_def(INT_TENSOR)
     traits = traits_def(
-        Pure(), DerivedType("mask", "src", bool_like), layout_rules.HistogramLayout()
+        Pure(), DerivedType("mask", "src", bool_like), shape_layouts.HistogramLayout()
     )
     assembly_format = "$src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)"
 
@@ -189,7 +189,7 @@ class GatherOp(TritonOp):
     result = result_def(TENSOR)
     axis = prop_def(I32)
     efficient_layout = opt_prop_def(UnitAttr)
-    traits = traits_def(Pure(), layout_rules.GatherLayout())
+    traits = traits_def(Pure(), shape_layouts.GatherLayout())
     assembly_format = "$src `[` $indices `]` attr-dict `:` functional-type(operands, results)"
 
     def __init__(self, src: SSAValue, indices: SSAValue, axis: int) -> None:

@@ -7,16 +7,16 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import NoMemoryEffect, Pure
 
+from tritonx.definitions.constraints import I32, I32_ARRAY, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.layout_rules import AnyLayout
-from tritonx.dialects.tt import inference, layout_rules
+from tritonx.dialects.tt import inference, shape_layouts
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import require_equivalent, require_type
 from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
-from tritonx.ir.constraints import I32, I32_ARRAY, require
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import (
     element_count,
     element_of,
@@ -88,7 +88,7 @@ class _ViewOp(TritonOp):
 class ExpandDimsOp(_ViewOp):
     name = "tt.expand_dims"
     axis = prop_def(I32)
-    traits = traits_def(layout_rules.ExpandDimsLayout())
+    traits = traits_def(shape_layouts.ExpandDimsLayout())
 
     def __init__(self, src: SSAValue, axis: int) -> None:
         self.assemble(src=src, axis=int_attr(axis), result=inference.expanded(src.type, axis))
@@ -100,7 +100,7 @@ class ExpandDimsOp(_ViewOp):
 @op_definition
 class BroadcastOp(_ViewOp):
     name = "tt.broadcast"
-    traits = traits_def(layout_rules.BroadcastLayout())
+    traits = traits_def(shape_layouts.BroadcastLayout())
 
     def __init__(self, src: SSAValue, shape: Sequence[int]) -> None:
         result = tensor_type(shape, element_of(src.type), encoding_of(src.type))
@@ -119,7 +119,7 @@ class ReshapeOp(_ViewOp):
     name = "tt.reshape"
     allow_reorder = opt_prop_def(UnitAttr)
     efficient_layout = opt_prop_def(UnitAttr)
-    traits = traits_def(layout_rules.ReshapeLayout())
+    traits = traits_def(shape_layouts.ReshapeLayout())
     assembly_format = (
         "$src (`allow_reorder` $allow_reorder^)? (`efficient_layout` $efficient_layout^)?"
         " attr-dict `:` type($src) `->` type($result)"
@@ -143,7 +143,7 @@ class ReshapeOp(_ViewOp):
 class TransOp(_ViewOp):
     name = "tt.trans"
     order = prop_def(I32_ARRAY)
-    traits = traits_def(layout_rules.TransLayout())
+    traits = traits_def(shape_layouts.TransLayout())
 
     def __init__(self, src: SSAValue, order: Sequence[int]) -> None:
         result = inference.transposed(src.type, tuple(order))
@@ -167,7 +167,7 @@ class CatOp(_PairOp):
 
     name = "tt.cat"
     traits = traits_def(
-        NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), layout_rules.CatLayout()
+        NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), shape_layouts.CatLayout()
     )
 
     def verify_rules(self) -> None:
@@ -178,7 +178,7 @@ class CatOp(_PairOp):
 @op_definition
 class JoinOp(_PairOp):
     name = "tt.join"
-    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), layout_rules.JoinLayout())
+    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), shape_layouts.JoinLayout())
 
     def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
         self.assemble(lhs=lhs, rhs=rhs, result=inference.joined(lhs.type))
@@ -196,7 +196,7 @@ class SplitOp(TritonOp):
     src = operand_def(TENSOR)
     out_lhs = result_def(TensorType)
     out_rhs = result_def()
-    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"), layout_rules.SplitLayout())
+    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"), shape_layouts.SplitLayout())
     assembly_format = "$src attr-dict `:` type($src) `->` type($out_lhs)"
 
     def __init__(self, src: SSAValue) -> None:

@@ -7,10 +7,8 @@ from typing import Any, Self
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, TensorType, i1, i32, i64
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.ir.attributes import Record
-from tritonx.ir.constraints import Kind, require, tensor_of
-from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.text.attribute_writer import AttributeWriter, spell_shape
+from tritonx.definitions.attributes import Record
+from tritonx.definitions.constraints import Kind, require, tensor_of
 from tritonx.ir.types import (
     Shape,
     element_of,
@@ -23,6 +21,8 @@ from tritonx.ir.types import (
     tensor_type,
     with_element,
 )
+from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.attribute_writer import AttributeWriter, spell_shape
 
 _GLOBAL = "global"
 _ADDRESS_SPACES = (_GLOBAL, "descriptor", "constant")

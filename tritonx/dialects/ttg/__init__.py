@@ -1,5 +1,6 @@
 """`ttg`: layouts, shared memory and warps, for any GPU."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects import encodings
 from tritonx.dialects.encodings import memory, shared, shared_linear
 from tritonx.dialects.ttg.local_memory import (
@@ -36,7 +37,6 @@ from tritonx.dialects.ttg.warps import (
     WarpYieldOp,
 )
 from tritonx.dialects.versions import retired_ops
-from tritonx.ir.operations import collect_dialect
 
 DIALECT = collect_dialect(
     "ttg", globals(), vars(retired_ops), *map(vars, (encodings, memory, shared, shared_linear))

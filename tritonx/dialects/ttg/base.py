@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
+from tritonx.definitions.constraints import require
 from tritonx.dialects.tt.base import TritonOp, num_ctas, types_of
 from tritonx.dialects.ttg.types import MemDescType
-from tritonx.ir.constraints import require
 
 
 class GpuOp(TritonOp):

@@ -11,6 +11,9 @@ from xdsl.irdl import (
     traits_def,
 )
 
+from tritonx.definitions.constraints import I32, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings.memory import SharedEncoding
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.dialects.tt.attributes import RMW_KIND
@@ -25,10 +28,7 @@ from tritonx.dialects.ttg.rules import (
 )
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.ir.constants import int_attr
-from tritonx.ir.constraints import I32, require
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Allocates, Frees, Reads, Writes
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of
 
 

@@ -12,11 +12,11 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure
 
+from tritonx.definitions.constraints import I32, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import SameType
 from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.dialects.ttg.base import GpuOp
-from tritonx.ir.constraints import I32, require
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import SameType
 
 
 @op_definition

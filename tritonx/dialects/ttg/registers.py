@@ -15,6 +15,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import DistributedEncoding, equivalent, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
@@ -23,12 +25,10 @@ from tritonx.dialects.tt.elementwise import EffectsUnlessPure
 from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.types import FLOAT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
-from tritonx.dialects.ttg.layout_rules import ConversionLayout, Fp4UnpackLayout
+from tritonx.dialects.ttg.register_layouts import ConversionLayout, Fp4UnpackLayout
 from tritonx.dialects.ttg.rules import require_same_contents
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE, int_attr
-from tritonx.ir.constraints import BOOL, I32, Kind, require, tensor_of
-from tritonx.ir.operations import op_definition
 from tritonx.ir.types import (
     element_of,
     encoding_of,

@@ -13,6 +13,9 @@ from xdsl.irdl import (
     var_operand_def,
 )
 
+from tritonx.definitions.constraints import BOOL, I32
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.keywords import FlagSet
 from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSOR, pointee_like
 from tritonx.dialects.ttg.base import GpuOp
@@ -20,10 +23,7 @@ from tritonx.dialects.ttg.rules import require_mutable
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, int_attr
-from tritonx.ir.constraints import BOOL, I32
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType
 from tritonx.ir.types import bool_like
 
 

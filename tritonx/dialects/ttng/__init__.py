@@ -1,5 +1,6 @@
 """`ttng`: the barriers, copy engine, tensor cores and tensor memory of NVIDIA's GPUs."""
 
+from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
 from tritonx.dialects.ttng.attributes import (
     BlockRepOrderAttr,
@@ -49,7 +50,6 @@ from tritonx.dialects.ttng.tma import (
 )
 from tritonx.dialects.ttng.warp_group_dot import WarpGroupDotOp, WarpGroupDotWaitOp
 from tritonx.dialects.versions import retired_ops
-from tritonx.ir.operations import collect_dialect
 
 DIALECT = collect_dialect("ttng", globals(), vars(retired_ops), vars(tensor_memory_encodings))
 

@@ -14,6 +14,8 @@ from xdsl.irdl import (
     var_operand_def,
 )
 
+from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import OFFSET
 from tritonx.dialects.encodings.shared import SwizzledSharedEncoding
@@ -24,9 +26,7 @@ from tritonx.dialects.ttg.rules import require_mutable, require_same_contents
 from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.dialects.ttg.warps import is_specialized
 from tritonx.ir.constants import FALSE, TRUE, int_attr
-from tritonx.ir.constraints import BOOL, I32, require
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
-from tritonx.ir.operations import op_definition
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.linear.tensors import BLOCK, REGISTER
 

@@ -18,6 +18,8 @@ from xdsl.irdl import (
 )
 from xdsl.traits import EffectInstance, MemoryEffect
 
+from tritonx.definitions.constraints import require
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.encodings.tensor_memory import (
     COLUMN_BITS,
@@ -33,7 +35,6 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.dialects.ttng.barriers import verify_barrier_of_each_cta
 from tritonx.dialects.ttng.tensor_memory import Dependency, TensorMemoryOp
 from tritonx.dialects.ttng.warp_group_dot import MATRIX_ENCODINGS
-from tritonx.ir.constraints import require
 from tritonx.ir.effects import (
     NO_EFFECTS,
     SHARED_MEMORY,
@@ -43,15 +44,14 @@ from tritonx.ir.effects import (
     Reads,
     Writes,
 )
-from tritonx.ir.operations import op_definition
-from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, bit_width, is_float
 from tritonx.linear.tensors import BLOCK
+from tritonx.text.attribute_writer import spell
 
 if TYPE_CHECKING:
-    from tritonx.ir.signature import Parts
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+    from tritonx.definitions.signature import Parts
+    from tritonx.text.reader import Reader
+    from tritonx.text.writer import Writer
 
 _MAX_INSTRUCTION_COLUMNS = 256
 _FP8_FORMATS = ("e4m3", "e5m2")

@@ -15,6 +15,9 @@ from xdsl.irdl import (
     var_result_def,
 )
 
+from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings import DotOperandEncoding, NvidiaMmaEncoding
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.encodings.shared_linear import SharedLinearEncoding
@@ -26,10 +29,7 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import TENSOR_OR_MEMDESC, MemDescType, contents_of
 from tritonx.dialects.ttg.warps import require_warp_groups
 from tritonx.ir.constants import FALSE, int_attr
-from tritonx.ir.constraints import BOOL, I32, require
 from tritonx.ir.effects import SHARED_MEMORY, Reads
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import bit_width, is_float
 
 MATRIX_ENCODINGS = (NvmmaSharedEncoding, SharedLinearEncoding)

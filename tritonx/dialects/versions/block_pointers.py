@@ -12,11 +12,11 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import I32_ARRAY, require
+from tritonx.definitions.operations import op_definition
+from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.tt.types import POINTER, PointerType
 from tritonx.dialects.versions.base import OlderOp
-from tritonx.ir.constraints import I32_ARRAY, require
-from tritonx.ir.operations import op_definition
-from tritonx.ir.traits import DerivedType, SameType
 from tritonx.ir.types import element_of, is_tensor
 
 

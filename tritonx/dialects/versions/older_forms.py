@@ -15,15 +15,15 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from tritonx.definitions.constraints import I32
+from tritonx.definitions.format import Format
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES
 from tritonx.dialects.tt.types import TensorDescType
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.base import OlderOp
-from tritonx.ir.constraints import I32
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
-from tritonx.ir.operations import Op, op_definition
-from tritonx.ir.text.format import Format
 
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
 

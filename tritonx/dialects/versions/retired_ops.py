@@ -5,14 +5,14 @@ from typing import Self
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.attributes import Record
+from tritonx.definitions.constraints import BOOL, I32
+from tritonx.definitions.operations import op_definition
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.versions.base import OlderOp
-from tritonx.ir.attributes import Record
-from tritonx.ir.constraints import BOOL, I32
-from tritonx.ir.operations import op_definition
-from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.attribute_writer import AttributeWriter
 
 
 @op_definition

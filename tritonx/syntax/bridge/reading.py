@@ -12,18 +12,18 @@ from xdsl.traits import IsolatedFromAbove
 from xdsl.utils import exceptions
 from xdsl.utils.lexer import Input, Span
 
-from tritonx.ir.attributes import Record
+from tritonx.definitions.attributes import Record
+from tritonx.definitions.operations import Op
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.errors import Invalid, ParseError, VerifyError
-from tritonx.ir.operations import Op
-from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.text.number_reader import MAX_CONSTANT_ELEMENTS
-from tritonx.ir.text.reader import Argument, Reader
 from tritonx.ir.types import element_count
 from tritonx.syntax.context import new_context
-from tritonx.syntax.exits import ParseExit, VerifyExit, line_of, under_xdsl_opt
 from tritonx.syntax.parser import with_truncation
 from tritonx.syntax.verifier import verify_module
+from tritonx.syntax.xdsl_opt_errors import ParseExit, VerifyExit, line_of, under_xdsl_opt
+from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.number_reader import MAX_CONSTANT_ELEMENTS
+from tritonx.text.reader import Argument, Reader
 
 _T = TypeVar("_T")
 _LINK = "_tritonx_link"

@@ -7,10 +7,10 @@ from typing import Any
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.printer import Printer
 
-from tritonx.ir.attributes import Record
-from tritonx.ir.operations import Op
-from tritonx.ir.text.attribute_writer import AttributeWriter, spell
-from tritonx.ir.text.writer import Writer
+from tritonx.definitions.attributes import Record
+from tritonx.definitions.operations import Op
+from tritonx.text.attribute_writer import AttributeWriter, spell
+from tritonx.text.writer import Writer
 
 _GAP = "\0"
 """Encloses the index of something that xDSL's printer will print. Strings escape it."""

@@ -6,8 +6,8 @@ from importlib import import_module
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import RewritePattern
 
-from tritonx.ir.operations import Op
-from tritonx.transforms.rewriting import Fold, Rules
+from tritonx.definitions.operations import Op
+from tritonx.rewrite.edits import Fold, Rules
 
 _MODULES: dict[str, tuple[str, ...]] = {
     "arith": ("arith_integers", "arith_floats", "arith_choices", "arith_casts"),

@@ -6,7 +6,7 @@ from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import defining_op
 from tritonx.ir.types import shape_of
-from tritonx.transforms.rewriting import Rules, replace
+from tritonx.rewrite.edits import Rules, replace
 
 RULES = Rules()
 

@@ -11,6 +11,7 @@ from tritonx.dialects.arith.casts import CastOp
 from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
 from tritonx.ir.internals import defining_op, operand_uses, redirect_uses
 from tritonx.ir.types import bit_width, element_of
+from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
 from tritonx.transforms.canonicalization.constants import (
     constant_of,
     evaluate,
@@ -19,7 +20,6 @@ from tritonx.transforms.canonicalization.constants import (
     int_of,
     is_poison,
 )
-from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
 
 RULES = Rules()
 

@@ -13,6 +13,7 @@ from tritonx.dialects.arith.choices import INTEGER_PREDICATES
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.internals import defining_op, operands_of
 from tritonx.ir.types import bit_width, element_of, is_integer
+from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, insert_before, replace
 from tritonx.transforms.canonicalization.arith_casts import (
     EXTENSIONS,
     extended_alike,
@@ -29,7 +30,6 @@ from tritonx.transforms.canonicalization.constants import (
     negation_of,
     scalar_int_of,
 )
-from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, insert_before, replace
 
 RULES = Rules()
 

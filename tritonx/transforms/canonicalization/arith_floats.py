@@ -13,8 +13,8 @@ from tritonx.dialects.arith.flags import ROUNDING
 from tritonx.dialects.arith.floats import FloatBinaryOp
 from tritonx.ir.constants import Scalar, bits_of, float_attr
 from tritonx.ir.internals import defining_op
+from tritonx.rewrite.edits import Folded, Rules, replace
 from tritonx.transforms.canonicalization.constants import evaluate, float_of, fold_floats
-from tritonx.transforms.rewriting import Folded, Rules, replace
 
 RULES = Rules()
 

@@ -12,6 +12,7 @@ from tritonx.dialects.arith.flags import MAY_OVERFLOW
 from tritonx.dialects.arith.integers import IntegerBinaryOp
 from tritonx.ir.internals import defining_op, operands_of
 from tritonx.ir.types import bit_width
+from tritonx.rewrite.edits import Folded, Rules, insert_before, replace
 from tritonx.transforms.canonicalization.constants import (
     fold_integers,
     int_constant,
@@ -20,7 +21,6 @@ from tritonx.transforms.canonicalization.constants import (
     is_poison,
     scalar_int_of,
 )
-from tritonx.transforms.rewriting import Folded, Rules, insert_before, replace
 
 RULES = Rules()
 

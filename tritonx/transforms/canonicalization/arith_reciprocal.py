@@ -11,7 +11,7 @@ from tritonx.dialects import arith, tt
 from tritonx.dialects.tt.base import module_attribute
 from tritonx.ir.constants import DenseAttr, float_attr
 from tritonx.ir.types import element_of
-from tritonx.transforms.rewriting import Rules, insert_before, replace
+from tritonx.rewrite.edits import Rules, insert_before, replace
 
 RULES = Rules()
 

@@ -9,9 +9,8 @@ from tritonx.dialects import arith, cf, ub
 from tritonx.dialects.branching import BranchingOp, Edge
 from tritonx.ir.internals import successors_of, users_of, uses_of
 from tritonx.ir.types import bit_width
-from tritonx.transforms.canonicalization.constants import bool_constant, int_of
-from tritonx.transforms.edges import forward_uniform_arguments, set_edges
-from tritonx.transforms.rewriting import (
+from tritonx.rewrite.block_arguments import forward_uniform_arguments, set_edges
+from tritonx.rewrite.edits import (
     Rules,
     inline_before,
     insert_before,
@@ -19,6 +18,7 @@ from tritonx.transforms.rewriting import (
     replace,
     set_uses,
 )
+from tritonx.transforms.canonicalization.constants import bool_constant, int_of
 
 RULES = Rules()
 

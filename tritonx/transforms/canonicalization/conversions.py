@@ -15,7 +15,7 @@ from tritonx.dialects.layout_rules import layout_rule
 from tritonx.ir.constants import DenseAttr, ints_of
 from tritonx.ir.internals import create_op, defining_op, operands_of, type_of
 from tritonx.ir.types import encoding_of, shape_of
-from tritonx.transforms.rewriting import Rules, insert_before, replace, set_operand
+from tritonx.rewrite.edits import Rules, insert_before, replace, set_operand
 
 RULES = Rules()
 

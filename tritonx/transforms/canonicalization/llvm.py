@@ -17,7 +17,7 @@ from tritonx.dialects.llvm.aggregates import Position, position_attr
 from tritonx.dialects.llvm.packing import inserts_behind
 from tritonx.dialects.llvm.types import VALUE
 from tritonx.ir.internals import defining_op, type_of, users_of, uses_of
-from tritonx.transforms.rewriting import Rules, replace, set_operand
+from tritonx.rewrite.edits import Rules, replace, set_operand
 
 RULES = Rules()
 

@@ -9,9 +9,9 @@ from xdsl.ir import Operation
 from tritonx.dialects import math as ops
 from tritonx.ir.constants import Scalar, bool_attr, float_attr
 from tritonx.ir.types import bit_width, element_of
+from tritonx.rewrite.edits import Folded, Rules
 from tritonx.transforms.canonicalization.arith_floats import is_denormal
 from tritonx.transforms.canonicalization.constants import evaluate, fold_floats, fold_integers
-from tritonx.transforms.rewriting import Folded, Rules
 
 RULES = Rules()
 

@@ -18,6 +18,17 @@ from tritonx.ir.internals import (
     redirect_uses,
     used_value,
 )
+from tritonx.rewrite.edits import (
+    IN_PLACE,
+    Folded,
+    Rules,
+    inline_before,
+    insert_before,
+    replace,
+    replace_uses,
+    set_uses,
+)
+from tritonx.rewrite.tie_removal import drop_ties
 from tritonx.transforms.canonicalization.arith_choices import insert_negation
 from tritonx.transforms.canonicalization.constants import (
     bool_constant,
@@ -30,17 +41,6 @@ from tritonx.transforms.canonicalization.scopes import (
     is_defined_in,
     uses_inside,
 )
-from tritonx.transforms.rewriting import (
-    IN_PLACE,
-    Folded,
-    Rules,
-    inline_before,
-    insert_before,
-    replace,
-    replace_uses,
-    set_uses,
-)
-from tritonx.transforms.ties import drop_ties
 
 RULES = Rules()
 

@@ -12,10 +12,10 @@ from tritonx.dialects.scf.terminators import terminator_of
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import operand_uses, operands_of, used_value
 from tritonx.ir.ties import Tie, TiedOp
+from tritonx.rewrite.edits import Rules, inline_before, replace, replace_uses
+from tritonx.rewrite.tie_removal import drop_ties
 from tritonx.transforms.canonicalization.constants import int_of
 from tritonx.transforms.canonicalization.scopes import computes_all_it_passes, is_defined_in
-from tritonx.transforms.rewriting import Rules, inline_before, replace, replace_uses
-from tritonx.transforms.ties import drop_ties
 
 RULES = Rules()
 

@@ -13,11 +13,7 @@ from tritonx.ir.internals import (
     set_results,
     users_of,
 )
-from tritonx.transforms.canonicalization.arith_choices import opposite
-from tritonx.transforms.canonicalization.constants import bool_constant
-from tritonx.transforms.canonicalization.scf_if import has_idle_else
-from tritonx.transforms.canonicalization.scopes import is_defined_in, uses_inside
-from tritonx.transforms.rewriting import (
+from tritonx.rewrite.edits import (
     Rules,
     inline_before,
     insert_before,
@@ -25,6 +21,10 @@ from tritonx.transforms.rewriting import (
     replace_uses,
     set_uses,
 )
+from tritonx.transforms.canonicalization.arith_choices import opposite
+from tritonx.transforms.canonicalization.constants import bool_constant
+from tritonx.transforms.canonicalization.scf_if import has_idle_else
+from tritonx.transforms.canonicalization.scopes import is_defined_in, uses_inside
 
 RULES = Rules()
 

@@ -6,6 +6,7 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.exceptions import VerifyException
 
+from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import arith, tt
 from tritonx.dialects.tt.inference import expanded
 from tritonx.ir.constants import (
@@ -16,8 +17,8 @@ from tritonx.ir.constants import (
     ints_of,
 )
 from tritonx.ir.internals import defining_op
-from tritonx.ir.signature import OPERAND_SEGMENTS
 from tritonx.ir.types import bit_width, element_count, element_of
+from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
 from tritonx.transforms.canonicalization.constants import (
     constant_of,
     filled,
@@ -26,7 +27,6 @@ from tritonx.transforms.canonicalization.constants import (
     int_of,
     uniform_of,
 )
-from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
 
 RULES = Rules()
 

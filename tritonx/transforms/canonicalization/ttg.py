@@ -17,7 +17,7 @@ from tritonx.ir.internals import (
     set_arguments,
     set_results,
 )
-from tritonx.transforms.rewriting import IN_PLACE, Folded, Rules, replace_uses
+from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, replace_uses
 
 RULES = Rules()
 

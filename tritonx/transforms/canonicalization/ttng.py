@@ -6,8 +6,8 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import ttng
 from tritonx.dialects.tt.base import num_ctas
+from tritonx.rewrite.edits import Rules
 from tritonx.transforms.canonicalization.constants import int_of
-from tritonx.transforms.rewriting import Rules
 
 RULES = Rules()
 

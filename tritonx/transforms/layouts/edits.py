@@ -7,7 +7,7 @@ from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.internals import type_of
 from tritonx.ir.types import is_tensor, with_encoding
-from tritonx.transforms.rewriting import copy_op, insert_after_definition
+from tritonx.rewrite.edits import copy_op, insert_after_definition
 
 
 def convert_after_definition(

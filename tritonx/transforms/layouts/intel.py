@@ -19,14 +19,13 @@ from tritonx.dialects.encodings import (
 )
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.dialects.ttg import ConvertLayoutOp
-from tritonx.dialects.versions.layout_rules import OLDER_LAYOUT_RULES
+from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.ir.effects import only_reads
 from tritonx.ir.internals import defining_op, operands_of, users_of
 from tritonx.ir.ties import Tie
 from tritonx.ir.types import bit_width, encoding_of, is_tensor, shape_of, with_encoding
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
-from tritonx.transforms.layouts.forward import RematerializeAndPushForward
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
 from tritonx.transforms.layouts.intel_block_io import (
     coalesced_store_encoding,
@@ -34,6 +33,7 @@ from tritonx.transforms.layouts.intel_block_io import (
     load_messages,
 )
 from tritonx.transforms.layouts.policy import Policy, keeps_all_threads_busy
+from tritonx.transforms.layouts.push_forward import RematerializeAndPushForward
 from tritonx.transforms.layouts.refusals import Refusal, SlowerLoad
 from tritonx.transforms.layouts.rematerialize import Rematerialize
 

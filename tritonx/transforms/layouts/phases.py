@@ -11,12 +11,12 @@ from xdsl.rewriter import InsertPoint
 from tritonx.analysis.liveness import ties_with_dead_arguments
 from tritonx.dialects import scf, tt
 from tritonx.ir.internals import ops_under, used_value
+from tritonx.rewrite.edits import replace_uses
+from tritonx.rewrite.greedy import apply_greedily
 from tritonx.transforms.canonicalization import conversions, patterns_for
-from tritonx.transforms.greedy import apply_greedily
 from tritonx.transforms.layouts.planner import Planner, is_conversion
 from tritonx.transforms.layouts.policy import Policy
 from tritonx.transforms.layouts.propagate import PropagateLayouts
-from tritonx.transforms.rewriting import replace_uses
 
 Phase = Callable[[Operation, Policy], object]
 

@@ -20,10 +20,10 @@ from tritonx.ir.internals import (
 )
 from tritonx.ir.ties import Tie, tie_into
 from tritonx.ir.types import is_tensor, with_encoding
+from tritonx.rewrite.edits import copy_op, insert_before, replace, set_uses
 from tritonx.transforms.layouts.copies import Copies
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
 from tritonx.transforms.layouts.slice import Slice
-from tritonx.transforms.rewriting import copy_op, insert_before, replace, set_uses
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ from tritonx.ir.internals import (
 )
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of, with_encoding
+from tritonx.rewrite.edits import retype, set_uses
 from tritonx.transforms.layouts.edits import convert_after_definition, retype_constant
 from tritonx.transforms.layouts.policy import Policy
-from tritonx.transforms.rewriting import retype, set_uses
 
 _Candidates = dict[Attribute, None]
 """An ordered set: the first candidate wins a tie."""

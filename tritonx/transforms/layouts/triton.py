@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tritonx.dialects import tt, versions
-from tritonx.dialects.versions.layout_rules import OLDER_LAYOUT_RULES
+from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads

@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 from xdsl.rewriter import Rewriter
 
+from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import llvm, tt
 from tritonx.dialects.functions import find_symbol
 from tritonx.dialects.llvm.attributes import LinkageAttr
 from tritonx.ir.constants import int_array
 from tritonx.ir.internals import operands_of, ops_under
-from tritonx.ir.signature import OPERAND_SEGMENTS
 from tritonx.transforms.lowering.converter import Converter, Rule
 from tritonx.transforms.lowering.registers import lowered_type
 

@@ -1,0 +1,258 @@
+"""Makes up a kernel's inputs, so that loops make a few trips and masks are partly true."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import prod
+from random import Random
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType
+from xdsl.ir import Attribute, BlockArgument, Operation
+
+from tritonx.checking.edge_cases import (
+    DISTANT_TILES,
+    Edge,
+    Integers,
+    integer_edges,
+    program_edges,
+    program_scales,
+)
+from tritonx.checking.scales import scales_of
+from tritonx.checking.seeded import ANY_BITS, Contents, Fill
+from tritonx.dialects.tt.types import PointerType, TensorDescType
+from tritonx.interpreter.addresses import base_of
+from tritonx.interpreter.aggregates import members_of
+from tritonx.interpreter.arguments import name_of, scalar_argument
+from tritonx.interpreter.global_memory import Descriptor
+from tritonx.interpreter.machine import MAX_ELEMENTS, attribute, entry_of, too_large
+from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, wrap
+from tritonx.interpreter.shared import Buffer, allocate, is_memdesc
+from tritonx.ir.internals import ops_under
+from tritonx.ir.types import element_of, is_float, shape_of
+
+# Signed values tell most apart; the others keep logarithms, roots and exponentials finite.
+_FLOAT_RANGES = ((-1.0, 1.0), (1 / 16, 1.0), (-1 / 8, 1 / 8), (-8.0, 8.0))
+_SMALLEST_TILE = 16
+_PLAIN_TRIALS = 2
+"""The first trials leave out the odd cases: zeros, far programs, and mixed float ranges."""
+_FAR_TRIALS = 6
+"""From this trial on, sizes and program ids range widely, to reach what has not run yet."""
+_EXPONENT_BIAS = 127
+_LARGE = 1 << 20
+_EDGE_FILLS = {
+    Integers.ZERO: (0, 1),
+    Integers.NEGATIVE: (-100, 100),
+    Integers.LARGE: (_LARGE, _SMALLEST_TILE),
+    Integers.ANY_BITS: (0, ANY_BITS),
+}
+_ORDINARY = Edge()
+# Twice, since a mask may be all true in one trial.
+_FLOAT_EDGES = [Edge(special_floats=True), *[Edge(nan_where_unread=True)] * 2]
+
+
+@dataclass(frozen=True)
+class Trial:
+    arguments: list[Any]
+    scalars: dict[str, int | float]
+    """The arguments that a user could give, by name."""
+    contents: Contents
+    program_id: tuple[int, ...]
+    grid: tuple[int, ...]
+    nan_where_unread: bool
+
+    def fresh_arguments(self) -> list[Any]:
+        """A run may change the buffers that it is given."""
+        return [
+            Buffer(value.storage.copy(), value.places) if type(value) is Buffer else value
+            for value in self.arguments
+        ]
+
+
+class Trials:
+    def __init__(self, function: Operation, seed: int, given: Mapping[int, int | float]) -> None:
+        self._function, self._seed, self._given = function, seed, given
+        self._arguments = entry_of(function).args
+        self._scales = [scales_of(argument) for argument in self._arguments]
+        types = {id(r.type): r.type for op in ops_under(function) for r in op.results}.values()
+        sides = {side for type in types for side in shape_of(type) if side >= _SMALLEST_TILE}
+        self._tiles = sorted(sides) or [_SMALLEST_TILE]
+        self._shrink = 1
+        self._axes = program_scales(function)
+        self._types = [*types, *(argument.type for argument in self._arguments)]
+
+    def edges(self) -> list[Edge]:
+        """The edge cases that can matter to this function."""
+        scalars = {
+            argument.index: self._scales[argument.index]
+            for argument in self._arguments
+            if _has_scalar_integer(argument.type) and argument.index not in self._given
+        }
+        # A buffer of floats may be read through a pointer to integers.
+        read_as_integers = any(_is_pointer(t) and _holds_integers(t) for t in self._types)
+        buffers = [
+            argument.index
+            for argument in self._arguments
+            if _is_buffer(argument.type) and (read_as_integers or _holds_integers(argument.type))
+        ]
+        edges = [*integer_edges(self._function, scalars, buffers), *program_edges(self._axes)]
+        has_floats = any(is_float(_held_by(type)) for type in self._types)
+        return edges + _FLOAT_EDGES * has_floats
+
+    def shrink(self) -> None:
+        """Makes later trials smaller, after one that took too long."""
+        self._shrink *= 2
+
+    def make(self, index: int, edge: Edge = _ORDINARY) -> Trial:
+        random = Random(f"{self._seed}/{index}")
+        # In all other respects an edge case is plain.
+        stage = index if edge is _ORDINARY else 0
+        plain = stage < _PLAIN_TRIALS
+        floats = _FLOAT_RANGES[index % len(_FLOAT_RANGES)]
+        mixed = stage >= len(_FLOAT_RANGES) and random.random() < 0.5
+        fills = [
+            self._fill(random, random.choice(_FLOAT_RANGES) if mixed else floats, argument, plain)
+            for argument in (*self._arguments, None)
+        ]
+        for position, kind in edge.integers.items():
+            first, count = _EDGE_FILLS[kind]
+            fills[position] = replace(fills[position], first=first, count=count, rising=False)
+        if edge.special_floats:
+            fills = [replace(fill, special=True) for fill in fills]
+        contents = Contents(random.getrandbits(63), fills)
+        values = [self._value(random, a, a.type, contents, stage, edge) for a in self._arguments]
+        for position, number in self._given.items():
+            values[position] = scalar_argument(self._arguments[position], number)
+        scalars = {
+            name_of(argument): value.item()
+            for argument, value in zip(self._arguments, values)
+            if isinstance(value, np.generic) and not _is_pointer(argument.type)
+        }
+        program_id = tuple(self._program(random, axis, stage, edge) for axis in range(3))
+        grid = tuple(axis + random.randint(1, 3) for axis in program_id)
+        return Trial(values, scalars, contents, program_id, grid, edge.nan_where_unread)
+
+    def _program(self, random: Random, axis: int, stage: int, edge: Edge) -> int:
+        if axis in edge.program_id:
+            return edge.program_id[axis]
+        if edge.distant and axis in self._axes:
+            if divisors := [each for each in self._axes[axis].divisors if each < _LARGE]:
+                return random.randrange(max(divisors), 3 * max(divisors))
+            row = random.randint(1, 2) if self._axes[axis].divided else 0
+            return row * DISTANT_TILES + random.randrange(2, DISTANT_TILES)
+        plain = stage < _PLAIN_TRIALS
+        reaches = (stage,) if plain else (0, 1, 3) if stage < _FAR_TRIALS else (0, 0, 1, 7, 31)
+        return random.randint(0, random.choice(reaches))
+
+    def _fill(
+        self,
+        random: Random,
+        floats: tuple[float, float],
+        argument: BlockArgument | None,
+        plain: bool,
+    ) -> Fill:
+        tile = max(random.choice(self._tiles) // self._shrink, 2)
+        held = None if argument is None else _held_by(argument.type)
+        if getattr(held, "bitwidth", None) == 8:
+            # Flags, packed data, or the exponents that scale a block.
+            integers = [(0, 2), (-128, 256), (_EXPONENT_BIAS - 4, 8), (0, 16)]
+        else:
+            # Flags and block numbers, indices and lengths, and offsets.
+            integers = [(0, 2), (0, 4), (0, tile), (1, 2 * tile), (0, tile, True)]
+            integers += [] if plain else [(-2, 8), (0, 2, True), (0, 1)]
+        return Fill(*floats, *random.choice(integers))
+
+    def _value(
+        self,
+        random: Random,
+        argument: BlockArgument,
+        type: Any,
+        contents: Contents,
+        stage: int,
+        edge: Edge,
+    ) -> Any:
+        base = base_of(argument.index)
+        if (members := members_of(type)) is not None:
+            return tuple(self._value(random, argument, m, contents, stage, edge) for m in members)
+        if isinstance(type, TensorDescType):
+            shape = tuple(
+                max(n, 8) * (4 * edge.tiles + random.randint(3, 11)) // 4 for n in type.shape
+            )
+            return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
+        shape = type.shape if is_memdesc(type) else shape_of(type)
+        dtype = dtype_of(type.element_type if is_memdesc(type) else type)
+        if prod(shape) > MAX_ELEMENTS:
+            too_large()
+        if _is_pointer(type):
+            size = dtype_of(_held_by(type)).itemsize
+            return (base + size * np.arange(prod(shape))).reshape(shape)[()]
+        if shape or is_floating(dtype):
+            start = base + dtype.itemsize * random.getrandbits(24)
+            values = contents.at(start + dtype.itemsize * np.arange(prod(shape)), dtype)
+            values = values.reshape(shape)[()]
+            return allocate(type, values) if is_memdesc(type) else values
+        if dtype == BOOL:
+            return np.bool_(random.getrandbits(1))
+        multiple = self._divisibility(argument)
+        size = self._integer(random, argument, stage, edge.tiles)
+        kind = edge.integers.get(argument.index)
+        if kind is Integers.LARGE:
+            size = min(_LARGE, 1 << (8 * dtype.itemsize - 2))
+        size = -(-size // multiple) * multiple
+        size = 0 if kind is Integers.ZERO else -size if kind is Integers.NEGATIVE else size
+        return wrap(np.uint64(size % (1 << 64)), dtype)
+
+    def _integer(self, random: Random, argument: BlockArgument, stage: int, tiles: int) -> int:
+        scales, plain = self._scales[argument.index], stage < _PLAIN_TRIALS
+        if tiles and (units := scales.tiles or ([] if scales.trips else scales.divisors)):
+            return int(max(units) * (tiles - random.random() / 2))
+        if not plain and random.random() < 0.2:
+            small = random.choice([0, 1, 2, 3, *scales.cases * 2])
+            return max(small, 1) if scales.assumed else small
+        if scales.trips and (plain or not scales.tiles or random.random() < 0.7):
+            unit = min(scales.trips) if random.random() < 0.7 else random.choice(scales.trips)
+            size = unit * random.uniform(1.1, 3)
+        elif scales.tiles:
+            size = random.choice(scales.tiles) * random.uniform(
+                0.4, 1 if random.random() < 0.4 else 3
+            )
+        elif plain or random.random() < 0.5:
+            size = random.choice(self._tiles) * random.uniform(1, 3)
+        else:
+            size = random.uniform(1, 8)
+        if stage >= _FAR_TRIALS:
+            size *= random.choice((1, 1, 4, 16))
+        return int(size) // self._shrink + 1
+
+    def _divisibility(self, argument: BlockArgument) -> int:
+        attributes = attribute(self._function, "arg_attrs")
+        hint = attributes and attributes.data[argument.index].data.get("tt.divisibility")
+        return max(hint.value.data, 1) if isinstance(hint, IntegerAttr) else 1
+
+
+def _is_pointer(type: Attribute) -> bool:
+    return isinstance(element_of(type), PointerType)
+
+
+def _is_buffer(type: Attribute) -> bool:
+    """Whether an argument's numbers come from `Contents`."""
+    if (members := members_of(type)) is not None:
+        return any(map(_is_buffer, members))
+    return _held_by(type) is not type
+
+
+def _has_scalar_integer(type: Attribute) -> bool:
+    if (members := members_of(type)) is not None:
+        return any(map(_has_scalar_integer, members))
+    return isinstance(type, IntegerType | IndexType) and dtype_of(type) != BOOL
+
+
+def _holds_integers(type: Attribute) -> bool:
+    return isinstance(_held_by(type), IntegerType)
+
+
+def _held_by(type: Any) -> Attribute:
+    element = type.element_type if is_memdesc(type) else element_of(type)
+    if isinstance(element, TensorDescType):
+        return element.element_type
+    return element.pointee if isinstance(element, PointerType) else element

@@ -1,0 +1,1 @@
+"""How ops and attributes are defined: xDSL's IRDL, with MLIR's assembly formats."""

@@ -1,0 +1,1 @@
+"""All that touches an installed Triton or PyTorch. No other package imports either."""

@@ -1,0 +1,1 @@
+"""Lists of passes: parsing them from text, and running them."""

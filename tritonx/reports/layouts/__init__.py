@@ -1,0 +1,1 @@
+"""Layouts for people: in words, as a table and as a picture."""

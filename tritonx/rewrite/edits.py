@@ -1,0 +1,184 @@
+"""Patterns, folds, and edits through xDSL's `PatternRewriter` that behave as MLIR's do.
+
+    RULES = Rules()
+
+    @RULES.fold(arith.AddIOp)
+    def _add_zero(op: arith.AddIOp) -> Folded:
+        return op.lhs if is_zero(op.rhs) else None
+
+    @RULES.pattern(tt.BroadcastOp)
+    def _broadcast_of_splat(op: tt.BroadcastOp, rewriter: PatternRewriter) -> None:
+        if type(splat := defining_op(op.src)) is tt.SplatOp:
+            replace(rewriter, op, tt.SplatOp(splat.src, op.result.type))
+
+The edits work with any `PatternRewriter`. Unlike its own methods they give a new op the location of
+the op that it stands for, hand on no name hints, and keep uses in MLIR's order.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from xdsl.dialects.builtin import UnknownLoc
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue, Use
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import InsertPoint
+
+from tritonx.ir import internals
+from tritonx.ir.effects import is_dead_if_unused
+from tritonx.ir.internals import create_op, operands_of, redirect_uses, type_of, uses_of
+
+_OpT = TypeVar("_OpT", bound=Operation)
+
+IN_PLACE: tuple[()] = ()
+
+Folded = SSAValue | Operation | Sequence[SSAValue | Operation] | None
+"""What a fold gives for each result: a value, or a new constant op that is not yet inserted.
+
+`IN_PLACE` says that the fold changed the op itself, and None that it did nothing.
+"""
+
+Fold = Callable[[Any], Folded]
+Rewrite = Callable[[Any, PatternRewriter], None]
+OpKey = type[Operation] | str
+"""An op's class, or its name where importing its dialect would be a waste."""
+
+
+def _names(ops: Iterable[OpKey]) -> tuple[str, ...]:
+    return tuple(op if isinstance(op, str) else op.name for op in ops)
+
+
+@dataclass(frozen=True)
+class OpPattern(RewritePattern):
+    """A function as a pattern on ops with these names."""
+
+    roots: tuple[str, ...]
+    rewrite: Rewrite
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        # xDSL has classes of its own under some of these names.
+        if op.name in self.roots and hasattr(op, "SIGNATURE"):
+            self.rewrite(op, rewriter)
+
+
+@dataclass
+class Rules:
+    """Folds and patterns by op. Those of one op are tried in the order of their definition."""
+
+    folds: dict[str, list[Fold]] = field(default_factory=dict)
+    patterns: dict[str, list[RewritePattern]] = field(default_factory=dict)
+
+    def fold(self, *ops: OpKey) -> Callable[[Fold], Fold]:
+        def register(function: Fold) -> Fold:
+            for name in _names(ops):
+                self.folds.setdefault(name, []).append(function)
+            return function
+
+        return register
+
+    def pattern(self, *ops: OpKey) -> Callable[[Rewrite], OpPattern]:
+        def register(function: Rewrite) -> OpPattern:
+            pattern = OpPattern(_names(ops), function)
+            for name in pattern.roots:
+                self.patterns.setdefault(name, []).append(pattern)
+            return pattern
+
+        return register
+
+    def patterns_for(self, op_class: type[Operation]) -> Sequence[RewritePattern]:
+        return self.patterns.get(op_class.name, ())
+
+
+def insert_before(rewriter: PatternRewriter, op: _OpT, anchor: Operation) -> _OpT:
+    """Inserts `op`, which takes the anchor's location unless it has one."""
+    if type(op.location) is UnknownLoc:
+        op.location = anchor.location
+    return rewriter.insert(op, InsertPoint.before(anchor))
+
+
+def insert_after_definition(rewriter: PatternRewriter, op: _OpT, value: SSAValue) -> _OpT:
+    """Inserts `op` as early as it can use `value`, whose location it takes unless it has one."""
+    if isinstance(value, BlockArgument):
+        location, point = value.location, InsertPoint.at_start(value.block)
+    else:
+        owner: Any = value.owner
+        location, point = owner.location, InsertPoint.after(owner)
+    if type(op.location) is UnknownLoc:
+        op.location = location
+    return rewriter.insert(op, point)
+
+
+def replace_uses(rewriter: PatternRewriter, old: SSAValue, new: SSAValue) -> None:
+    if old is not new:
+        set_uses(rewriter, uses_of(old), new)
+
+
+def set_uses(rewriter: PatternRewriter, uses: Sequence[Use], new: SSAValue) -> None:
+    redirect_uses(uses, new)
+    for use in uses:
+        rewriter.notify_op_modified(use.operation)
+
+
+def set_operand(rewriter: PatternRewriter, op: Operation, index: int, new: SSAValue) -> None:
+    set_uses(rewriter, internals.operand_uses(op)[index : index + 1], new)
+
+
+def replace(
+    rewriter: PatternRewriter, op: Operation, new: Operation | SSAValue | Sequence[SSAValue]
+) -> None:
+    """Replaces the results of `op` and erases it. A new op is inserted in its place if need be."""
+    if isinstance(new, Operation):
+        new = (new if new.parent is not None else insert_before(rewriter, new, op)).results
+    values = (new,) if isinstance(new, SSAValue) else new
+    rewriter.handle_operation_replacement(op, values)
+    for result, value in zip(op.results, values, strict=True):
+        replace_uses(rewriter, result, value)
+    rewriter.erase(op)
+
+
+def move_before(rewriter: PatternRewriter, op: Operation, anchor: Operation) -> None:
+    op.detach()
+    rewriter.insert(op, InsertPoint.before(anchor))
+
+
+def inline_before(
+    rewriter: PatternRewriter, block: Block, anchor: Operation, values: Sequence[SSAValue] = ()
+) -> None:
+    """Moves all but the terminator out of `block`, with `values` in place of its arguments."""
+    for argument, value in zip(block.args, values, strict=True):
+        replace_uses(rewriter, argument, value)
+    for op in internals.ops_in(block)[:-1]:
+        move_before(rewriter, op, anchor)
+
+
+def retype(rewriter: PatternRewriter, value: SSAValue, new_type: Attribute) -> None:
+    """Changes the type of a value, which stays the same object with the same uses."""
+    internals.retype(value, new_type)
+    owner = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
+    if isinstance(owner, Operation):
+        rewriter.notify_op_modified(owner)
+
+
+def copy_op(
+    op: _OpT,
+    operands: Sequence[SSAValue] | None = None,
+    result_types: Sequence[Attribute] | None = None,
+) -> _OpT:
+    """A copy with the attributes, regions and location of `op`; other operands or types if any."""
+    return create_op(
+        type(op),
+        operands_of(op) if operands is None else operands,
+        [*map(type_of, op.results)] if result_types is None else result_types,
+        op.properties.copy(),
+        op.attributes.copy(),
+        op.location,
+        [region.clone() for region in op.regions],
+        internals.successors_of(op),
+    )
+
+
+def is_dead(op: Operation) -> bool:
+    for result in op.results:
+        if result.first_use is not None:
+            return False
+    return is_dead_if_unused(op)
