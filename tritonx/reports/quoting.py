@@ -1,13 +1,45 @@
-"""Shows text from the input in a report."""
+"""What the reports share: places in the user's source, its lines, sizes and tables."""
 
 import textwrap
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path, PurePath
+
+from xdsl.ir import Operation
 
 from tritonx.ir.errors import Position
+from tritonx.ir.locations import positions_of
 
 WIDTH = 100
+_TRITON_LIBRARY = ("triton", "language")
+
+
+def source_position(op: Operation) -> Position | None:
+    """The innermost place that is the user's, and not inside a function such as `tl.sum`.
+
+    An op without any, such as the conversion of a merged constant, borrows that of a user.
+    """
+    users = (use.operation for result in op.results for use in result.uses)
+    positions = next(filter(None, (positions_of(each.location) for each in chain([op], users))), [])
+    own = (p for p in positions if PurePath(p.file).parts[-3:-1] != _TRITON_LIBRARY)
+    return next(own, positions[0] if positions else None)
+
+
+def short_place(position: Position | None) -> str:
+    """Such as `attention.py:38`."""
+    if position is None:
+        return "an unknown place"
+    return f"{PurePath(position.file).name}:{position.line}"
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 1024:g} KiB" if size >= 1024 else f"{size} byte{'s' * (size != 1)}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "".join(printable(line) + "\n" for line in lines)
 
 
 def quote_source(position: Position | None, ir_file: Path) -> Iterator[str]:

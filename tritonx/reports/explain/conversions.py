@@ -13,9 +13,10 @@ from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import bit_width, element_count, element_of, shape_of
-from tritonx.reports.explain.reasons import reason_for, source_position
+from tritonx.reports.explain.reasons import reason_for
 from tritonx.reports.explain.verdicts import Verdict, verdicts
 from tritonx.reports.layouts.words import contrast
+from tritonx.reports.quoting import source_position
 from tritonx.text.writer import Writer
 
 _ASSUMED_TRIPS = 16

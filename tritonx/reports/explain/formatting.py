@@ -1,6 +1,5 @@
 """The text and JSON forms of `explain`."""
 
-import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,14 @@ from pathlib import Path
 
 from tritonx.ir.errors import Position
 from tritonx.reports.explain.conversions import Explanation
-from tritonx.reports.quoting import WIDTH, printable, quote_source
+from tritonx.reports.quoting import (
+    WIDTH,
+    printable,
+    quote_source,
+    short_place,
+    size_in_words,
+    table,
+)
 
 _ROUTES = {
     "shared": "through shared memory",
@@ -24,10 +30,6 @@ def as_json(explanations: Sequence[Explanation]) -> list[dict[str, object]]:
         return asdict(explanation) | {"location": _optional(explanation.location), "blamed": blamed}
 
     return [*map(entry, explanations)]
-
-
-def dump_json(document: object) -> str:
-    return json.dumps(document, indent=2) + "\n"
 
 
 def as_text(filename: str, explanations: Sequence[Explanation]) -> str:
@@ -46,11 +48,10 @@ def as_table(kernels: Sequence[tuple[str, str, Sequence[Explanation]]]) -> str:
         kinds = Counter(each.kind for each in found)
         worst = max(found, key=lambda each: each.weight, default=None)
         counts = [*(kinds[kind] for kind in _ROUTES), sum(each.loop_depth > 0 for each in found)]
-        rows.append((kernel, *map(str, counts), _short(worst.location) if worst else "-", filename))
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return "".join(
-        printable("  ".join(map(str.ljust, row, widths)).rstrip()) + "\n" for row in rows
-    )
+        rows.append(
+            (kernel, *map(str, counts), short_place(worst.location) if worst else "-", filename)
+        )
+    return table(rows)
 
 
 def tally(explanations: Sequence[Explanation]) -> str:
@@ -64,24 +65,20 @@ def tally(explanations: Sequence[Explanation]) -> str:
 def _entry(number: int, found: Explanation, ir_file: Path) -> Iterator[str]:
     depth = found.loop_depth
     loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} nested loops"
-    size = f"{found.bytes / 1024:g} KiB" if found.bytes >= 1024 else f"{found.bytes} bytes"
+    size = size_in_words(found.bytes)
     route = _ROUTES[found.kind]
-    yield f"{number}. {_short(found.location)}: {found.tensor} ({size}) {route}, {loops}"
+    yield f"{number}. {short_place(found.location)}: {found.tensor} ({size}) {route}, {loops}"
     yield from quote_source(found.location, ir_file)
     yield f"   from  {found.source.name}: {found.source.words}"
     yield f"   to    {found.target.name}: {found.target.words}"
     yield from textwrap.wrap(
         found.reason, WIDTH, initial_indent="   why   ", subsequent_indent=" " * 9
     )
-    shown = {_short(found.location)}
+    shown = {short_place(found.location)}
     for blame in found.blamed:
-        if _short(blame.location) not in shown:
-            shown.add(_short(blame.location))
+        if short_place(blame.location) not in shown:
+            shown.add(short_place(blame.location))
             yield from quote_source(blame.location, ir_file)
-
-
-def _short(position: Position | None) -> str:
-    return "unknown place" if position is None else f"{Path(position.file).name}:{position.line}"
 
 
 def _optional(position: Position | None) -> str | None:

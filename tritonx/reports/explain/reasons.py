@@ -8,12 +8,11 @@ from xdsl.ir import Operation
 from tritonx.dialects import tt
 from tritonx.dialects.layout_rules import layout_rule
 from tritonx.ir.effects import only_reads
-from tritonx.ir.errors import Position
-from tritonx.ir.internals import users_of
-from tritonx.ir.locations import name_in, positions_of
+from tritonx.ir.locations import name_in
 from tritonx.ir.types import with_encoding
 from tritonx.reports.explain.verdicts import Verdict
 from tritonx.reports.layouts.words import contrast
+from tritonx.reports.quoting import source_position
 from tritonx.transforms.layouts import refusals
 from tritonx.transforms.layouts.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
 
@@ -39,24 +38,12 @@ _NOUNS = {
     "ttg.convert_layout": "conversion",
 }
 _NAMING_FIRST_LAYOUT = ("anchor", "loop-result", "argument")
-_TRITON_LIBRARY = ("triton", "language")
 
 
 class Reason(NamedTuple):
     cause: str
     text: str
     blamed: tuple[Operation, ...] = ()
-
-
-def source_position(op: Operation) -> Position | None:
-    """The innermost place that is the user's, and not inside a function such as `tl.sum`.
-
-    An op without any, such as the conversion of a merged constant, borrows that of a user.
-    """
-    users = (user for result in op.results for user in users_of(result))
-    positions = next(filter(None, (positions_of(each.location) for each in (op, *users))), [])
-    own = (p for p in positions if PurePath(p.file).parts[-3:-1] != _TRITON_LIBRARY)
-    return next(own, positions[0] if positions else None)
 
 
 def reason_for(verdict: Verdict) -> Reason:

@@ -1,0 +1,159 @@
+"""Runs a report over files and folders, where a file that fails costs only itself."""
+
+import json
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from threading import Thread
+from typing import Generic, TypeVar, cast
+
+from tritonx.cli.exit_status import FAILURE, as_error, report
+from tritonx.cli.files import STANDARD_STREAM, display_name
+from tritonx.ir.errors import Error
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Batch(Generic[_T]):
+    results: Sequence[tuple[str, _T]]
+    """The name and the result of each file that did not fail, in the order given."""
+    status: int
+    has_folder: bool
+    is_one_file: bool
+
+    def as_json(self, document: Callable[[_T], Mapping[str, object]]) -> str:
+        """The document of a single file, or else all of them under `files`."""
+        if self.is_one_file:
+            return "".join(json.dumps(document(each), indent=2) + "\n" for _, each in self.results)
+        files = [{"file": name, **document(each)} for name, each in self.results]
+        return json.dumps({"files": files}, indent=2) + "\n"
+
+
+def run_batch(work: Callable[[str], _T], paths: Sequence[str], suffix: str = ".ttgir") -> Batch[_T]:
+    """Calls `work` with the path of each file, and reports those for which it fails.
+
+    Several files go to worker processes, so `work` and its results must be fit for pickling.
+    """
+    files = [file for path in paths for file in _files_in(path, suffix)]
+    attempt = partial(_attempt, work)
+    if len(files) == 1 or STANDARD_STREAM in files:
+        outcomes = dict(enumerate(map(attempt, files)))
+    else:
+        outcomes = dict(_with_progress(_in_workers(attempt, files), len(files)))
+    results: list[tuple[str, _T]] = []
+    for index, file in enumerate(files):
+        if isinstance(outcome := outcomes[index], Error):
+            report(outcome)
+        else:
+            results.append((display_name(file), outcome))
+    has_folder = any(map(os.path.isdir, paths))
+    status = 0 if len(results) == len(files) else FAILURE
+    return Batch(results, status, has_folder, is_one_file=len(files) == 1 and not has_folder)
+
+
+def _files_in(path: str, suffix: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    files = sorted(str(file) for file in Path(path).rglob(f"*{suffix}") if not file.is_dir())
+    if not files:
+        raise Error(f"there is no {suffix} file in {path}")
+    return files
+
+
+def _attempt(work: Callable[[str], _T], path: str) -> _T | Error:
+    try:
+        return work(path)
+    except Exception as failure:
+        error = as_error(failure, display_name(path))
+        return Error(error.message, error.position, error.source_line)
+
+
+class _Worker(Generic[_T]):
+    """A process that takes one file at a time. If it dies, a pool could not say over which."""
+
+    def __init__(self, attempt: Callable[[str], _T]) -> None:
+        self.pipe, far_end = multiprocessing.Pipe()
+        self.process = multiprocessing.Process(target=_serve, args=(attempt, far_end))
+        self.process.start()
+        far_end.close()
+
+    def outcome(self, file: str) -> _T | Error:
+        try:
+            return self.pipe.recv()
+        except (EOFError, OSError):
+            self.process.join()
+            code = self.process.exitcode or 0
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return Error(f"the process that worked on {file} died ({cause})")
+
+
+def _in_workers(
+    attempt: Callable[[str], _T], files: Sequence[str]
+) -> Iterator[tuple[int, _T | Error]]:
+    """The index and the outcome of each file, as it is finished."""
+    waiting = [*reversed(range(len(files)))]
+    started: list[_Worker[_T]] = []
+    busy: dict[Connection, tuple[_Worker[_T], int]] = {}
+
+    def hand_out(worker: _Worker[_T] | None) -> None:
+        if worker is None or not worker.process.is_alive():
+            started.append(worker := _Worker(attempt))
+        busy[worker.pipe] = worker, waiting[-1]
+        worker.pipe.send(files[waiting.pop()])
+
+    # By default SIGTERM would end this process without running the `finally` below.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        for _ in range(min(len(files), os.cpu_count() or 1)):
+            hand_out(None)
+        while busy:
+            for pipe in wait(busy):
+                worker, index = busy.pop(cast(Connection, pipe))
+                yield index, worker.outcome(files[index])
+                if waiting:
+                    hand_out(worker)
+    finally:
+        for worker in started:
+            worker.process.kill()
+            worker.process.join()
+        signal.signal(signal.SIGTERM, handler)
+
+
+def _serve(attempt: Callable[[str], object], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=_exit_with_parent, daemon=True).start()
+    while True:
+        pipe.send(attempt(pipe.recv()))
+
+
+def _exit_with_parent() -> None:
+    """A parent that is killed outright cannot end its workers."""
+    if (parent := multiprocessing.parent_process()) is not None:
+        parent.join()
+        os._exit(FAILURE)
+
+
+def _with_progress(items: Iterable[_T], total: int) -> Iterable[_T]:
+    if not sys.stderr.isatty():
+        return items
+    try:
+        from tqdm import tqdm
+    except ImportError:
+        return _counted(items, total)
+    return tqdm(items, total=total, unit="file", leave=False)
+
+
+def _counted(items: Iterable[_T], total: int) -> Iterator[_T]:
+    """The plain bar for when the `progress` extra is not installed."""
+    for done, item in enumerate(items, 1):
+        print(f"\r[{'#' * (30 * done // total):30}] {done}/{total}", end="", file=sys.stderr)
+        yield item
+    print("\r\033[K", end="", file=sys.stderr)
