@@ -9,12 +9,11 @@ from xdsl.ir import Attribute, Operation
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
 from tritonx.syntax.context import new_context
-from tritonx.syntax.source import other_format, split_sections, unclosed_bracket, without_chatter
+from tritonx.syntax.source import find_module, other_format, split_sections, unclosed_bracket
 from tritonx.syntax.verifier import find_fault
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.reader import Reader
 
-_BYTE_ORDER_MARK = "\ufeff"
 _MISSING_LOCATION = re.compile(r"the location \S+ is never defined")
 
 
@@ -23,12 +22,8 @@ def parse_module(
 ) -> ModuleOp:
     """Raises `ParseError` or `VerifyError`. Ops outside any module are put in one."""
     context = new_context() if context is None else context
-    return read_module(Reader(context, readable(text), filename, 0, first_line))
-
-
-def readable(text: str) -> str:
-    """The text without what editors and compilers put around IR."""
-    return without_chatter(text.removeprefix(_BYTE_ORDER_MARK))
+    text = find_module(text, filename, first_line)
+    return read_module(Reader(context, text, filename, 0, first_line))
 
 
 def read_module(reader: Reader) -> ModuleOp:

@@ -1,16 +1,32 @@
-"""Text as users bring it: its encoding, its sections, and what it is if it is not MLIR."""
+"""Text as users bring it: a module among other lines, a log of dumps, or no MLIR at all."""
 
 import codecs
 import re
 from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
+from tritonx.ir.errors import ParseError, Position
+
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
 _DUMP_BANNER = "// -----// "
-_DUMPED_MODULE_END = re.compile(r"^\}.*+(?:\s*^[#!]\w+ = .*+)*+", re.MULTILINE)
-_SIGN_OF_IR = re.compile(
-    r'^[ \t]*+(?:[#!]\w|%\w|"\w+\.|\{-#|\}|module\b|\w+\.func\b)', re.MULTILINE
+_PASS_IN_BANNER = re.compile(
+    rf"{_DUMP_BANNER}IR Dump (Before|After) (?:[^ ]+(?: Failed)?(?:: | \((?!')))?([\w-]+)"
 )
+
+_ALIAS = r"[#!][\w.$-]+ *="
+_STARTS_AS_IR = (
+    rf'[ \t]*+(?:{_ALIAS}|[%^][\w$]|"\w+\.[\w.]+"\(|\w+\.[\w.]+(?:\s|$)|[{{}}:]|#-\}}|->|loc\('
+    r"|module\b(?! [a-z]+ [a-z])|attributes\b)"
+)
+_BLANK = r"[ \t\r]*+(?://|$)"
+_CODE = re.compile(rf"^(?!{_BLANK})", re.MULTILINE)
+_PROSE = re.compile(rf"\n(?!{_BLANK}|{_STARTS_AS_IR})", re.MULTILINE)
+_IR_LINE = re.compile(_STARTS_AS_IR)
+_ALIAS_DEFINITION = re.compile(rf"(?<!\S){_ALIAS} *(?:[#!]|loc\(|tensor<)")
+_MODULE = r'module(?: @\S+)?(?: attributes)? \{|"builtin\.module"\(\)'
+_FUNCTION = r"(?:tt|llvm|func)\.func [\w ]*@"
+_NOT_QUOTED = r"(?!.*\n.*\^\s*$)"  # A diagnostic puts a caret under the line that it quotes.
+_TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}")
 
 _BRACKET = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?|([({\[])|([)}\]])')
 
@@ -32,6 +48,15 @@ class Section(NamedTuple):
     first_line: int = 1
     banner: str | None = None
     """The line that names the pass, in a log written under `MLIR_ENABLE_DUMP`."""
+
+
+class Dump(NamedTuple):
+    """The module between two passes, each named as on the command line, where the log tells."""
+
+    text: str
+    first_line: int
+    after: str | None
+    before: str | None
 
 
 def decode(data: bytes) -> str:
@@ -60,28 +85,120 @@ def unclosed_bracket(text: str) -> int | None:
     return opened[-1] if opened else None
 
 
-def without_chatter(text: str) -> str:
-    """A dump goes to standard error, so warnings may stand above its banner and below its module.
+def find_module(text: str, filename: str, first_line: int = 1) -> str:
+    """The text with what surrounds its IR blanked out, so that all else keeps its line and column.
 
-    Those are left out; all else stays on its line.
+    That is a prefix on each line, and prose above and below, such as a Markdown fence or a
+    compiler's messages. Raises `ParseError` if there are several modules to choose from.
     """
-    banner = text.find(_DUMP_BANNER)
-    if banner < 0:
+    text = _without_prefix(text.removeprefix("\ufeff"), filename, first_line)
+    start = 0
+    if not _starts_as_ir(text):
+        if not (openings := _openings(text)):
+            return text
+        start = _start_of_aliases(text, openings[0].start())
+    end = _end_of_ir(text, start)
+    if (start, end) == (0, len(text)):
         return text
-    if not _SIGN_OF_IR.search(text, 0, banner):
-        text = "\n" * text.count("\n", 0, banner) + text[banner:]
-    ends = [module.end() for module in _DUMPED_MODULE_END.finditer(text)]
-    return text[: ends[-1]] if ends and not _SIGN_OF_IR.search(text, ends[-1]) else text
+    for other in _openings(text, f"{_MODULE}|{_FUNCTION}"):
+        if not start <= other.start() < end and not other[1].strip():
+            raise _ambiguity(_openings(text)[0], other, filename, first_line)
+    return re.sub(r"[^\n]", " ", text[:start]) + text[start:end]
 
 
-def split_sections(text: str) -> list[Section]:
+def split_sections(text: str, filename: str = "<string>") -> list[Section]:
     """Cuts at each line that starts with `// -----`. A log starts at its first dump."""
+    text = _without_prefix(text, filename, 1)
     sections: list[Section] = []
     start, line, banner = 0, 1, None
     for separator in _SEPARATOR.finditer(text):
         piece, heading = text[start : separator.start()], separator[0].strip()
-        if sections or _SIGN_OF_IR.search(piece) or not heading.startswith(_DUMP_BANNER):
+        if sections or banner or _openings(piece) or not heading.startswith(_DUMP_BANNER):
             sections.append(Section(piece, line, banner))
         start, line = separator.start(), line + piece.count("\n")
         banner = heading if heading.startswith(_DUMP_BANNER) else None
     return [*sections, Section(text[start:], line, banner)]
+
+
+def split_log(text: str, filename: str) -> list[Dump]:
+    """The dumps of a log written under `MLIR_ENABLE_DUMP`; none if the text is no such log.
+
+    What a pass dumps of its own unfinished work is left out.
+    """
+    dumps: list[Dump] = []
+    for section in split_sections(text, filename):
+        if named := _PASS_IN_BANNER.match(section.banner or ""):
+            last = dumps[-1].before if dumps else None
+            after, before = (last, named[2]) if named[1] == "Before" else (named[2], None)
+            dumps.append(Dump(section.text, section.first_line, after, before))
+    return dumps
+
+
+def _starts_as_ir(text: str) -> bool:
+    code = _CODE.search(text)
+    return code is None or _IR_LINE.match(text, code.start()) is not None
+
+
+def _openings(text: str, opening: str | None = None) -> list[re.Match[str]]:
+    """The lines that open a module or, if none does, a function. Group 1 is what precedes that."""
+    if opening is None:
+        return _openings(text, _MODULE) or _openings(text, _FUNCTION)
+    line = rf"^(?!{_BLANK})(.*?)(?<![\w.`])(?:{opening}){_NOT_QUOTED}"
+    return [*re.finditer(line, text, re.MULTILINE)]
+
+
+def _without_prefix(text: str, filename: str, first_line: int) -> str:
+    """Blanks what a launcher or logger put before the module's lines, and others' lines between."""
+    if _starts_as_ir(text) or not (openings := _openings(text)):
+        return text
+    prefix, *others = (
+        _TIME_STAMP.sub(r" *[-\\d.:,/]+", re.escape(o[1].rstrip())) for o in openings
+    )
+    for opening, other in zip(openings[1:], others):
+        if other != prefix:
+            raise _ambiguity(openings[0], opening, filename, first_line)
+    if not prefix:
+        return text
+    line = rf"^(?:{prefix}|(?!{_BLANK}|{_STARTS_AS_IR}).*)"
+    return re.sub(line, lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
+
+
+def _start_of_aliases(text: str, opening: int) -> int:
+    """Where the alias definitions begin that stand directly above the line at `opening`."""
+    start = end = opening
+    for line in reversed(text[:opening].split("\n")[:-1]):
+        end -= len(line) + 1
+        if re.match(_BLANK, line):
+            continue
+        if alias := _ALIAS_DEFINITION.search(line):
+            start = end + alias.start()
+        elif not line.startswith((" ", "\t", "}")):  # An alias may go on over several lines.
+            break
+    return start
+
+
+def _end_of_ir(text: str, start: int) -> int:
+    """Where the first line of prose begins that is outside all brackets and below an op."""
+    depth, counted, has_op = 0, start, False
+    for prose in _PROSE.finditer(text, start):
+        for bracket in _BRACKET.finditer(text, counted, prose.end()):
+            depth += bool(bracket[1]) - bool(bracket[2])
+        has_op = has_op or bool(_openings(text[counted : prose.end()]))
+        if depth == 0 and has_op:
+            return prose.end()
+        counted = prose.end()
+    return len(text)
+
+
+def _ambiguity(
+    first: re.Match[str], second: re.Match[str], filename: str, first_line: int
+) -> ParseError:
+    text = first.string
+    line, other = (first_line + text.count("\n", 0, each.start()) for each in (second, first))
+    advice = "keep only the one that you mean"
+    if first[1].strip() != second[1].strip():
+        advice = f"keep only one writer's lines, such as those that start with {first[1].strip()!r}"
+    elif _DUMP_BANNER in text:
+        advice = "a log of dumps needs tritonx-opt -split-input-file"
+    message = f"it is ambiguous which module to use, this one or that of line {other}; {advice}"
+    return ParseError(message, Position(filename, line, len(second[1]) + 1))

@@ -19,7 +19,8 @@ from tritonx.ir.types import (
     tensor_type,
 )
 from tritonx.syntax.context import new_context
-from tritonx.syntax.parser import read_module, readable
+from tritonx.syntax.parser import read_module
+from tritonx.syntax.source import find_module
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.attribute_writer import spell
 from tritonx.text.reader import Reader
@@ -46,7 +47,7 @@ class Names:
     """The aliases and values of one file; by default, of none."""
 
     def __init__(self, text: str = "", filename: str = "") -> None:
-        self._file = _NameKeeper(readable(text), filename)
+        self._file = _NameKeeper(find_module(text, filename), filename)
         read_module(self._file)
         types = [value.type for _, _, values in self._file.definitions for value in values]
         self._largest = {encoding_of(found): found for found in sorted(types, key=element_count)}
