@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import OpTrait
 
+from tritonx.ir.effects import is_effect_free
 from tritonx.ir.internals import operands_of
 
 __all__ = ["AnyLayout", "Elementwise", "LayoutRule", "SameLayout"]
@@ -53,6 +55,25 @@ class LayoutRule(OpTrait):
         """Whether the results' layout was chosen on purpose, so that it anchors others."""
         return "efficient_layout" in op.properties
 
+    def is_rigid(self, op: Operation) -> bool:
+        """Whether the op's meaning may rest on its present layouts, so that none may be chosen.
+
+        That is so if it may reorder elements, or takes several of a thread's elements at once.
+        """
+        groups = (op.properties.get(name) for name in ("pack", "packed_element", "contiguity"))
+        return (
+            self.is_pinned(op)
+            or "allow_reorder" in op.properties
+            or any(isinstance(size, IntegerAttr) and size.value.data > 1 for size in groups)
+        )
+
+
+class Rigid(LayoutRule):
+    """Propagation may change the op's layouts as Triton does, but a global choice may not."""
+
+    def is_rigid(self, op: Operation) -> bool:
+        return True
+
 
 class WithinThreads(LayoutRule):
     """No element leaves its thread, so a dot's operand may be converted before the op."""
@@ -71,6 +92,10 @@ class SameLayout(LayoutRule):
 class Elementwise(SameLayout, WithinThreads):
     """Each element of a result depends only on the operands' elements at the same index."""
 
+    def is_rigid(self, op: Operation) -> bool:
+        """Foreign code with effects may care which thread runs it, and how often."""
+        return super().is_rigid(op) or not is_effect_free(op)
+
 
 class AccessLayout(SameLayout):
     """A memory access: its layout decides how it coalesces, so none spreads forward into it."""
@@ -79,7 +104,7 @@ class AccessLayout(SameLayout):
         return ()
 
 
-class PassThrough(SameLayout):
+class PassThrough(SameLayout, Rigid):
     """Each result is the operand at the same position, as after a wait."""
 
     def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
@@ -93,7 +118,11 @@ class AnyLayout(LayoutRule):
         return True
 
 
-_NO_RULE = LayoutRule()
+class DescriptorLayout(AnyLayout, Rigid):
+    """A descriptor's load can give any layout, but its staging is derived from that layout."""
+
+
+_NO_RULE = Rigid()
 
 
 @lru_cache(maxsize=2048)

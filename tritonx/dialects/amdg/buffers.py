@@ -90,7 +90,10 @@ class BufferStoreOp(ChangedOp, _VectorizedOp):
     mask = opt_operand_def()
     irdl_options = _SEGMENTS
     traits = traits_def(
-        *_addresses("value"), DerivedType("mask", "value", bool_like), Writes(GLOBAL_MEMORY)
+        *_addresses("value"),
+        DerivedType("mask", "value", bool_like),
+        Writes(GLOBAL_MEMORY),
+        SameLayout(),
     )
     assembly_format = (
         f"$value `,` $ptr `[` $offsets `]` (`,` $mask^)? {HINTS} {_STRIDE} {ATTRIBUTES}"

@@ -17,7 +17,7 @@ from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import Kind, require, tensor_of
 from tritonx.definitions.operations import op_definition
-from tritonx.dialects.layout_rules import AnyLayout
+from tritonx.dialects.layout_rules import DescriptorLayout
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
@@ -87,7 +87,7 @@ class DescriptorLoadOp(CacheHintedOp):
     indices = var_operand_def(i32)
     result = result_def(TENSOR)
     cache_policy = opt_prop_def(prop_name="cachePolicy")
-    traits = traits_def(Reads(GLOBAL_MEMORY), AnyLayout())
+    traits = traits_def(Reads(GLOBAL_MEMORY), DescriptorLayout())
     assembly_format = (
         f"$desc `[` $indices `]` {HINTS} {ATTRIBUTES} `:` qualified(type($desc)) `->` type($result)"
     )

@@ -105,6 +105,7 @@ class StoreOp(BlockPointerAccessOp):
         DerivedType("value", "ptr", pointee_like),
         DerivedType("mask", "ptr", mask_like),
         Writes(GLOBAL_MEMORY),
+        AccessLayout(),
     )
     assembly_format = f"$ptr `,` $value (`,` $mask^)? {HINTS} {ATTRIBUTES} `:` type($ptr)"
 
@@ -167,6 +168,7 @@ class AtomicStoreOp(_OrderedAccessOp):
         DerivedType("value", "ptr", pointee_like),
         DerivedType("mask", "ptr", mask_like),
         Writes(GLOBAL_MEMORY),
+        AccessLayout(),
     )
     assembly_format = "$sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict `:` type($ptr)"
 

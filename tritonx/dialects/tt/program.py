@@ -22,6 +22,7 @@ from tritonx.definitions.operations import op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES
+from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
@@ -181,7 +182,7 @@ class AssertOp(TritonOp):
     name = "tt.assert"
     condition = operand_def(BOOL_LIKE)
     message = prop_def(StringAttr)
-    traits = traits_def(Writes(GLOBAL_MEMORY))
+    traits = traits_def(Writes(GLOBAL_MEMORY), SameLayout())
     assembly_format = "$condition `,` $message attr-dict `:` type($condition)"
 
     def __init__(self, condition: SSAValue, message: str) -> None:

@@ -20,7 +20,7 @@ from tritonx.dialects.encodings.inference import (
     infer_trans,
     is_expensive_view,
 )
-from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, SameLayout, WithinThreads
+from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, Rigid, SameLayout, WithinThreads
 from tritonx.ir.constants import ints_of
 from tritonx.ir.types import encoding_of, shape_of, with_encoding
 from tritonx.linear.tensors import REGISTER
@@ -123,7 +123,7 @@ class SplitLayout(WithinThreads):
         return infer_join(result_encoding, shape_of(op.out_lhs.type))
 
 
-class CatLayout(LayoutRule):
+class CatLayout(Rigid):
     def is_free(self, op: Any, result_encoding: Attribute) -> bool:
         """The order is unspecified, so any layout will do that holds as many in each thread."""
         wanted = with_encoding(op.result.type, result_encoding)
@@ -132,20 +132,20 @@ class CatLayout(LayoutRule):
         return unique_elements_per_thread(wanted) == 2 * unique_elements_per_thread(op.lhs.type)
 
 
-class HistogramLayout(AnyLayout):
+class HistogramLayout(AnyLayout, Rigid):
     def relies_on_operands(self, op: Any, result_encoding: Attribute) -> bool:
         """Only in that the mask must keep the layout of the values."""
         return op.mask is not None
 
 
-class RowGatherLayout(LayoutRule):
+class RowGatherLayout(Rigid):
     """The offsets pick rows, so they are laid out like a column of the result."""
 
     def operand_encoding(self, op: Any, result_encoding: Any) -> Attribute | None:
         return SliceEncoding(1, result_encoding)
 
 
-class GatherLayout(LayoutRule):
+class GatherLayout(Rigid):
     """The result has the layout of the indices; the source may have any."""
 
     _INDICES = 1

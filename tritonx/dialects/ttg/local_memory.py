@@ -15,7 +15,7 @@ from tritonx.definitions.constraints import I32, require
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings.memory import SharedEncoding
-from tritonx.dialects.layout_rules import AnyLayout
+from tritonx.dialects.layout_rules import AnyLayout, SameLayout
 from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.dialects.tt.types import BOOL_LIKE, INT_TENSOR, TENSOR, PointerType
 from tritonx.dialects.ttg.base import GpuOp
@@ -61,7 +61,7 @@ class LocalAllocOp(GpuOp):
     src = opt_operand_def(TENSOR)
     result = result_def(MemDescType)
     alignment = opt_prop_def(I32)
-    traits = traits_def(AllocatesBuffer(SHARED_MEMORY, "allocation.offset"))
+    traits = traits_def(AllocatesBuffer(SHARED_MEMORY, "allocation.offset"), SameLayout())
     assembly_format = "($src^)? attr-dict `:` functional-type(operands, results)"
 
     def __init__(
@@ -113,7 +113,7 @@ class LocalStoreOp(GpuOp):
     name = "ttg.local_store"
     src = operand_def(TENSOR)
     dst = operand_def(MemDescType)
-    traits = traits_def(Writes(SHARED_MEMORY))
+    traits = traits_def(Writes(SHARED_MEMORY), SameLayout())
     assembly_format = "$src `,` $dst attr-dict `:` type($src) `->` qualified(type($dst))"
 
     def __init__(self, src: SSAValue, dst: SSAValue) -> None:

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from tritonx.dialects.encodings import NvidiaMmaEncoding
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
-from tritonx.dialects.layout_rules import LayoutRule, WithinThreads
+from tritonx.dialects.layout_rules import LayoutRule, Rigid, WithinThreads
 from tritonx.ir.types import encoding_of, shape_of
 
 
@@ -26,7 +26,7 @@ class ConversionLayout(LayoutRule):
         return isinstance(result_encoding, NvidiaMmaEncoding)
 
 
-class Fp4UnpackLayout(WithinThreads):
+class Fp4UnpackLayout(WithinThreads, Rigid):
     def result_encoding(self, op: Any, operand_encoding: Any) -> Attribute | None:
         return infer_fp4_to_fp(operand_encoding, shape_of(op.src.type), op.axis.value.data, True)
 

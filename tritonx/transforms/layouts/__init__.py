@@ -1,5 +1,6 @@
 """The passes that remove layout conversions: one engine, with a policy for each vendor."""
 
+from tritonx.transforms.layouts.assignment import apply_layouts
 from tritonx.transforms.layouts.intel import IntelRemoveLayoutConversionsPass
 from tritonx.transforms.layouts.refusals import Refusal
 from tritonx.transforms.layouts.slice import Slice
@@ -11,5 +12,6 @@ __all__ = [
     "Refusal",
     "RemoveLayoutConversionsPass",
     "Slice",
+    "apply_layouts",
     "backward_slice",
 ]
