@@ -6,21 +6,18 @@ It needs PyTorch. It fails unless the outputs match and tritonx's kernels are wi
 import math
 import statistics
 import sys
-import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
-from unittest import mock
 
 import torch
 import triton
 from triton.testing import do_bench
 
-from examples.kernels.stages import KERNELS, Compilation, load_kernel
+from examples.kernels.stages import KERNELS, load_kernel
 from tests.wheel import LAYOUT_PASS
 from tritonx import inside_triton
 
 from .measure import print_table
-from .stand_in import run_steps
 
 ROUNDS = 8
 TOLERANCE = 0.03
@@ -77,17 +74,9 @@ PROBLEMS: dict[str, Callable[[], Problem]] = {
 }
 
 
-def compile_with(kernel: str, stand_in: str | None) -> triton.compiler.CompiledKernel:
+def compile_with(kernel: str, stand_in: list[str]) -> triton.compiler.CompiledKernel:
     source, options = load_kernel(kernel)
-    compilation = Compilation(source, options, triton.runtime.driver.active.get_current_target())
-    steps = compilation.steps("ttgir")
-    make_ttgir = staticmethod(lambda module, *_: run_steps(module, steps, stand_in))
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        triton.knobs.cache.scope(),
-        mock.patch.object(type(compilation.backend), "make_ttgir", make_ttgir),
-    ):
-        triton.knobs.cache.dir = cache  # Triton's key does not know of the stand-in.
+    with inside_triton(stand_in, replace=LAYOUT_PASS):
         return triton.compile(source, options=options)
 
 
@@ -115,7 +104,7 @@ def measure(kernel: str) -> tuple[list[str], bool]:
     def jit() -> triton.compiler.CompiledKernel:
         return source.fn[problem.grid](*arguments, **options)
 
-    stock, ours = jit(), compile_with(kernel, LAYOUT_PASS)
+    stock, ours = jit(), compile_with(kernel, [LAYOUT_PASS])
     reference = output_of(launcher(stock))
     torch.testing.assert_close(reference, problem.expected, atol=1e-2, rtol=1e-2)
     identical = torch.equal(output_of(launcher(ours)), reference)
@@ -124,7 +113,7 @@ def measure(kernel: str) -> tuple[list[str], bool]:
     hooked &= jit() is stock
 
     stock_ms, our_ms = times_in_turns(launcher(stock), launcher(ours))
-    no_pass_ms = do_bench(launcher(compile_with(kernel, None)), return_mode="median")
+    no_pass_ms = do_bench(launcher(compile_with(kernel, [])), return_mode="median")
     row = [
         kernel,
         f"{1000 * stock_ms:.1f}",

@@ -5,28 +5,18 @@ python -m benchmarks.stand_in compares the final TTGIR with stock Triton's. It n
 
 import sys
 
-from examples.kernels.stages import KERNELS, TARGETS, Compilation, Step, TritonModule, load_kernel
-from tests.wheel import LAYOUT_PASS, fingerprint
-from tritonx.host.hook import run_on_triton_module
+from examples.kernels.stages import KERNELS, TARGETS, ir_at
+from tests.wheel import LAYOUT_PASS, fingerprint, run_triton
+from tritonx import inside_triton
 
 from .measure import print_table
 
 
-def run_steps(module: TritonModule, steps: list[Step], stand_in: str | None) -> TritonModule:
-    """Runs Triton's passes, but the tritonx pipeline `stand_in`, if any, for its layout pass."""
-    for step in steps:
-        if not step.is_layout_pass:
-            module = step(module)
-        elif stand_in is not None:
-            module = run_on_triton_module(module, stand_in)
-    return module
-
-
 def final_ttgir(kernel: str, target: str) -> tuple[str, str]:
-    """With tritonx standing in, and from stock Triton."""
-    compilation = Compilation(*load_kernel(kernel), TARGETS[target])
-    ours = run_steps(compilation.ttir(), compilation.steps("ttgir"), LAYOUT_PASS)
-    return ours.str_nodebug(), compilation.ttgir().str_nodebug()
+    """With tritonx standing in, and from stock Triton; both without locations."""
+    with inside_triton(LAYOUT_PASS, replace=LAYOUT_PASS):
+        ours = ir_at(kernel, target)
+    return run_triton(ours), run_triton(ir_at(kernel, target))
 
 
 def verdict(ours: str, theirs: str) -> str:

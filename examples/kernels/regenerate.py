@@ -3,50 +3,55 @@
 It needs the Triton 3.9.0 wheel and no GPU. The target is sm90.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 import triton
 
-from .stages import KERNELS, TARGETS, Compilation, TritonModule, load_kernel
+from tritonx.host.blocks import Place
+from tritonx.host.installed import TritonModule, gpu_target, load_module
+from tritonx.host.steps import Step, open_up, run_steps
+
+from .stages import KERNELS, StopCompile, ir_at
 
 FOLDER = Path(__file__).resolve().parent
 
 
-def portable_text(module: TritonModule) -> str:
-    """The module with its locations, in which no path depends on this machine."""
+def portable(text: str) -> str:
+    """The text with no path that depends on this machine."""
     # Triton goes first, since it may be installed inside the checkout.
-    text = module.str().replace(f'"{Path(triton.__file__).parents[1]}/', '"')
+    text = text.replace(f'"{Path(triton.__file__).parents[1]}/', '"')
     return text.replace(f'"{FOLDER.parents[1]}/', '"')
 
 
-def layout_pass_input(compilation: Compilation) -> str:
+def layout_pass_input(kernel: str) -> str:
     """What the layout pass is first given; with a dot, first after tensor cores are chosen."""
-    module = compilation.ttir()
-    awaits_mma = "tt.dot" in module.str_nodebug()
-    for step in compilation.steps("ttgir"):
-        if step.is_layout_pass and not awaits_mma:
-            break
-        awaits_mma &= not step.name.endswith("add_accelerate_matmul")
-        step(module)
-    return portable_text(module)
+    name = "tritongpu-remove-layout-conversions"
+    text = ir_at(kernel, "sm90", Place("before", name, 1))
+    return ir_at(kernel, "sm90", Place("before", name, 3)) if "tt.dot" in text else text
 
 
-def lowered(compilation: Compilation) -> str:
+def lowered(kernel: str) -> str:
     """The kernel in the LLVM dialect, before Triton has cleaned anything up."""
-    module = compilation.ttgir()
-    for step in compilation.steps("llir"):
-        step(module)
-        if step.name.endswith("add_to_llvmir"):
-            break
+
+    def lower(module: TritonModule, steps: list[Step], _: str) -> None:
+        last = [step.name for step in steps].index("convert-triton-gpu-to-llvm")
+        run_steps(module, steps[: last + 1])
+        raise StopCompile
+
+    module = load_module(ir_at(kernel, "sm90"))
+    backend = triton.compiler.make_backend(gpu_target("cuda:90"))
+    open_up(backend, "make_llir", lower)
+    with suppress(StopCompile):
+        backend.make_llir(module, {}, backend.parse_options({}), 90)
     return module.str_nodebug()
 
 
 def generate() -> dict[str, str]:
     """The text of each file, by its name."""
-    sm90 = {name: Compilation(*load_kernel(name), TARGETS["sm90"]) for name in KERNELS}
-    return {f"{name}.ttgir": layout_pass_input(sm90[name]) for name in KERNELS} | {
-        "attention.final.ttgir": portable_text(sm90["attention"].ttgir()),
-        "scan.llvm.mlir": lowered(sm90["scan"]),
+    return {f"{name}.ttgir": portable(layout_pass_input(name)) for name in KERNELS} | {
+        "attention.final.ttgir": portable(ir_at("attention", "sm90")),
+        "scan.llvm.mlir": lowered("scan"),
     }
 
 

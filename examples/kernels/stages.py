@@ -1,49 +1,20 @@
-"""Compiles the example kernels on the CPU, with Triton's pipeline opened up pass by pass."""
+"""Compiles the example kernels on the CPU, as far as a chosen point of Triton's pipeline."""
 
 import importlib
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from operator import attrgetter
-from typing import Any
-from unittest import mock
 
-from triton._C import libtriton
-from triton.backends.compiler import GPUTarget
-from triton.compiler import ASTSource, make_backend
+import triton
+from triton.compiler import ASTSource
+
+from tritonx.host.blocks import Place, Rewrite
+from tritonx.host.hook import rewriting
+from tritonx.host.installed import gpu_target
 
 KERNELS = ("attention", "matmul", "softmax", "layer_norm", "scan")
-TARGETS = {
-    "sm80": GPUTarget("cuda", 80, 32),
-    "sm90": GPUTarget("cuda", 90, 32),
-    "sm100": GPUTarget("cuda", 100, 32),
-    "gfx942": GPUTarget("hip", "gfx942", 64),
-}
-
-TritonModule = Any
+TARGETS = {"sm80": "cuda:80", "sm90": "cuda:90", "sm100": "cuda:100", "gfx942": "hip:gfx942"}
 
 
-class _PassesScheduledError(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class Step:
-    """One pass of a Triton pipeline: the function that schedules it, and its arguments."""
-
-    name: str
-    arguments: tuple[object, ...]
-
-    @property
-    def is_layout_pass(self) -> bool:
-        return self.name.endswith("add_remove_layout_conversions")
-
-    def __call__(self, module: TritonModule) -> TritonModule:
-        manager = libtriton.ir.pass_manager(module.context)
-        attrgetter(self.name)(libtriton)(manager, *self.arguments)
-        manager.run(module, self.name)
-        return module
+class StopCompile(Exception):
+    """Ends a compile early, with the IR so far as its message."""
 
 
 def load_kernel(name: str) -> tuple[ASTSource, dict[str, int]]:
@@ -54,41 +25,16 @@ def load_kernel(name: str) -> tuple[ASTSource, dict[str, int]]:
     return ASTSource(getattr(example, name), signature, example.CONSTANTS, aligned), example.OPTIONS
 
 
-class Compilation:
-    """One kernel on its way through Triton for one target."""
+def ir_at(kernel: str, target: str, place: Place | None = None) -> str:
+    """The kernel's IR, with locations, at a place among Triton's passes, or its final TTGIR."""
 
-    def __init__(self, source: ASTSource, options: dict[str, int], target: GPUTarget) -> None:
-        self.source, self.target = source, target
-        self.backend = make_backend(target)
-        self.options = self.backend.parse_options(dict(options))
-        self.stages: dict[str, Callable[..., TritonModule]] = {}
-        self.backend.add_stages(self.stages, self.options, source.language)
+    def stop(text: str, _: object) -> None:
+        raise StopCompile(text)
 
-    def ttir(self) -> TritonModule:
-        context = libtriton.ir.context()
-        libtriton.ir.load_dialects(context)
-        self.backend.load_dialects(context)
-        hooks = self.backend.get_codegen_implementation(self.options)
-        module = self.source.make_ir(
-            self.target, self.options, hooks, self.backend.get_module_map(), context
-        )
-        return self.stages["ttir"](module, {})
-
-    def ttgir(self) -> TritonModule:
-        return self.stages["ttgir"](self.ttir(), {})
-
-    def steps(self, stage: str) -> list[Step]:
-        """The passes of a stage, found by letting Triton schedule them on a recorder."""
-        recorder = mock.MagicMock()
-        manager = mock.Mock(**{"enable_debug.return_value": False})
-        if stage == "llir":  # Its MLIR passes are followed by work that needs a real module.
-            manager.run.side_effect = _PassesScheduledError
-        stand_ins = {"passes": recorder.passes, "ir": mock.Mock(pass_manager=lambda _: manager)}
-        with (
-            mock.patch.multiple(sys.modules[type(self.backend).__module__], **stand_ins),
-            mock.patch.object(libtriton.nvidia, "passes", recorder.nvidia.passes),
-            mock.patch.object(libtriton.amd, "passes", recorder.amd.passes),
-            suppress(_PassesScheduledError),
-        ):
-            self.stages[stage](mock.MagicMock(), {})
-        return [Step(name, arguments[1:]) for name, arguments, _ in recorder.mock_calls]
+    source, options = load_kernel(kernel)
+    try:
+        with rewriting(Rewrite("stop", stop, place)):
+            triton.compile(source, gpu_target(TARGETS[target]), options)
+    except StopCompile as stopped:
+        return str(stopped)
+    raise AssertionError("the compile did not stop")

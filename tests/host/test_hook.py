@@ -9,14 +9,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from wheel import LAYOUT_PASS, NO_TRITON, load_module
+from wheel import LAYOUT_PASS, NO_TRITON, run_triton
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
 
 import tritonx
 from tritonx import inside_triton
-from tritonx.host.hook import run_on_triton_module
+from tritonx.host.installed import parse_kernel, print_kernel
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language
@@ -167,8 +167,8 @@ def test_no_broadcast_changes_layout_for_a_triton_that_forbids_it(
     if not triton.__version__.startswith("3.9."):
         pytest.skip("the example is IR of Triton 3.9")
     monkeypatch.setattr(triton, "__version__", version)
-    module = load_module(Path(__file__).parents[1] / "examples/kernels/softmax.ttgir")
-    text = run_on_triton_module(module, LAYOUT_PASS).str_nodebug()
+    path = Path(__file__).parents[2] / "examples/kernels/softmax.ttgir"
+    text = run_triton(print_kernel(tritonx.run(parse_kernel(path.read_text(), ""), LAYOUT_PASS)))
     layouts = re.findall(r"tt.broadcast .*(#\w+)> -> .*(#\w+)>", text)
     assert any(source != result for source, result in layouts) == changes_layout
     assert "tritonx" not in text

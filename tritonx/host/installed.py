@@ -1,0 +1,88 @@
+"""The installed Triton: importing it, and passing modules to it and back as text."""
+
+import functools
+import importlib
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+
+from tritonx.api import parse, to_text
+from tritonx.dialects.versions import OLDER_MARK
+from tritonx.ir.errors import PassError
+
+TritonModule = Any
+"""Triton's own object for an MLIR module. Its `context` attribute keeps the context alive."""
+
+_OLDEST_TRITON = (3, 6)
+
+
+def triton_version() -> tuple[int, ...]:
+    """The major and minor version. Raises `PassError` if Triton is missing or too old."""
+    try:
+        found = importlib.import_module("triton").__version__
+    except ImportError as error:
+        raise PassError(f"this needs the `triton` package, version 3.6 or newer: {error}") from None
+    version = tuple(int(part) for part in found.split(".")[:2])
+    if version < _OLDEST_TRITON:
+        raise PassError(f"this needs Triton 3.6 or newer, not {found}")
+    return version
+
+
+def import_triton(submodule: str = "") -> Any:
+    """`triton`, or a module in it such as `runtime.jit`. Raises `PassError`."""
+    triton_version()
+    return importlib.import_module(f"triton.{submodule}" if submodule else "triton")
+
+
+@functools.cache
+def libtriton() -> Any:
+    """Triton's compiled extension."""
+    return import_triton("_C.libtriton")
+
+
+def gpu_target(name: str) -> Any:
+    """Triton's `GPUTarget` for a name such as `cuda:90` or `hip:gfx942`. Raises `PassError`."""
+    make_target = import_triton("backends.compiler").GPUTarget
+    vendor, _, arch = name.partition(":")
+    if re.fullmatch(r"cuda:[0-9]{2,3}", name):
+        return make_target(vendor, int(arch), 32)
+    if re.fullmatch(r"hip:gfx[0-9a-f]{3,4}", name):
+        return make_target(vendor, arch, 64 if arch.startswith("gfx9") else 32)
+    raise PassError(f"expected a target such as cuda:90 or hip:gfx942, found '{name}'")
+
+
+def new_triton_context() -> Any:
+    """An MLIR context with the dialects of Triton and of all its back ends."""
+    context = libtriton().ir.context()
+    for part in vars(libtriton()).values():
+        if hasattr(part, "load_dialects"):
+            part.load_dialects(context)
+    return context
+
+
+def load_module(text: str, context: Any = None) -> TritonModule:
+    """Has Triton parse the text. If it cannot, it prints why and raises `RuntimeError`."""
+    context = new_triton_context() if context is None else context
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tritonx.mlir")
+        path.write_text(text, encoding="utf-8", errors="surrogateescape")
+        module = libtriton().ir.parse_mlir_module(str(path), context)
+    module.context = context
+    return module
+
+
+def parse_kernel(text: str, name: str) -> ModuleOp:
+    """Parses what Triton printed, marked so that our passes write only what that Triton reads."""
+    module = parse(text, name)
+    if triton_version() < (3, 9):
+        module.attributes[OLDER_MARK] = UnitAttr()
+    return module
+
+
+def print_kernel(module: ModuleOp) -> str:
+    """The text for Triton, with locations. It takes the mark of `parse_kernel` off the module."""
+    module.attributes.pop(OLDER_MARK, None)
+    return to_text(module, locations=True)
