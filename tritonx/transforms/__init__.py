@@ -14,6 +14,8 @@ _PASSES = {
     "canonicalize": "canonicalize.CanonicalizePass",
     "cse": "cse.CSEPass",
     "symbol-dce": "symbol_dce.SymbolDCEPass",
+    "convert-triton-to-tritongpu": "triton_to_tritongpu.ConvertTritonToTritonGPUPass",
+    "tritongpu-coalesce": "coalesce.CoalescePass",
     "tritongpu-remove-layout-conversions": "layouts.RemoveLayoutConversionsPass",
     "tritonintelgpu-remove-layout-conversions": "layouts.IntelRemoveLayoutConversionsPass",
     "tritongpu-canonicalize-loops": "canonicalize_loops.CanonicalizeLoopsPass",
