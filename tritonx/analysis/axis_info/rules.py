@@ -89,8 +89,8 @@ def _poison(op: ub.PoisonOp) -> AxisInfo:
 
 @_rule(tt.LoadOp)
 def _load(op: tt.LoadOp, *operands: AxisInfo) -> AxisInfo:
-    """Equal pointers under an equal mask give equal values."""
-    return _each_axis(lambda *axes: Axis(1, 1, gcd(*(a.constancy for a in axes))), *operands[:2])
+    """Equal pointers give equal values, where the mask and the value for masked ones are equal."""
+    return _each_axis(lambda *axes: Axis(1, 1, gcd(*(a.constancy for a in axes))), *operands)
 
 
 @_rule(arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, ttg.ConvertLayoutOp)
