@@ -6,6 +6,7 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.ir.collector import collector_paused
 from tritonx.pipeline.running import Passes, run_passes
@@ -29,15 +30,21 @@ def verify(module: Operation) -> None:
     verify_module(module)
 
 
-def run(module: ModuleOp, passes: Passes, *, context: Context | None = None) -> ModuleOp:
+def run(
+    module: ModuleOp,
+    passes: Passes,
+    *,
+    context: Context | None = None,
+    listener: PatternRewriterListener | None = None,
+) -> ModuleOp:
     """Changes `module` in place and returns it. Raises `PassError` or `VerifyError`.
 
     `passes` is a pipeline such as `"tritongpu-remove-layout-conversions,cse"`, an xDSL
     `ModulePass`, its class, a `PassPipeline`, or a sequence of these. The module is verified first
-    and after each pass.
+    and after each pass. `listener` hears of every insertion, removal, replacement and change.
     """
     verify_module(module)
-    run_passes(module, passes, new_context() if context is None else context)
+    run_passes(module, passes, new_context() if context is None else context, listener)
     return module
 
 

@@ -11,7 +11,8 @@ from xdsl.rewriter import InsertPoint
 
 import tritonx
 from tritonx.dialects import llvm
-from tritonx.transforms.canonicalization import llvm as forwarding
+from tritonx.dialects.llvm import forwarding_patterns as forwarding
+from tritonx.transforms.forward_insertvalue import FORWARDING_PATTERNS
 
 PASS = "llvm-forward-insertvalue"
 ROW = llvm.LLVMArrayType(2, i32)
@@ -81,7 +82,7 @@ def random_module(seed):
 
 
 def walk_with_xdsl(module):
-    patterns = [each for listed in forwarding.RULES.patterns.values() for each in listed]
+    patterns = [*FORWARDING_PATTERNS]
     PatternRewriteWalker(GreedyRewritePatternApplier(patterns)).rewrite_module(module)
 
 

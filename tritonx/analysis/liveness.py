@@ -17,6 +17,11 @@ from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under
 from tritonx.ir.ties import Tie, TiedOp, tie_into
 
 
+def live_values(root: Operation) -> set[SSAValue]:
+    """The values inside `root` that something observable depends on."""
+    return _live_values(root, ops_under(root), precise=False)
+
+
 def dead_ties(root: Operation) -> list[Tie]:
     """The ties inside `root` that nothing observable depends on, outer ops' first."""
     ties, live = _ties_and_live_values(root, precise=False)
@@ -36,10 +41,17 @@ def ties_with_dead_arguments(root: Operation) -> list[Tie]:
 
 def _ties_and_live_values(root: Operation, precise: bool) -> tuple[list[Tie], set[SSAValue]]:
     ops = ops_under(root)
-    tied = [op for op in ops if op.regions and isinstance(op, TiedOp)]
-    ties = [tie for op in tied for tie in op.ties()]
-    skipped = _ops_never_run(tied) if precise else ()
-    running = [op for op in ops if op not in skipped] if ties else []
+    ties = [tie for op in _tied(ops) for tie in op.ties()]
+    return ties, _live_values(root, ops, precise) if ties else set()
+
+
+def _tied(ops: list[Operation]) -> list[TiedOp]:
+    return [op for op in ops if op.regions and isinstance(op, TiedOp)]
+
+
+def _live_values(root: Operation, ops: list[Operation], precise: bool) -> set[SSAValue]:
+    skipped = _ops_never_run(_tied(ops)) if precise else ()
+    running = [op for op in ops if op not in skipped]
     marker = _Marker(root, flow_through_calls(running if precise else ()))
     for op in filter(_is_observable, running):
         marker.mark(op)
@@ -49,7 +61,7 @@ def _ties_and_live_values(root: Operation, precise: bool) -> tuple[list[Tie], se
             source.operation not in skipped and target in tie.op.targets_reached(tie, source)
         )
 
-    return ties, marker.finish(reaches)
+    return marker.finish(reaches)
 
 
 def _ops_never_run(tied: list[TiedOp]) -> set[Operation]:

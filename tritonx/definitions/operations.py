@@ -27,7 +27,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
-from xdsl.ir import Attribute, Dialect, Operation, Region, SSAValue, SSAValues
+from xdsl.dialect_interfaces import DialectInterface
+from xdsl.ir import Attribute, Dialect, Operation, OpTraits, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OpDef, get_accessors_from_op_def
 from xdsl.traits import IsolatedFromAbove
 
@@ -153,6 +154,8 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     """xDSL's `irdl_op_definition`, but the format is MLIR's and is compiled on first use."""
     definition = OpDef.from_pyrdl(cls)
     format_text, definition.assembly_format = definition.assembly_format, None
+    # Sibling classes may share one set of traits, and each is to get its own folds and patterns.
+    definition.traits = OpTraits(definition.traits.gen_traits)
     signature, verify_rules = Signature(definition), cls.verify_
 
     def verify_(op: _OpT) -> None:
@@ -212,7 +215,9 @@ def _accessors(
     return {group.name: property(accessor(i)) for i, group in enumerate(groups.all)}
 
 
-def collect_dialect(name: str, *namespaces: Mapping[str, object]) -> Dialect:
+def collect_dialect(
+    name: str, *namespaces: Mapping[str, object], interfaces: Sequence[DialectInterface] = ()
+) -> Dialect:
     """The dialect of the ops and attributes in these namespaces that are named `name.*`."""
     classes = dict.fromkeys(
         member
@@ -225,4 +230,5 @@ def collect_dialect(name: str, *namespaces: Mapping[str, object]) -> Dialect:
         name,
         [member for member in classes if Operation in member.__mro__],
         [member for member in classes if Attribute in member.__mro__],
+        [*interfaces],
     )

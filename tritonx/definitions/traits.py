@@ -1,10 +1,10 @@
-"""Traits that relate an op's types. One declaration serves verifier, parser and constructor."""
+"""Traits for definitions. One relation between types serves verifier, parser and constructor."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.traits import OpTrait
+from xdsl.traits import ConstantLike, HasFolder, OpTrait
 
 from tritonx.ir.errors import Invalid
 from tritonx.text.attribute_writer import spell
@@ -17,6 +17,14 @@ def values_named(op: Operation, name: str) -> tuple[SSAValue, ...]:
     """The values of a single, optional or variadic operand or result."""
     found = getattr(op, name)
     return found if isinstance(found, tuple) else () if found is None else (found,)
+
+
+class Constant(ConstantLike, HasFolder):
+    """The op's one result is its property `value`."""
+
+    @classmethod
+    def fold(cls, op: Operation) -> tuple[Attribute] | None:
+        return (op.properties["value"],) if "value" in op.properties else None
 
 
 class TypeRelation(OpTrait):

@@ -1,9 +1,9 @@
-"""What the branches of `cf` and `llvm` have in common: edges, and the ops that hold them."""
+"""What the branches of `cf` and `llvm` have in common."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import VectorType, i1
 from xdsl.ir import Attribute, Block, SSAValue
@@ -24,7 +24,8 @@ from tritonx.definitions.operations import Op
 from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects.checks import require_types
 from tritonx.ir.constants import DenseAttr, bits_of, int_array, ints_of, wrapped_int_attr
-from tritonx.ir.internals import operands_of, successors_of, type_of
+from tritonx.ir.edges import BranchingOp, Edge
+from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.types import element_count, is_integer
 
 if TYPE_CHECKING:
@@ -32,32 +33,8 @@ if TYPE_CHECKING:
     from tritonx.text.writer import Writer
 
 
-class Edge(NamedTuple):
-    """A successor, and the values that its arguments get."""
-
-    block: Block
-    values: Sequence[SSAValue] = ()
-
-
-class BranchingOp(Op):
-    """A terminator whose operands are those that steer it, then those of each edge in turn."""
-
+class _Branch(BranchingOp, Op):
     traits = traits_def(IsTerminator(), Pure())
-
-    def edge_sizes(self) -> Sequence[int]:
-        """How many values each edge carries."""
-        raise NotImplementedError
-
-    def set_edge_sizes(self, sizes: Sequence[int]) -> None:
-        """Notes the sizes, after the operands have changed."""
-
-    def edges(self) -> list[Edge]:
-        operands, sizes = tuple(operands_of(self)), self.edge_sizes()
-        start, edges = len(operands) - sum(sizes), []
-        for block, size in zip(successors_of(self), sizes):
-            edges.append(Edge(block, operands[start : start + size]))
-            start += size
-        return edges
 
     def verify_(self) -> None:
         for index, (block, values) in enumerate(self.edges()):
@@ -71,7 +48,7 @@ def _edge_format(block: str, values: str) -> str:
     return f"${block} (`(` ${values}^ `:` type(${values}) `)`)?"
 
 
-class OneWayOp(BranchingOp):
+class OneWayOp(_Branch):
     dest_operands = var_operand_def()
     dest = successor_def()
     assembly_format = f"{_edge_format('dest', 'dest_operands')} attr-dict"
@@ -83,7 +60,7 @@ class OneWayOp(BranchingOp):
         return (len(operands_of(self)),)
 
 
-class TwoWayOp(BranchingOp):
+class TwoWayOp(_Branch):
     condition = operand_def(i1)
     true_dest_operands = var_operand_def()
     false_dest_operands = var_operand_def()
@@ -118,7 +95,7 @@ class TwoWayOp(BranchingOp):
         require(weights is None or len(ints_of(weights)) in (0, 2), "one weight for each successor")
 
 
-class MultiWayOp(BranchingOp):
+class MultiWayOp(_Branch):
     """Its first edge is the default; each other one belongs to a case."""
 
     flag = operand_def(Kind("an integer", is_integer))

@@ -1,10 +1,11 @@
 """What function ops have in common: the signature's syntax, and how it binds the body."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.traits import CallableOpInterface
 
 from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.checks import require_types
@@ -130,6 +131,17 @@ def verify_signature(
             require("." in key, f"a name with a dialect's prefix in '{name}', found '{key}'")
     if (entry := _entry_block(function)) is not None:
         require_types(entry.arg_types, inputs, "the body's arguments")
+
+
+def is_function(op: Operation) -> bool:
+    """True for `tt.func`, `func.func` and their like."""
+    return bool(op.regions) and op.has_trait(CallableOpInterface, value_if_unregistered=False)
+
+
+def functions_in(module: Operation) -> Iterator[Operation]:
+    """The outermost functions, also those of nested modules."""
+    for op in (op for region in module.regions for block in region.blocks for op in block.ops):
+        yield from (op,) if is_function(op) else functions_in(op)
 
 
 def find_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation | None:

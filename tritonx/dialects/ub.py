@@ -2,10 +2,11 @@
 
 from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
-from xdsl.traits import ConstantLike, IsTerminator, Pure
+from xdsl.traits import IsTerminator, Pure
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.traits import Constant
 
 
 class PoisonAttr(Record):
@@ -22,7 +23,7 @@ class PoisonOp(Op):
     name = "ub.poison"
     value = prop_def(PoisonAttr, POISON)
     result = result_def()
-    traits = traits_def(ConstantLike(), Pure())
+    traits = traits_def(Constant(), Pure())
     assembly_format = "attr-dict (`<` qualified($value)^ `>`)? `:` type($result)"
 
     def __init__(self, result_type: Attribute) -> None:

@@ -174,8 +174,3 @@ def _as_scalar(value: Any, element: Attribute) -> Scalar:
     if value.type is not element and value.type != element:
         raise Invalid(f"expected an element of type {element}, found {value}")
     return value
-
-
-def constant_type(constant: Attribute) -> Attribute | None:
-    """The type of an integer, float or dense constant."""
-    return getattr(constant, "type", None)

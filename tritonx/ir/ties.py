@@ -14,8 +14,6 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue, Use
 
-from tritonx.definitions.operations import Op
-
 
 class Tie(NamedTuple):
     op: "TiedOp"
@@ -30,7 +28,7 @@ class Tie(NamedTuple):
         return last if isinstance(last, OpResult) else None
 
 
-class TiedOp(Op):
+class TiedOp(Operation):
     """An op whose regions pass values along ties. Its terminators' other operands steer it."""
 
     def ties(self) -> list[Tie]:

@@ -6,11 +6,13 @@ from typing import cast
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
+from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
 from tritonx.pipeline.parsing import name_of, parse_pipeline
 from tritonx.syntax.verifier import verify_module
+from tritonx.transforms.base import RewritePass
 
 _Item = str | ModulePass | type[ModulePass] | PassPipeline
 Passes = _Item | Iterable[_Item]
@@ -41,10 +43,23 @@ def _passes_in(item: object) -> list[ModulePass]:
     raise PassError(f"expected a pipeline or a pass, found {item!r:.100}")
 
 
-def run_passes(module: ModuleOp, passes: Passes, context: Context) -> None:
+def run_passes(
+    module: ModuleOp,
+    passes: Passes,
+    context: Context,
+    listener: PatternRewriterListener | None = None,
+) -> None:
+    resolved = resolve_passes(passes)
+    for module_pass in resolved if listener is not None else ():
+        if not isinstance(module_pass, RewritePass):
+            name = name_of(module_pass)
+            raise PassError(f"the listener would not hear of {name}, which is no RewritePass")
     with collector_paused():
-        for module_pass in resolve_passes(passes):
-            module_pass.apply(context, module)
+        for module_pass in resolved:
+            if listener is not None and isinstance(module_pass, RewritePass):
+                module_pass.apply(context, module, listener)
+            else:
+                module_pass.apply(context, module)
             verify_after(module_pass, module)
 
 

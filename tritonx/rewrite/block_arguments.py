@@ -6,7 +6,7 @@ from typing import Any
 from xdsl.ir import Block, BlockArgument, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects.branching import BranchingOp, Edge
+from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.internals import (
     operands_of,
     set_arguments,
@@ -57,4 +57,6 @@ def drop_arguments(rewriter: PatternRewriter, block: Block, doomed: Collection[S
         ]
         set_edges(rewriter, op, edges)
     set_arguments(block, kept)
+    if (holder := block.parent_op()) is not None:
+        rewriter.notify_op_modified(holder)
     return True

@@ -1,27 +1,15 @@
-"""Patterns, folds, and edits through xDSL's `PatternRewriter` that behave as MLIR's do.
+"""Edits through xDSL's `PatternRewriter` that behave as MLIR's do.
 
-    RULES = Rules()
-
-    @RULES.fold(arith.AddIOp)
-    def _add_zero(op: arith.AddIOp) -> Folded:
-        return op.lhs if is_zero(op.rhs) else None
-
-    @RULES.pattern(tt.BroadcastOp)
-    def _broadcast_of_splat(op: tt.BroadcastOp, rewriter: PatternRewriter) -> None:
-        if type(splat := defining_op(op.src)) is tt.SplatOp:
-            replace(rewriter, op, tt.SplatOp(splat.src, op.result.type))
-
-The edits work with any `PatternRewriter`. Unlike its own methods they give a new op the location of
-the op that it stands for, hand on no name hints, and keep uses in MLIR's order.
+Unlike the rewriter's own methods they give a new op the location of the op that it stands for, hand
+on no name hints, and keep uses in MLIR's order.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue, Use
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from tritonx.ir import internals
@@ -29,64 +17,6 @@ from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import create_op, operands_of, redirect_uses, type_of, uses_of
 
 _OpT = TypeVar("_OpT", bound=Operation)
-
-IN_PLACE: tuple[()] = ()
-
-Folded = SSAValue | Operation | Sequence[SSAValue | Operation] | None
-"""What a fold gives for each result: a value, or a new constant op that is not yet inserted.
-
-`IN_PLACE` says that the fold changed the op itself, and None that it did nothing.
-"""
-
-Fold = Callable[[Any], Folded]
-Rewrite = Callable[[Any, PatternRewriter], None]
-OpKey = type[Operation] | str
-"""An op's class, or its name where importing its dialect would be a waste."""
-
-
-def _names(ops: Iterable[OpKey]) -> tuple[str, ...]:
-    return tuple(op if isinstance(op, str) else op.name for op in ops)
-
-
-@dataclass(frozen=True)
-class OpPattern(RewritePattern):
-    """A function as a pattern on ops with these names."""
-
-    roots: tuple[str, ...]
-    rewrite: Rewrite
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        # xDSL has classes of its own under some of these names.
-        if op.name in self.roots and hasattr(op, "SIGNATURE"):
-            self.rewrite(op, rewriter)
-
-
-@dataclass
-class Rules:
-    """Folds and patterns by op. Those of one op are tried in the order of their definition."""
-
-    folds: dict[str, list[Fold]] = field(default_factory=dict)
-    patterns: dict[str, list[RewritePattern]] = field(default_factory=dict)
-
-    def fold(self, *ops: OpKey) -> Callable[[Fold], Fold]:
-        def register(function: Fold) -> Fold:
-            for name in _names(ops):
-                self.folds.setdefault(name, []).append(function)
-            return function
-
-        return register
-
-    def pattern(self, *ops: OpKey) -> Callable[[Rewrite], OpPattern]:
-        def register(function: Rewrite) -> OpPattern:
-            pattern = OpPattern(_names(ops), function)
-            for name in pattern.roots:
-                self.patterns.setdefault(name, []).append(pattern)
-            return pattern
-
-        return register
-
-    def patterns_for(self, op_class: type[Operation]) -> Sequence[RewritePattern]:
-        return self.patterns.get(op_class.name, ())
 
 
 def insert_before(rewriter: PatternRewriter, op: _OpT, anchor: Operation) -> _OpT:
@@ -134,6 +64,16 @@ def replace(
     for result, value in zip(op.results, values, strict=True):
         replace_uses(rewriter, result, value)
     rewriter.erase(op)
+
+
+def erase_block(rewriter: PatternRewriter, block: Block) -> None:
+    """Erases a block with its ops, whose results only other doomed blocks may still use."""
+    region = block.parent
+    assert region is not None and region.parent is not None
+    for op in reversed(block.ops):
+        rewriter.handle_operation_removal(op)
+    region.detach_block(block).drop_all_references()
+    rewriter.notify_op_modified(region.parent)
 
 
 def move_before(rewriter: PatternRewriter, op: Operation, anchor: Operation) -> None:

@@ -6,30 +6,26 @@ is taken from the queue is erased if it is dead, else folded, else offered to th
 whatever an edit touches is queued again. Regions are simplified between rounds.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import UNKNOWN_LOC
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
-from xdsl.traits import Commutative, ConstantLike, IsolatedFromAbove
+from xdsl.traits import IsolatedFromAbove
 
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_by_two_others
 from tritonx.rewrite.edits import (
-    IN_PLACE,
-    Fold,
-    Folded,
-    insert_before,
     is_dead,
+    move_before,
     replace,
 )
 from tritonx.rewrite.regions import erase_unreachable_blocks, simplify_regions
-from tritonx.transforms.canonicalization import folds_for
+from tritonx.rewrite.rules import Fold, apply_folds, folds_of, is_constant
 
-PatternSource = Callable[[type[Operation]], Sequence[RewritePattern]]
+PatternSource = Callable[[type[Operation]], Iterable[RewritePattern]]
 """The patterns to try on ops of a class, in order."""
 
 _MAX_ROUNDS = 10
@@ -38,33 +34,21 @@ _MOST_RESULTS_TO_REVISIT = 64
 
 
 def apply_greedily(
-    root: Operation, patterns: PatternSource, *, top_down: bool = False, merge_blocks: bool = True
-) -> bool:
-    """Rewrites the ops in `root` until nothing applies, or for ten rounds. True if any changed."""
-    driver, changed = _Driver(root, patterns), erase_unreachable_blocks(root)
+    root: Operation,
+    patterns: PatternSource,
+    rewriter: PatternRewriter,
+    *,
+    top_down: bool = False,
+    merge_blocks: bool = True,
+) -> None:
+    """Rewrites the ops in `root` until nothing applies, or for ten rounds."""
+    erase_unreachable_blocks(root, rewriter)
+    driver = _Driver(root, patterns, rewriter)
     for _ in range(_MAX_ROUNDS):
         driver.queue_all(top_down)
         rewrote = driver.drain()
         if not (simplify_regions(root, driver.rewriter, merge_blocks) or rewrote):
             break
-        changed = True
-    return changed
-
-
-@lru_cache(maxsize=2048)
-def _is_constant(op_class: type[Operation]) -> bool:
-    return op_class.has_trait(ConstantLike, value_if_unregistered=False)
-
-
-def _constants_to_the_right(op: Operation) -> Folded:
-    operands = [*operands_of(op)]
-    ordered = sorted(
-        operands, key=lambda v: (o := defining_op(v)) is not None and _is_constant(type(o))
-    )
-    if ordered == operands:
-        return None
-    op.operands = ordered
-    return IN_PLACE
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +60,15 @@ class _Plan:
 
 
 class _Driver:
-    def __init__(self, root: Operation, patterns: PatternSource) -> None:
+    def __init__(self, root: Operation, patterns: PatternSource, outer: PatternRewriter) -> None:
         self._root = root
+        self._outer = outer
+        """The caller's rewriter. It hears of all edits, and its own edits queue nothing."""
         self._patterns = patterns
         self._plans: dict[type[Operation], _Plan] = {}
         self._queue: dict[Operation, None] = {}
-        self.rewriter = PatternRewriter(InsertPoint(Block()))
+        self.rewriter = PatternRewriter(outer.insertion_point)
+        self.rewriter.extend_from_listener(outer)
         self.rewriter.operation_insertion_handler.append(self._push)
         self.rewriter.operation_modification_handler.append(self._push)
         self.rewriter.operation_removal_handler.append(self._forget)
@@ -91,7 +78,7 @@ class _Driver:
         constants: dict[tuple[object, ...], Operation] = {}
         block = None
         for op in ops_under(self._root, post_order=not top_down):
-            if _is_constant(type(op)) and self._merge_constant(op, constants):
+            if is_constant(type(op)) and self._merge_constant(op, constants):
                 continue
             if op.parent is block:
                 self._queue.setdefault(op)
@@ -111,35 +98,15 @@ class _Driver:
             else:
                 plan = self._plans.get(type(op)) or self._plan(type(op))
                 if plan.folds:
-                    self._fold(op, plan.folds)
+                    apply_folds(op, plan.folds, rewriter)
                 if plan.patterns and not rewriter.has_done_action:
                     self._match(op, plan.patterns)
             changed |= rewriter.has_done_action
         return changed
 
     def _plan(self, op_class: type[Operation]) -> _Plan:
-        folds = [] if _is_constant(op_class) else [*folds_for(op_class)]
-        if op_class.has_trait(Commutative, value_if_unregistered=False):
-            folds.append(_constants_to_the_right)
-        plan = self._plans[op_class] = _Plan(folds, self._patterns(op_class))
+        plan = self._plans[op_class] = _Plan(folds_of(op_class), [*self._patterns(op_class)])
         return plan
-
-    def _fold(self, op: Operation, folds: Sequence[Fold]) -> None:
-        for fold in folds:
-            folded: Any = fold(op)
-            if folded is None:
-                continue
-            if folded is IN_PLACE:
-                self.rewriter.notify_op_modified(op)
-                return
-            values = [
-                each
-                if isinstance(each, SSAValue)
-                else insert_before(self.rewriter, each, op).results[0]
-                for each in (folded if isinstance(folded, list | tuple) else (folded,))
-            ]
-            replace(self.rewriter, op, values)
-            return
 
     def _match(self, op: Operation, patterns: Sequence[RewritePattern]) -> None:
         rewriter = self.rewriter
@@ -159,15 +126,15 @@ class _Driver:
         if (same := known.get(key)) is not None:
             replace(self.rewriter, op, same)
             same.location = UNKNOWN_LOC
+            self._outer.notify_op_modified(same)
             return True
         known[key] = op
         previous = op.prev_op
-        if op.parent is not entry or (previous is not None and not _is_constant(type(previous))):
+        if op.parent is not entry or (previous is not None and not is_constant(type(previous))):
             if op.parent is not entry:
                 op.location = UNKNOWN_LOC
-            op.detach()
             assert entry.first_op is not None
-            entry.insert_op_before(op, entry.first_op)
+            move_before(self._outer, op, entry.first_op)
         return False
 
     def _push(self, op: Operation | None) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.analysis.dominance import reachable_blocks
-from tritonx.analysis.fingerprints import Fingerprints
-from tritonx.dialects.branching import BranchingOp, Edge
+from tritonx.ir.cfg import reachable_blocks
+from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import (
     blocks_in,
@@ -29,14 +28,15 @@ from tritonx.rewrite.block_arguments import (
     incoming_values,
     set_edges,
 )
-from tritonx.rewrite.edits import set_uses
+from tritonx.rewrite.edits import erase_block, set_uses
+from tritonx.rewrite.fingerprints import Fingerprints
 
 
 def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: bool) -> bool:
     """True if anything changed."""
     changed = False
     for region in _branching_regions(root):
-        changed |= _erase_unreachable_blocks(region)
+        changed |= _erase_unreachable_blocks(rewriter, region)
         changed |= _erase_dead_arguments(rewriter, region)
         if merge_blocks:
             while _merge_identical_blocks(rewriter, region):
@@ -47,9 +47,10 @@ def simplify_regions(root: Operation, rewriter: PatternRewriter, merge_blocks: b
     return changed
 
 
-def erase_unreachable_blocks(root: Operation) -> bool:
+def erase_unreachable_blocks(root: Operation, rewriter: PatternRewriter) -> None:
     """Ops in such blocks may use their own results, which no pattern expects."""
-    return sum(map(_erase_unreachable_blocks, _branching_regions(root))) > 0
+    for region in _branching_regions(root):
+        _erase_unreachable_blocks(rewriter, region)
 
 
 def _branching_regions(root: Operation) -> list[Region]:
@@ -58,11 +59,11 @@ def _branching_regions(root: Operation) -> list[Region]:
     return [each for op in ops for each in op.regions if each.first_block is not each.last_block]
 
 
-def _erase_unreachable_blocks(region: Region) -> bool:
+def _erase_unreachable_blocks(rewriter: PatternRewriter, region: Region) -> bool:
     reachable = set(reachable_blocks(region))
     unreachable = [block for block in blocks_in(region) if block not in reachable]
     for block in unreachable:
-        region.detach_block(block).drop_all_references()
+        erase_block(rewriter, block)
     return bool(unreachable)
 
 
@@ -155,7 +156,6 @@ def _merge(rewriter: PatternRewriter, blocks: Sequence[Block]) -> bool:
             for edge in op.edges()
         ]
         set_edges(rewriter, op, edges)
-    region: Any = leader.parent
     for block in blocks[1:]:
-        region.detach_block(block).drop_all_references()
+        erase_block(rewriter, block)
     return True

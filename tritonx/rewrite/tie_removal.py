@@ -31,6 +31,8 @@ def drop_ties(rewriter: PatternRewriter, op: Operation, ties: Sequence[Tie]) -> 
         dropped[use.operation].add(use.index)
     for user, indices in dropped.items():
         keep_operands(user, [i for i in range(len(operands_of(user))) if i not in indices])
+        if user is not op:
+            rewriter.notify_op_modified(user)
     for region in op.regions:
         block: Block | None = region.first_block
         if block is not None:

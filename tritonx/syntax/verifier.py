@@ -7,8 +7,8 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
 from xdsl.utils.exceptions import VerifyException
 
-from tritonx.analysis.dominance import dominator_tree
 from tritonx.definitions.operations import Op
+from tritonx.ir.cfg import dominator_tree
 from tritonx.ir.errors import FaultAt, VerifyError
 from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
 from tritonx.ir.locations import position_of

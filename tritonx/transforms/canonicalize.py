@@ -1,22 +1,28 @@
 """MLIR's canonicalizer: all folds and patterns, applied from the top down."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.folder import Folder
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import RewritePattern
-from xdsl.traits import HasCanonicalizationPatternsTrait
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.traits import ConstantLike, HasFolder
+from xdsl.utils.exceptions import UnregisteredConstructException
 
+from tritonx.definitions.operations import Op
+from tritonx.dialects import arith
 from tritonx.dialects.versions import predates_3_9
 from tritonx.rewrite.greedy import apply_greedily
-from tritonx.transforms.canonicalization import arith_reciprocal, patterns_for
+from tritonx.rewrite.rules import canonicalization_patterns
+from tritonx.transforms.base import RewritePass
+from tritonx.transforms.reciprocal import MultiplyByReciprocal
 
 
 @dataclass(frozen=True)
-class CanonicalizePass(ModulePass):
+class CanonicalizePass(RewritePass):
     """Folds constants, removes dead code and simplifies control flow."""
 
     name = "triton-canonicalize"
@@ -24,16 +30,26 @@ class CanonicalizePass(ModulePass):
     older_triton: bool = False
     """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        older = self.older_triton or predates_3_9(op)
-        patterns = _patterns_of_all_versions if older else _patterns_of_3_9
-        apply_greedily(op, patterns, top_down=True, merge_blocks=False)
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        older = self.older_triton or predates_3_9(module)
+
+        def patterns(op_class: type[Operation]) -> Iterator[RewritePattern]:
+            if not issubclass(op_class, Op) and op_class.has_trait(HasFolder):
+                yield _ForeignFold(Folder(ctx))
+            yield from canonicalization_patterns(op_class)
+            if op_class is arith.DivFOp and not older:
+                yield MultiplyByReciprocal()
+
+        apply_greedily(module, patterns, rewriter, top_down=True, merge_blocks=False)
 
 
-def _patterns_of_all_versions(op_class: type[Operation]) -> Sequence[RewritePattern]:
-    traits = op_class.get_traits_of_type(HasCanonicalizationPatternsTrait)
-    return [*patterns_for(op_class), *(p for trait in traits for p in trait.get_patterns(op_class))]
+@dataclass(frozen=True)
+class _ForeignFold(RewritePattern):
+    """Folds an op of another project, whose dialect in the context makes the constants."""
 
+    folder: Folder
 
-def _patterns_of_3_9(op_class: type[Operation]) -> Sequence[RewritePattern]:
-    return [*_patterns_of_all_versions(op_class), *arith_reciprocal.RULES.patterns_for(op_class)]
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        with suppress(UnregisteredConstructException):
+            if not op.has_trait(ConstantLike):
+                self.folder.replace_with_fold(op, rewriter)

@@ -6,25 +6,38 @@ from itertools import groupby
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.traits import IsolatedFromAbove
 
 from tritonx.analysis.liveness import dead_ties, may_run_forever
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, users_of
 from tritonx.rewrite.tie_removal import drop_ties
+from tritonx.transforms.base import RewritePass
+
+__all__ = ["CanonicalizeLoopsPass", "RemoveDeadCarriedValues"]
+
+
+class RemoveDeadCarriedValues(RewritePattern):
+    """Matches a whole function, since a value may be kept alive from anywhere in it."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        module = op.parent_op()
+        if op.regions and isinstance(module, ModuleOp) and not isinstance(op, ModuleOp):
+            _remove_dead_ties(rewriter, op if op.has_trait(IsolatedFromAbove) else module)
 
 
 @dataclass(frozen=True)
-class CanonicalizeLoopsPass(ModulePass):
+class CanonicalizeLoopsPass(RewritePass):
     """Removes loop-carried values and results of scf.if that nothing observable depends on."""
 
     name = "tritongpu-canonicalize-loops"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        _remove_dead_ties(PatternRewriter(InsertPoint(Block())), op)
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        pattern = RemoveDeadCarriedValues()
+        for op in ops_under(module):
+            pattern.match_and_rewrite(op, rewriter)
 
 
 def _remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:

@@ -11,44 +11,36 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.ir import Block, Operation, Region
-from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Resource
 
-from tritonx.analysis.dominance import dominator_tree
-from tritonx.analysis.fingerprints import Fingerprints
+from tritonx.ir.cfg import dominator_tree
 from tritonx.ir.effects import ANYWHERE, READ, WRITE, Effects, effects_of
 from tritonx.ir.internals import ops_in
 from tritonx.rewrite.edits import is_dead, replace_uses
+from tritonx.rewrite.fingerprints import Fingerprints
+from tritonx.transforms.base import RewritePass
 
 
 @dataclass(frozen=True)
-class CSEPass(ModulePass):
+class CSEPass(RewritePass):
     """Merges ops that compute the same value."""
 
     name = "triton-cse"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        eliminate_common_subexpressions(op)
-
-
-def eliminate_common_subexpressions(root: Operation) -> bool:
-    """True if anything changed."""
-    eliminator = _Eliminator()
-    for region in root.regions:
-        eliminator.visit_region(region, {})
-    for op in eliminator.redundant:
-        eliminator.rewriter.erase(op)
-    return bool(eliminator.redundant)
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        eliminator = _Eliminator(rewriter)
+        eliminator.visit_region(module.body, {})
+        for op in eliminator.redundant:
+            rewriter.erase(op)
 
 
 _Known = dict[Hashable, Operation]
 
 
 class _Eliminator:
-    def __init__(self) -> None:
-        self.rewriter = PatternRewriter(InsertPoint(Block()))
+    def __init__(self, rewriter: PatternRewriter) -> None:
+        self._rewriter = rewriter
         self.redundant: list[Operation] = []
         self._fingerprints = Fingerprints()
 
@@ -90,9 +82,10 @@ class _Eliminator:
         first = known.setdefault(self._fingerprints.of(op), op)
         if first is not op:
             for old, new in zip(op.results, first.results):
-                replace_uses(self.rewriter, old, new)
+                replace_uses(self._rewriter, old, new)
             if type(first.location) is UnknownLoc:
                 first.location = op.location
+                self._rewriter.notify_op_modified(first)
             self.redundant.append(op)
 
 

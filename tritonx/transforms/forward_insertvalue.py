@@ -1,58 +1,61 @@
 """`-llvm-forward-insertvalue`: removes the packing and unpacking between lowered ops."""
 
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from tritonx.dialects import llvm
+from tritonx.dialects.llvm.forwarding_patterns import RULES
 from tritonx.ir.internals import defining_op, operands_of, ops_under
-from tritonx.transforms.canonicalization.llvm import RULES
+from tritonx.transforms.base import RewritePass
+
+__all__ = ["FORWARDING_PATTERNS", "ForwardInsertValuePass"]
 
 _CHAIN_OPS = frozenset(
     (llvm.InsertValueOp, llvm.ExtractValueOp, llvm.UndefOp, llvm.PoisonOp, llvm.ZeroOp)
 )
 
 
+class EraseDeadChain(RewritePattern):
+    """Erases an unused insert, extract or base, and those that are unused once it is gone."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        pending: list[Operation | None] = [op]
+        while pending:
+            link = pending.pop()
+            if link is None or type(link) not in _CHAIN_OPS or link.parent is None:
+                continue
+            if link.results[0].first_use is None:
+                pending += map(defining_op, operands_of(link))
+                rewriter.erase(link)
+
+
+FORWARDING_PATTERNS: tuple[RewritePattern, ...] = (*RULES.patterns, EraseDeadChain())
+"""The patterns of the pass."""
+
+
 @dataclass(frozen=True)
-class ForwardInsertValuePass(ModulePass):
+class ForwardInsertValuePass(RewritePass):
     """Replaces each `llvm.extractvalue` by the value that was inserted at its position."""
 
     name = "llvm-forward-insertvalue"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        _apply_patterns(op)
-        erase_dead_chains(ops_under(op))
-
-
-def _apply_patterns(module: ModuleOp) -> None:
-    """Unlike the greedy driver, this folds nothing else and leaves all other ops in place."""
-    ops = ops_under(module)
-    # Extracts go first, so that repacking is recognised among values that are already forwarded.
-    queue = deque[Operation](op for op in ops if type(op) is llvm.ExtractValueOp)
-    queue.extend(op for op in ops if type(op) is llvm.InsertValueOp)
-    rewriter = PatternRewriter(InsertPoint(Block()))
-    rewriter.operation_modification_handler.append(queue.append)
-    while queue:
-        op = queue.popleft()
-        for pattern in RULES.patterns_for(type(op)):
-            if op.parent is not None:
-                pattern.match_and_rewrite(op, rewriter)
-
-
-def erase_dead_chains(candidates: Iterable[Operation | None]) -> None:
-    """Erases the unused inserts, extracts and bases among these ops, and those that then are."""
-    pending = [*candidates]
-    while pending:
-        op = pending.pop()
-        if op is None or type(op) not in _CHAIN_OPS or op.parent is None:
-            continue
-        if op.results[0].first_use is None:
-            pending += map(defining_op, operands_of(op))
-            op.parent.erase_op(op)
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        """Unlike the greedy driver, this folds nothing else and leaves all other ops in place."""
+        ops = ops_under(module)
+        # Extracts go first, so that repacking is recognised among values already forwarded.
+        queue = deque[Operation](op for op in ops if type(op) is llvm.ExtractValueOp)
+        queue.extend(op for op in ops if type(op) is llvm.InsertValueOp)
+        rewriter.operation_modification_handler.append(queue.append)
+        while queue:
+            op = queue.popleft()
+            for pattern in RULES.patterns:
+                if op.parent is not None:
+                    pattern.match_and_rewrite(op, rewriter)
+        erase = EraseDeadChain()
+        for op in reversed(ops_under(module)):
+            erase.match_and_rewrite(op, rewriter)

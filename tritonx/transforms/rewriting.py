@@ -1,5 +1,6 @@
-"""The public edit for patterns. It is defined with the others, in `tritonx.rewrite.edits`."""
+"""What a user's own pass builds on."""
 
 from tritonx.rewrite.edits import replace
+from tritonx.transforms.base import RewritePass
 
-__all__ = ["replace"]
+__all__ = ["RewritePass", "replace"]

@@ -11,28 +11,26 @@ from xdsl.dialects.builtin import (
     StringAttr,
     SymbolRefAttr,
 )
-from xdsl.ir import Attribute, Block, Operation
-from xdsl.passes import ModulePass
+from xdsl.ir import Attribute, Operation
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 from xdsl.traits import SymbolOpInterface
 
 from tritonx.ir.internals import ops_in, ops_under
+from tritonx.transforms.base import RewritePass
 
 _PRIVATE = StringAttr("private")
 
 
 @dataclass(frozen=True)
-class SymbolDCEPass(ModulePass):
+class SymbolDCEPass(RewritePass):
     """Removes private symbols that no public one refers to, however indirectly."""
 
     name = "triton-symbol-dce"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        rewriter = PatternRewriter(InsertPoint(Block()))
-        for module in (op, *(each for each in ops_under(op) if type(each) is ModuleOp)):
-            if module is op or op.is_ancestor(module):
-                for symbol in _unreferenced(module):
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        for table in [op for op in module.walk() if isinstance(op, ModuleOp)]:
+            if module.is_ancestor(table):
+                for symbol in _unreferenced(table):
                     rewriter.erase(symbol)
 
 

@@ -24,11 +24,11 @@ from tritonx.analysis.axis_info.lattice import (
     with_hints,
 )
 from tritonx.analysis.axis_info.rules import result_info
-from tritonx.analysis.dominance import reachable_blocks
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.branching import BranchingOp
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.types import pointee_like
+from tritonx.ir.cfg import reachable_blocks
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import bit_width
 

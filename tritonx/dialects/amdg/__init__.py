@@ -1,9 +1,11 @@
 """`amdg`: the ops that Triton's AMD back end adds to TTGIR."""
 
 from tritonx.definitions.operations import collect_dialect
-from tritonx.dialects.amdg import buffers, data_mover, registers, synchronization
+from tritonx.dialects.amdg import buffers, concat_patterns, data_mover, registers, synchronization
 from tritonx.dialects.versions import retired_ops
 
 DIALECT = collect_dialect(
     "amdg", *map(vars, (buffers, data_mover, registers, synchronization, retired_ops))
 )
+
+concat_patterns.RULES.attach()

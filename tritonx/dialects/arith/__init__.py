@@ -1,6 +1,7 @@
 """MLIR's `arith` dialect, on scalars and on tensors with encodings."""
 
 from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.arith import cast_patterns, choice_patterns, float_patterns, integer_patterns
 from tritonx.dialects.arith.casts import (
     BitcastOp,
     ConvertFOp,
@@ -17,7 +18,7 @@ from tritonx.dialects.arith.casts import (
     UIToFPOp,
 )
 from tritonx.dialects.arith.choices import CmpFOp, CmpIOp, SelectOp
-from tritonx.dialects.arith.constant import ConstantOp
+from tritonx.dialects.arith.constant import ConstantOp, MaterializeConstant
 from tritonx.dialects.arith.flags import FastMathAttr, OverflowAttr
 from tritonx.dialects.arith.floats import (
     AddFOp,
@@ -116,4 +117,9 @@ __all__ = [
     "XOrIOp",
 ]
 
-DIALECT = collect_dialect("arith", globals())
+DIALECT = collect_dialect("arith", globals(), interfaces=[MaterializeConstant()])
+
+integer_patterns.RULES.attach()
+float_patterns.RULES.attach()
+choice_patterns.RULES.attach()
+cast_patterns.RULES.attach()

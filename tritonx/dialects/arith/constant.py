@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+from xdsl.dialect_interfaces.constant_materialization import ConstantMaterializationInterface
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
-from xdsl.traits import ConstantLike, Pure
+from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import Kind, require
 from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import Constant
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.ir.constants import DenseAttr, Scalar
 from tritonx.ir.types import element_of, is_integer
@@ -29,7 +31,7 @@ class ConstantOp(Op):
     name = "arith.constant"
     value = prop_def(_LITERAL)
     result = result_def()
-    traits = traits_def(ConstantLike(), Pure(), AnyLayout())
+    traits = traits_def(Constant(), Pure(), AnyLayout())
 
     def __init__(self, value: Scalar | DenseAttr) -> None:
         self.assemble(value=value, result=value.type)
@@ -63,7 +65,16 @@ class ConstantOp(Op):
         require(type(element) is not IntegerType or is_integer(element), "a signless integer type")
 
 
+class MaterializeConstant(ConstantMaterializationInterface):
+    """Lets xDSL's folder turn a folded attribute into an op."""
+
+    def materialize_constant(self, value: Attribute, type: Attribute) -> Operation | None:
+        return ConstantOp.make((), (type,), {"value": value}) if _LITERAL.accepts(value) else None
+
+
 def integer_behind(value: SSAValue) -> IntegerAttr[Any] | None:
     """The attribute of a scalar integer constant; None for any other value."""
     op = value.owner
-    return op.value if type(op) is ConstantOp and isinstance(op.value, IntegerAttr) else None
+    if not isinstance(op, Operation) or op.name != ConstantOp.name:
+        return None
+    return found if type(found := op.properties["value"]) is IntegerAttr else None

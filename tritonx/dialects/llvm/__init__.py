@@ -3,7 +3,7 @@
 from xdsl.dialects.llvm import FastMathAttr, LLVMArrayType, LLVMPointerType, LLVMVoidType
 
 from tritonx.definitions.operations import collect_dialect
-from tritonx.dialects.llvm import attributes, metadata
+from tritonx.dialects.llvm import attributes, forwarding_patterns, metadata
 from tritonx.dialects.llvm.aggregates import (
     ExtractElementOp,
     ExtractValueOp,
@@ -161,3 +161,5 @@ __all__ = [
 DIALECT = collect_dialect(
     "llvm", globals(), vars(attributes), vars(metadata), metadata.WITH_ENTRIES, INTRINSICS
 )
+
+forwarding_patterns.RULES.attach()

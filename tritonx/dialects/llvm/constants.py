@@ -8,9 +8,10 @@ from xdsl.dialects.builtin import ArrayAttr, FloatAttr, IntegerAttr, StringAttr,
 from xdsl.dialects.llvm import LLVMArrayType
 from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
-from xdsl.traits import ConstantLike, Pure
+from xdsl.traits import Pure
 
 from tritonx.definitions.operations import Op, op_definition
+from tritonx.definitions.traits import Constant
 from tritonx.dialects.llvm.types import AGGREGATE, VALUE, member_count, member_type
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.errors import Invalid
@@ -51,7 +52,7 @@ class ConstantOp(Op):
     name = "llvm.mlir.constant"
     res = result_def(VALUE)
     value = prop_def(Attribute)
-    traits = traits_def(Pure(), ConstantLike())
+    traits = traits_def(Pure(), Constant())
     assembly_format = "`(` $value `)` attr-dict `:` type($res)"
 
     def __init__(self, value: Attribute, result_type: Attribute) -> None:
@@ -68,7 +69,7 @@ class UniformOp(Op):
     """A value of any type, each of whose members is a value of the same kind."""
 
     res = result_def(VALUE)
-    traits = traits_def(Pure(), ConstantLike())
+    traits = traits_def(Pure(), Constant())
     assembly_format = "attr-dict `:` type($res)"
 
     def __init__(self, result_type: Attribute) -> None:

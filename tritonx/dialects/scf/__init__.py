@@ -1,6 +1,7 @@
 """MLIR's `scf` dialect: structured loops and branches."""
 
 from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
@@ -8,3 +9,7 @@ from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 
 DIALECT = collect_dialect("scf", globals())
+
+if_patterns.RULES.attach()
+while_patterns.RULES.attach()
+tie_patterns.RULES.attach()

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from tritonx.text.writer import Writer
 
 
-class _Choice(TiedOp):
+class _Choice(TiedOp, Op):
     outputs = var_result_def()
     traits = traits_def(RecursiveMemoryEffect())
 

@@ -17,7 +17,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursiveMemoryEffect
 
-from tritonx.definitions.operations import op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects import arith
 from tritonx.dialects.arith.constant import integer_behind
@@ -43,7 +43,7 @@ _BOUNDS = 3
 
 
 @op_definition
-class ForOp(TiedOp):
+class ForOp(TiedOp, Op):
     """The body's arguments are the induction variable, then one for each of `init_args`."""
 
     name = "scf.for"
@@ -182,7 +182,7 @@ class ForOp(TiedOp):
 
 
 @op_definition
-class WhileOp(TiedOp):
+class WhileOp(TiedOp, Op):
     """`before` decides whether to go on; what it passes on goes to `after` or to the results."""
 
     name = "scf.while"

@@ -1,6 +1,7 @@
 """`tt`: tensors, pointers and the ops of a Triton kernel."""
 
 from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.tt import view_and_mask_patterns
 from tritonx.dialects.tt.attributes import CachePolicyAttr
 from tritonx.dialects.tt.descriptors import (
     DescriptorGatherOp,
@@ -132,3 +133,5 @@ __all__ = [
     "TransOp",
     "UnsplatOp",
 ]
+
+view_and_mask_patterns.RULES.attach()

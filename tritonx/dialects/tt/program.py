@@ -1,10 +1,10 @@
 """Functions and calls, a program's place in the grid, and its messages."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, cast
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, i32
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import (
     operand_def,
     opt_prop_def,
@@ -15,7 +15,13 @@ from xdsl.irdl import (
     var_operand_def,
     var_result_def,
 )
-from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
+from xdsl.traits import (
+    CallableOpInterface,
+    IsolatedFromAbove,
+    IsTerminator,
+    Pure,
+    SymbolOpInterface,
+)
 
 from tritonx.definitions.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.definitions.operations import op_definition
@@ -41,6 +47,20 @@ _VISIBILITY = Kind[StringAttr](
 )
 
 
+class _Callable(CallableOpInterface):
+    @classmethod
+    def get_callable_region(cls, op: Operation) -> Region:
+        return op.regions[0]
+
+    @classmethod
+    def get_argument_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        return cast(FuncOp, op).function_type.inputs.data
+
+    @classmethod
+    def get_result_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        return cast(FuncOp, op).function_type.outputs.data
+
+
 @op_definition
 class FuncOp(TritonOp):
     name = "tt.func"
@@ -50,7 +70,7 @@ class FuncOp(TritonOp):
     sym_visibility = opt_prop_def(_VISIBILITY)
     arg_attrs = opt_prop_def(DICTIONARIES)
     res_attrs = opt_prop_def(DICTIONARIES)
-    traits = traits_def(IsolatedFromAbove(), SymbolOpInterface())
+    traits = traits_def(IsolatedFromAbove(), SymbolOpInterface(), _Callable())
 
     def __init__(
         self,

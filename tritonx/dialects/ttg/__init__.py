@@ -3,6 +3,7 @@
 from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects import encodings
 from tritonx.dialects.encodings import memory, shared, shared_linear
+from tritonx.dialects.ttg import buffer_patterns, conversion_patterns
 from tritonx.dialects.ttg.local_memory import (
     GlobalScratchAllocOp,
     LocalAllocOp,
@@ -75,3 +76,6 @@ __all__ = [
     "WarpSpecializePartitionsOp",
     "WarpYieldOp",
 ]
+
+buffer_patterns.RULES.attach()
+conversion_patterns.RULES.attach()

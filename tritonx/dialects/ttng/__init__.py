@@ -2,6 +2,7 @@
 
 from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
+from tritonx.dialects.ttng import predicate_patterns
 from tritonx.dialects.ttng.attributes import (
     BlockRepOrderAttr,
     CachePolicyAttr,
@@ -96,3 +97,5 @@ __all__ = [
     "WarpGroupDotOp",
     "WarpGroupDotWaitOp",
 ]
+
+predicate_patterns.RULES.attach()

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
 
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, uses_of
 from tritonx.ir.locations import file_location
 from tritonx.ir.ties import tie_from, tie_into
 from tritonx.ir.types import encoding_of
-from tritonx.transforms.layouts.phases import run_phases
 from tritonx.transforms.layouts.planner import is_conversion, wanted_by
 from tritonx.transforms.layouts.policy import Policy
 
@@ -26,7 +27,7 @@ def fates_of_conversions(module: ModuleOp, policy: Policy) -> Fates:
     originals = _number_values(module, copy)
     pairs = zip(ops_under(module), ops_under(copy))
     before = {op: _identity(twin) for op, twin in pairs if is_conversion(op)}
-    run_phases(copy, policy)
+    policy.run(copy, PatternRewriter(InsertPoint.at_end(copy.body.block)))
     after = {_identity(op): op for op in ops_under(copy) if is_conversion(op)}
 
     fates = Fates({op for op, identity in before.items() if identity in after}, {})

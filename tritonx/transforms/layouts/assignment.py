@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from xdsl.ir import Attribute, Operation, Region, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.analysis.dominance import reachable_blocks
 from tritonx.dialects.layout_rules import LayoutRule, PassThrough, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.cfg import reachable_blocks
 from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_in, type_of, used_value
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of, with_encoding

@@ -7,7 +7,7 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue, Use
-from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf, tt
 from tritonx.dialects.encodings import (
@@ -24,6 +24,7 @@ from tritonx.ir.effects import only_reads
 from tritonx.ir.internals import defining_op, operands_of, users_of
 from tritonx.ir.ties import Tie
 from tritonx.ir.types import bit_width, encoding_of, is_tensor, shape_of, with_encoding
+from tritonx.transforms.base import RewritePass
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
@@ -201,7 +202,7 @@ def intel_policy(
 
 
 @dataclass(frozen=True)
-class IntelRemoveLayoutConversionsPass(ModulePass):
+class IntelRemoveLayoutConversionsPass(RewritePass):
     """Removes layout conversions with the anchors, costs and loop handling for Intel's GPUs."""
 
     name = "tritonintelgpu-remove-layout-conversions"
@@ -213,8 +214,11 @@ class IntelRemoveLayoutConversionsPass(ModulePass):
     push_forward: bool = True
     """After each rematerialization, move the other users of the old values to the new layout."""
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        policy = intel_policy(
+    def policy(self, module: ModuleOp) -> Policy:
+        """The decisions, costs and phases for this module. Override it to change them."""
+        return intel_policy(
             self.max_backward_remat_iterations, self.slice_through_loops, self.push_forward
         )
-        phases.run_phases(op, policy)
+
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        self.policy(module).run(module, rewriter)

@@ -7,8 +7,10 @@ from xdsl.ir import Attribute, Operation, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.functions import is_function
+from tritonx.dialects.tt.base import enclosing
 from tritonx.dialects.ttg import ConvertLayoutOp
-from tritonx.ir.internals import operand_uses
+from tritonx.ir.internals import operand_uses, ops_under
 from tritonx.transforms.layouts.copies import Copies
 from tritonx.transforms.layouts.plan import Plan, apply_plan
 from tritonx.transforms.layouts.policy import Policy
@@ -27,11 +29,25 @@ def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
 
 
 class Planner(RewritePattern):
-    """A pattern on conversions. One instance serves one walk, in program order."""
+    """A pattern that removes or moves a conversion, if `plan` finds a way.
+
+    One instance serves one walk in program order. It tries each conversion once, and only those
+    that the function had when the walk reached it: a plan may copy conversions, so trying the new
+    ones too would never end.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.copies = Copies()
+        self._untried: set[Operation] = set()
+        self._functions: set[Operation] = set()
+
+    def conversions_to_try(self, function: Operation) -> list[ConvertLayoutOp]:
+        """Starts on a function. This happens by itself at its first conversion."""
+        conversions = [*filter(is_conversion, ops_under(function))]
+        self._functions.add(function)
+        self._untried.update(conversions)
+        return conversions
 
     @abstractmethod
     def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
@@ -50,6 +66,12 @@ class Planner(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not is_conversion(op):
             return
+        if op not in self._untried:
+            function = next(filter(is_function, enclosing(op)), None)
+            if function is None or function in self._functions:
+                return
+            self.conversions_to_try(function)
+        self._untried.remove(op)
         outcome = self.plan(op)
         if isinstance(outcome, Plan):
             self.apply(outcome, rewriter)

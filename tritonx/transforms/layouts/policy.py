@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
+from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf, tt
 from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding, MmaEncoding
@@ -20,8 +22,8 @@ from tritonx.ir.types import element_count
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.refusals import Refusal
 
-if TYPE_CHECKING:
-    from tritonx.transforms.layouts.phases import Phase
+Phase = Callable[[ModuleOp, "Policy", PatternRewriter], None]
+"""One step of the pass. `tritonx.transforms.layouts.phases` has those of Triton."""
 
 DOTS = frozenset(
     (
@@ -45,6 +47,8 @@ def keeps_all_threads_busy(op: Operation, tensor: Attribute) -> bool:
 
 @dataclass(frozen=True)
 class Policy(ABC):
+    """Change a field with `dataclasses.replace`, and a decision by overriding its method."""
+
     costs: CostModel
     phases: Sequence[Phase]
     replaced_rules: Mapping[str, LayoutRule]
@@ -52,6 +56,10 @@ class Policy(ABC):
 
     def rule(self, op: Operation) -> LayoutRule:
         return self.replaced_rules.get(op.name) or layout_rule(op)
+
+    def run(self, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        for phase in self.phases:
+            phase(module, self, rewriter)
 
     # Forward propagation
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import tt, versions
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
+from tritonx.transforms.base import RewritePass
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
@@ -58,7 +59,7 @@ def triton_policy(module: Operation, *, may_duplicate: bool = True, older: bool 
 
 
 @dataclass(frozen=True)
-class RemoveLayoutConversionsPass(ModulePass):
+class RemoveLayoutConversionsPass(RewritePass):
     """Removes layout conversions, and moves those that stay to where they cost least."""
 
     name = "tritongpu-remove-layout-conversions"
@@ -68,7 +69,10 @@ class RemoveLayoutConversionsPass(ModulePass):
     older_triton: bool = False
     """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def policy(self, module: ModuleOp) -> Policy:
+        """The decisions, costs and phases for this module. Override it to change them."""
         may_duplicate = not self.disable_remat_splitting
-        policy = triton_policy(op, may_duplicate=may_duplicate, older=self.older_triton)
-        phases.run_phases(op, policy)
+        return triton_policy(module, may_duplicate=may_duplicate, older=self.older_triton)
+
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        self.policy(module).run(module, rewriter)

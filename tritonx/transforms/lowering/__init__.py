@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.analysis.dominance import reachable_blocks
+from tritonx.ir.cfg import reachable_blocks
 from tritonx.ir.internals import blocks_in, ops_in
+from tritonx.transforms.base import RewritePass
 from tritonx.transforms.lowering import elementwise, functions, views
 from tritonx.transforms.lowering.converter import Converter
 
@@ -22,7 +23,7 @@ _RULES = elementwise.RULES | views.RULES | functions.RULES
 
 
 @dataclass(frozen=True)
-class LowerRegisterOpsPass(ModulePass):
+class LowerRegisterOpsPass(RewritePass):
     """Lowers functions, and the ops that stay inside one thread, to the LLVM dialect."""
 
     name = "tritongpu-lower-register-ops"
@@ -30,10 +31,10 @@ class LowerRegisterOpsPass(ModulePass):
     forward: bool = True
     """Whether unpacking takes the values that were just packed, in place of extracting them."""
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        converter = Converter(forward=self.forward)
-        functions.lower_signatures(op, converter)
-        _lower_within(op, converter)
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        converter = Converter(rewriter, forward=self.forward)
+        functions.lower_signatures(module, converter)
+        _lower_within(module, converter)
         converter.finish()
 
 

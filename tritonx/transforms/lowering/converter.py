@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from xdsl.builder import Builder
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, UnrealizedConversionCastOp
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.llvm import pack_struct, unpack_struct
-from tritonx.ir.internals import create_op, operands_of, redirect_uses, retype, uses_of
+from tritonx.ir.internals import create_op, operands_of, uses_of
 from tritonx.ir.types import is_tensor
-from tritonx.transforms.forward_insertvalue import erase_dead_chains
+from tritonx.rewrite.edits import replace, retype, set_uses
+from tritonx.transforms.forward_insertvalue import EraseDeadChain
 from tritonx.transforms.lowering.registers import lowered_type
 
 _OpT = TypeVar("_OpT", bound=Operation)
@@ -25,27 +26,27 @@ def has_lowered_types(op: Operation) -> bool:
 
 
 class Converter:
-    def __init__(self, *, forward: bool) -> None:
+    def __init__(self, rewriter: PatternRewriter, *, forward: bool) -> None:
         self._forward = forward
-        self._builder = Builder(InsertPoint(Block()))
+        self._rewriter = rewriter
         self._location: LocationAttr = UNKNOWN_LOC
         self._lowered: dict[SSAValue, SSAValue] = {}
         self._casts_back: list[Operation] = []
 
     def start(self, op: Operation) -> None:
         """What is built from now on goes before `op`, and takes its location."""
-        self._builder.insertion_point = InsertPoint.before(op)
+        self._rewriter.insertion_point = InsertPoint.before(op)
         self._location = op.location
 
     def build(self, op: _OpT) -> _OpT:
         op.location = self._location
-        return self._builder.insert(op)
+        return self._rewriter.insert(op)
 
     def pack(self, values: Sequence[SSAValue]) -> SSAValue:
-        return pack_struct(self._builder, values, location=self._location)
+        return pack_struct(self._rewriter, values, location=self._location)
 
     def unpack(self, struct: SSAValue) -> list[SSAValue]:
-        return unpack_struct(self._builder, struct, forward=self._forward, location=self._location)
+        return unpack_struct(self._rewriter, struct, forward=self._forward, location=self._location)
 
     def lowered(self, value: SSAValue) -> SSAValue:
         """The value in its LLVM type, through a cast if its definition is not lowered."""
@@ -67,18 +68,18 @@ class Converter:
         self.replace(op, packed)
 
     def replace(self, op: Operation, lowered: Sequence[SSAValue]) -> None:
-        for result, value in zip(op.results, lowered, strict=True):
-            if uses := uses_of(result):
-                redirect_uses(uses, self._cast_back(value, result.type))
-        op.detach()
-        op.erase()
+        values = [
+            value if result.first_use is None else self._cast_back(value, result.type)
+            for result, value in zip(op.results, lowered, strict=True)
+        ]
+        replace(self._rewriter, op, values)
 
     def lower_argument(self, argument: BlockArgument, target: Attribute) -> None:
         original, uses = argument.type, uses_of(argument)
-        retype(argument, target)
-        self._builder.insertion_point = InsertPoint.at_start(argument.block)
+        retype(self._rewriter, argument, target)
+        self._rewriter.insertion_point = InsertPoint.at_start(argument.block)
         self._location = argument.location
-        redirect_uses(uses, self._cast_back(argument, original))
+        set_uses(self._rewriter, uses, self._cast_back(argument, original))
 
     def finish(self) -> None:
         """Erases the casts whose users were all lowered, and the packing that only they needed."""
@@ -87,9 +88,9 @@ class Converter:
             if cast.results[0].first_use is None:
                 if is_tensor(cast.results[0].type):
                     bypassed.append(cast.operands[0].owner)
-                cast.detach()
-                cast.erase()
-        erase_dead_chains(bypassed)
+                self._rewriter.erase(cast)
+        for packing in reversed(bypassed):
+            EraseDeadChain().match_and_rewrite(packing, self._rewriter)
 
     def _cast_back(self, value: SSAValue, original: Attribute) -> SSAValue:
         if value.type == original:

@@ -1,4 +1,4 @@
-"""MLIR's `cf` dialect: branches between blocks."""
+"""The ops of the `cf` dialect."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from xdsl.irdl import (
     traits_def,
 )
 
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.ir.effects import Writes
 from tritonx.ir.types import is_integer
@@ -77,6 +77,3 @@ class AssertOp(Op):
 
     def __init__(self, arg: SSAValue, message: str) -> None:
         self.assemble(arg=arg, msg=StringAttr(message))
-
-
-DIALECT = collect_dialect("cf", globals())

@@ -5,20 +5,22 @@ from typing import Any
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, cf, ub
-from tritonx.dialects.branching import BranchingOp, Edge
+from tritonx.dialects import arith, ub
+from tritonx.dialects.arith.folding import bool_constant, int_of
+from tritonx.dialects.cf.jumps import AssertOp, BranchOp, CondBranchOp, SwitchOp
+from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.internals import successors_of, users_of, uses_of
 from tritonx.ir.types import bit_width
 from tritonx.rewrite.block_arguments import forward_uniform_arguments, set_edges
 from tritonx.rewrite.edits import (
-    Rules,
+    erase_block,
     inline_before,
     insert_before,
     move_before,
     replace,
     set_uses,
 )
-from tritonx.transforms.canonicalization.constants import bool_constant, int_of
+from tritonx.rewrite.rules import Rules
 
 RULES = Rules()
 
@@ -30,18 +32,18 @@ def _only_branch_to(block: Block) -> Any:
 
 
 def _jump(rewriter: PatternRewriter, op: Operation, edge: Edge) -> None:
-    replace(rewriter, op, cf.BranchOp(*edge))
+    replace(rewriter, op, BranchOp(*edge))
 
 
 def _past_forwarder(edge: Edge) -> Edge:
     """Where the edge leads if its block only jumps on; otherwise the edge itself."""
     jump = edge.block.first_op
-    if type(jump) is not cf.BranchOp:
+    if type(jump) is not BranchOp:
         return edge
     if any(user is not jump for argument in edge.block.args for user in users_of(argument)):
         return edge
     seen, last = {edge.block}, jump
-    while type(last) is cf.BranchOp:
+    while type(last) is BranchOp:
         if last.dest in seen:
             return edge
         seen.add(last.dest)
@@ -50,14 +52,14 @@ def _past_forwarder(edge: Edge) -> Edge:
     return Edge(jump.dest, [passed.get(value, value) for value in jump.dest_operands])
 
 
-@RULES.pattern(cf.AssertOp)
-def _always_holds(op: cf.AssertOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(AssertOp)
+def _always_holds(op: AssertOp, rewriter: PatternRewriter) -> None:
     if int_of(op.arg):
         rewriter.erase(op)
 
 
-@RULES.pattern(cf.BranchOp)
-def _absorb_successor(op: cf.BranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(BranchOp)
+def _absorb_successor(op: BranchOp, rewriter: PatternRewriter) -> None:
     block: Any = op.dest
     if block is op.parent or _only_branch_to(block) is not op:
         return
@@ -66,17 +68,17 @@ def _absorb_successor(op: cf.BranchOp, rewriter: PatternRewriter) -> None:
     inline_before(rewriter, block, op, op.dest_operands)
     move_before(rewriter, block.last_op, op)
     rewriter.erase(op)
-    block.parent.erase_block(block)
+    erase_block(rewriter, block)
 
 
-@RULES.pattern(cf.CondBranchOp)
-def _known_condition(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CondBranchOp)
+def _known_condition(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     if (truth := int_of(op.condition)) is not None:
         _jump(rewriter, op, op.edges()[0 if truth else 1])
 
 
-@RULES.pattern(cf.SwitchOp)
-def _known_case(op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SwitchOp)
+def _known_case(op: SwitchOp, rewriter: PatternRewriter) -> None:
     default, cases = op.edges()[0], op.cases()
     if (flag := int_of(op.flag)) is not None:
         bits = flag % (1 << bit_width(op.flag.type))
@@ -84,18 +86,18 @@ def _known_case(op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
     elif not cases:
         _jump(rewriter, op, default)
     elif len(distinct := [case for case in cases if case[1] != default]) < len(cases):
-        replace(rewriter, op, cf.SwitchOp(op.flag, default, distinct))
+        replace(rewriter, op, SwitchOp(op.flag, default, distinct))
 
 
-@RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
+@RULES.pattern(BranchOp, CondBranchOp, SwitchOp)
 def _skip_forwarders(op: BranchingOp, rewriter: PatternRewriter) -> None:
     edges = op.edges()
     if (shortened := [*map(_past_forwarder, edges)]) != edges:
         set_edges(rewriter, op, shortened)
 
 
-@RULES.pattern(cf.CondBranchOp)
-def _one_destination(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CondBranchOp)
+def _one_destination(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     if_true, if_false = op.edges()
     if if_true.block is not if_false.block:
         return
@@ -108,23 +110,23 @@ def _one_destination(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
     _jump(rewriter, op, Edge(if_true.block, values))
 
 
-@RULES.pattern(cf.CondBranchOp)
-def _decided_by_predecessor(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CondBranchOp)
+def _decided_by_predecessor(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     earlier = None if op.parent is None else _only_branch_to(op.parent)
-    if type(earlier) is cf.CondBranchOp and earlier.condition is op.condition:
+    if type(earlier) is CondBranchOp and earlier.condition is op.condition:
         _jump(rewriter, op, op.edges()[0 if earlier.true_dest is op.parent else 1])
 
 
-@RULES.pattern(cf.CondBranchOp)
-def _condition_is_known_next(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CondBranchOp)
+def _condition_is_known_next(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     for block, truth in zip(successors_of(op), (True, False)):
         uses = [use for use in uses_of(op.condition) if use.operation.parent is block]
         if uses and _only_branch_to(block) is op:
             set_uses(rewriter, uses, insert_before(rewriter, bool_constant(truth), op).result)
 
 
-@RULES.pattern(cf.CondBranchOp)
-def _avoid_unreachable(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CondBranchOp)
+def _avoid_unreachable(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     edges = op.edges()
     for edge, other in zip(edges, reversed(edges)):
         if type(edge.block.first_op) is ub.UnreachableOp:
@@ -132,7 +134,7 @@ def _avoid_unreachable(op: cf.CondBranchOp, rewriter: PatternRewriter) -> None:
             return
 
 
-@RULES.pattern(cf.BranchOp, cf.CondBranchOp, cf.SwitchOp)
+@RULES.pattern(BranchOp, CondBranchOp, SwitchOp)
 def _uniform_arguments(op: BranchingOp, rewriter: PatternRewriter) -> None:
     for block in successors_of(op):
         if block.args and _only_branch_to(block) is None:

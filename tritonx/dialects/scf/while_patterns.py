@@ -3,7 +3,13 @@
 from xdsl.ir import BlockArgument, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, scf
+from tritonx.dialects import arith
+from tritonx.dialects.arith.choice_patterns import opposite
+from tritonx.dialects.arith.folding import bool_constant
+from tritonx.dialects.scf.branches import IfOp
+from tritonx.dialects.scf.if_patterns import has_idle_else
+from tritonx.dialects.scf.loops import WhileOp
+from tritonx.dialects.scf.scopes import is_defined_in, uses_inside
 from tritonx.ir.internals import (
     append_operands,
     defining_op,
@@ -13,28 +19,18 @@ from tritonx.ir.internals import (
     set_results,
     users_of,
 )
-from tritonx.rewrite.edits import (
-    Rules,
-    inline_before,
-    insert_before,
-    replace,
-    replace_uses,
-    set_uses,
-)
-from tritonx.transforms.canonicalization.arith_choices import opposite
-from tritonx.transforms.canonicalization.constants import bool_constant
-from tritonx.transforms.canonicalization.scf_if import has_idle_else
-from tritonx.transforms.canonicalization.scopes import is_defined_in, uses_inside
+from tritonx.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
+from tritonx.rewrite.rules import Rules
 
 RULES = Rules()
 
 
-def _passed_on(op: scf.WhileOp) -> list[tuple[SSAValue, BlockArgument]]:
+def _passed_on(op: WhileOp) -> list[tuple[SSAValue, BlockArgument]]:
     return list(zip(op.condition_op.args, op.after.block.args))
 
 
-@RULES.pattern(scf.WhileOp)
-def _condition_holds_in_body(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(WhileOp)
+def _condition_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     for value, argument in _passed_on(op):
         if value is op.condition_op.condition and argument.first_use is not None:
             replace_uses(
@@ -42,8 +38,8 @@ def _condition_holds_in_body(op: scf.WhileOp, rewriter: PatternRewriter) -> None
             )
 
 
-@RULES.pattern(scf.WhileOp)
-def _comparison_holds_in_body(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(WhileOp)
+def _comparison_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     test = defining_op(op.condition_op.condition)
     if type(test) is not arith.CmpIOp:
         return
@@ -58,8 +54,8 @@ def _comparison_holds_in_body(op: scf.WhileOp, rewriter: PatternRewriter) -> Non
                 replace(rewriter, user, insert_before(rewriter, bool_constant(outcome), op))
 
 
-@RULES.pattern(scf.WhileOp)
-def _pass_on_in_order(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(WhileOp)
+def _pass_on_in_order(op: WhileOp, rewriter: PatternRewriter) -> None:
     """If the first region only permutes its arguments, the rest of the loop takes their order."""
     arguments, passed = op.before.block.args, tuple(op.condition_op.args)
     if passed == arguments or len(passed) != len(arguments) or set(passed) != set(arguments):
@@ -67,17 +63,18 @@ def _pass_on_in_order(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
     slots = {value: slot for slot, value in enumerate(passed)}
     order = [slots[argument] for argument in arguments]
     keep_operands(op.condition_op, [0, *(1 + slot for slot in order)])
+    rewriter.notify_op_modified(op.condition_op)
     set_arguments(op.after.block, [op.after.block.args[slot] for slot in order])
     set_results(op, [op.results[slot] for slot in order])
     rewriter.notify_op_modified(op)
 
 
-@RULES.pattern(scf.WhileOp)
-def _move_guarded_code_to_body(op: scf.WhileOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(WhileOp)
+def _move_guarded_code_to_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     """An `if` on the loop's condition that ends the first region runs just when the body does."""
     last, body = op.condition_op, op.after.block
     guard = last.prev_op
-    if type(guard) is not scf.IfOp or guard.condition is not last.condition:
+    if type(guard) is not IfOp or guard.condition is not last.condition:
         return
     if not has_idle_else(guard):
         return
@@ -89,6 +86,7 @@ def _move_guarded_code_to_body(op: scf.WhileOp, rewriter: PatternRewriter) -> No
     used = (value for user in guard.then_region.walk() for value in operands_of(user))
     needed = [value for value in dict.fromkeys(used) if is_defined_in(value, op)]
     append_operands(last, needed)
+    rewriter.notify_op_modified(last)
     arguments = [BlockArgument(value.type, body, 0, op.location) for value in needed]
     set_arguments(body, [*body.args, *arguments])
     set_results(op, [*op.results, *(OpResult(value.type, op, 0) for value in needed)])

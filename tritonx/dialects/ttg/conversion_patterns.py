@@ -8,24 +8,32 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, tt, ttg
+from tritonx.dialects import arith, tt
 from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding, equivalent
 from tritonx.dialects.encodings.inference import is_expensive_view
 from tritonx.dialects.layout_rules import layout_rule
+from tritonx.dialects.ttg.local_memory import LocalAllocOp, LocalLoadOp, LocalStoreOp
+from tritonx.dialects.ttg.registers import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr, ints_of
 from tritonx.ir.internals import create_op, defining_op, operands_of, type_of
 from tritonx.ir.types import encoding_of, shape_of
-from tritonx.rewrite.edits import Rules, insert_before, replace, set_operand
+from tritonx.rewrite.edits import insert_before, replace
+from tritonx.rewrite.rules import OpPattern, Rules
 
-RULES = Rules()
+
+class ConversionCleanUp(OpPattern):
+    """Marks the canonicalization patterns that the layout pass runs between its phases."""
+
+
+RULES = Rules(ConversionCleanUp)
 
 _MAKERS = (tt.SplatOp, tt.MakeRangeOp, tt.HistogramOp, tt.CatOp)
 
 
-def _conversion_behind(value: SSAValue | None) -> Any:
+def conversion_behind(value: SSAValue | None) -> Any:
     """The conversion that gives `value`, if it is one between two encodings."""
     op = None if value is None else defining_op(value)
-    return op if type(op) is ttg.ConvertLayoutOp and _has_encodings(op) else None
+    return op if type(op) is ConvertLayoutOp and _has_encodings(op) else None
 
 
 def _has_encodings(conversion: Any) -> bool:
@@ -50,10 +58,10 @@ def _read_past(rewriter: PatternRewriter, op: Operation, conversion: Any) -> Non
 
 
 def _converted(value: SSAValue, result_type: Any) -> Operation:
-    return ttg.ConvertLayoutOp.make((value,), (result_type,))
+    return ConvertLayoutOp.make((value,), (result_type,))
 
 
-@RULES.pattern(ttg.ConvertLayoutOp)
+@RULES.pattern(ConvertLayoutOp)
 def _merge_into_producer(op: Any, rewriter: PatternRewriter) -> None:
     source, result = op.src.type, op.result.type
     if source == result:
@@ -62,7 +70,7 @@ def _merge_into_producer(op: Any, rewriter: PatternRewriter) -> None:
     if producer is None or not _has_encodings(op) or _has_own_lowering(source, result):
         return None
     kind = type(producer)
-    if kind is ttg.ConvertLayoutOp:
+    if kind is ConvertLayoutOp:
         replace(rewriter, op, _converted(producer.src, result))
     elif kind is arith.ConstantOp:
         if isinstance(producer.value, DenseAttr) and producer.value.splat is not None:
@@ -71,7 +79,7 @@ def _merge_into_producer(op: Any, rewriter: PatternRewriter) -> None:
         feeds_dot = any(isinstance(each.encoding, DotOperandEncoding) for each in (source, result))
         if not feeds_dot and layout_rule(producer).is_free(producer, result.encoding):
             replace(rewriter, op, _rebuilt(producer, (producer.result,), like=op))
-    elif kind is ttg.LocalLoadOp:
+    elif kind is LocalLoadOp:
         # The memory may be written between the load and the conversion.
         load = _rebuilt(producer, like=op)
         load.location = op.location
@@ -92,7 +100,7 @@ def _has_own_lowering(source: Any, result: Any) -> bool:
 
 @RULES.pattern(tt.ReshapeOp)
 def _reshape_reads_past(op: Any, rewriter: PatternRewriter) -> None:
-    if (conversion := _conversion_behind(op.src)) and (
+    if (conversion := conversion_behind(op.src)) and (
         _is_respelling(conversion)
         or (
             op.allow_reorder is not None
@@ -107,36 +115,30 @@ def _trans_reads_past(op: Any, rewriter: PatternRewriter) -> None:
     order = ints_of(op.order)
     if order == tuple(range(len(order))):
         replace(rewriter, op, _converted(op.src, op.result.type))
-    elif (conversion := _conversion_behind(op.src)) and _is_respelling(conversion):
+    elif (conversion := conversion_behind(op.src)) and _is_respelling(conversion):
         _read_past(rewriter, op, conversion)
 
 
-@RULES.pattern(tt.GatherOp, ttg.LocalAllocOp, ttg.LocalStoreOp)
+@RULES.pattern(tt.GatherOp, LocalAllocOp, LocalStoreOp)
 def _takes_any_layout(op: Operation, rewriter: PatternRewriter) -> None:
-    conversion = _conversion_behind(next(iter(operands_of(op)), None))
+    conversion = conversion_behind(next(iter(operands_of(op)), None))
     if conversion and not layout_rule(op).is_pinned(op):
         _read_past(rewriter, op, conversion)
 
 
 @RULES.pattern(tt.HistogramOp)
 def _histogram_reads_past(op: Any, rewriter: PatternRewriter) -> None:
-    if conversion := _conversion_behind(op.src):
+    if conversion := conversion_behind(op.src):
         operands = [conversion.src]
         if op.mask is not None:
-            mask = ttg.ConvertLayoutOp(op.mask, conversion.src.type.encoding)
+            mask = ConvertLayoutOp(op.mask, conversion.src.type.encoding)
             operands.append(insert_before(rewriter, mask, op).result)
         replace(rewriter, op, _rebuilt(op, operands))
 
 
 @RULES.pattern(tt.SplitOp)
 def _split_reads_past(op: Any, rewriter: PatternRewriter) -> None:
-    if conversion := _conversion_behind(op.src):
+    if conversion := conversion_behind(op.src):
         halves = layout_rule(op).result_encoding(op, conversion.src.type.encoding)
         if halves == op.out_lhs.type.encoding:
             _read_past(rewriter, op, conversion)
-
-
-@RULES.pattern("ttng.tmem_store")
-def _tensor_memory_store_reads_past(op: Any, rewriter: PatternRewriter) -> None:
-    if (conversion := _conversion_behind(op.src)) and op.can_store(conversion.src.type):
-        set_operand(rewriter, op, operands_of(op).index(op.src), conversion.src)

@@ -8,39 +8,30 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith, scf
-from tritonx.dialects.scf.terminators import terminator_of
-from tritonx.ir.internals import (
-    append_op,
-    append_operands,
-    operand_uses,
-    operands_of,
-    redirect_uses,
-    used_value,
-)
-from tritonx.rewrite.edits import (
-    IN_PLACE,
-    Folded,
-    Rules,
-    inline_before,
-    insert_before,
-    replace,
-    replace_uses,
-    set_uses,
-)
-from tritonx.rewrite.tie_removal import drop_ties
-from tritonx.transforms.canonicalization.arith_choices import insert_negation
-from tritonx.transforms.canonicalization.constants import (
+from tritonx.dialects import arith
+from tritonx.dialects.arith.choice_patterns import insert_negation
+from tritonx.dialects.arith.folding import (
     bool_constant,
     constant_of,
     int_of,
     negation_of,
 )
-from tritonx.transforms.canonicalization.scopes import (
+from tritonx.dialects.scf.branches import IfOp
+from tritonx.dialects.scf.scopes import (
     computes_all_it_passes,
     is_defined_in,
     uses_inside,
 )
+from tritonx.dialects.scf.terminators import YieldOp, terminator_of
+from tritonx.ir.internals import (
+    append_op,
+    append_operands,
+    operands_of,
+    used_value,
+)
+from tritonx.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
+from tritonx.rewrite.rules import Folded, InPlace, Rules
+from tritonx.rewrite.tie_removal import drop_ties
 
 RULES = Rules()
 
@@ -48,27 +39,25 @@ _MAX_RUN_JOINED_IN_PAIRS = 32
 """MLIR joins two `if`s at a time, which settles the order of the outcome but is quadratic."""
 
 
-def has_idle_else(op: scf.IfOp) -> bool:
+def has_idle_else(op: IfOp) -> bool:
     """True if the else region at most yields."""
     return (last := op.else_yield) is None or last.prev_op is None
 
 
-def _yielded(last: scf.YieldOp | None) -> Sequence[SSAValue]:
+def _yielded(last: YieldOp | None) -> Sequence[SSAValue]:
     return () if last is None else tuple(operands_of(last))
 
 
-@RULES.fold(scf.IfOp)
-def _swap_branches(op: scf.IfOp) -> Folded:
+@RULES.fold(IfOp)
+def _swap_branches(op: IfOp) -> Folded:
     if op.else_yield is None or (condition := negation_of(op.condition)) is None:
         return None
-    redirect_uses(operand_uses(op), condition)
-    op.regions = op.regions[::-1]
-    return IN_PLACE
+    return InPlace([condition], regions=op.regions[::-1])
 
 
-def _aligned_regions(op: Any, first: scf.IfOp) -> Sequence[Region] | None:
+def _aligned_regions(op: Any, first: IfOp) -> Sequence[Region] | None:
     """The regions of an `if` that run when those of `first` do; None for any other op."""
-    if type(op) is not scf.IfOp:
+    if type(op) is not IfOp:
         return None
     if op.condition is first.condition:
         return op.regions
@@ -76,10 +65,10 @@ def _aligned_regions(op: Any, first: scf.IfOp) -> Sequence[Region] | None:
     return op.regions[::-1] if negated[0] is first.condition or negated[1] is op.condition else None
 
 
-@RULES.pattern(scf.IfOp)
-def _join_with_previous(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _join_with_previous(op: IfOp, rewriter: PatternRewriter) -> None:
     """Joins neighbours whose conditions are the same, or each other's negation."""
-    if type(first := op.prev_op) is not scf.IfOp:
+    if type(first := op.prev_op) is not IfOp:
         return
     run: dict[Operation, Sequence[Region]] = {}
     member: Any = first
@@ -90,7 +79,7 @@ def _join_with_previous(op: scf.IfOp, rewriter: PatternRewriter) -> None:
     members = [*run] if len(run) > _MAX_RUN_JOINED_IN_PAIRS else [first, op]
     branches = [_concatenate(rewriter, [run[each][side] for each in members]) for side in (0, 1)]
     types = [result.type for each in members for result in each.results]
-    results = iter(insert_before(rewriter, scf.IfOp(first.condition, types, *branches), op).results)
+    results = iter(insert_before(rewriter, IfOp(first.condition, types, *branches), op).results)
     for each in members:
         replace(rewriter, each, [next(results) for _ in each.results])
 
@@ -116,14 +105,15 @@ def _concatenate(rewriter: PatternRewriter, branches: Sequence[Region]) -> Regio
     if joined.first_block is not None:
         end = terminator_of(joined)
         append_operands(end, yielded[len(operands_of(end)) :])
+        rewriter.notify_op_modified(end)
     return joined
 
 
-@RULES.pattern(scf.IfOp)
-def _join_with_nested(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _join_with_nested(op: IfOp, rewriter: PatternRewriter) -> None:
     """An `if` that holds nothing but another becomes one on both conditions."""
     inner = op.then_yield.prev_op
-    if type(inner) is not scf.IfOp or inner.prev_op is not None:
+    if type(inner) is not IfOp or inner.prev_op is not None:
         return
     if not (has_idle_else(op) and has_idle_else(inner)):
         return
@@ -141,7 +131,7 @@ def _join_with_nested(op: scf.IfOp, rewriter: PatternRewriter) -> None:
             return
     both = insert_before(rewriter, arith.AndIOp(op.condition, inner.condition), op).result
     else_region = _yielding(skipped, op) if skipped else None
-    joined = scf.IfOp(both, op.result_types, _yielding(taken, op), else_region)
+    joined = IfOp(both, op.result_types, _yielding(taken, op), else_region)
     results: list[SSAValue] = [*insert_before(rewriter, joined, op).results]
     for slot in from_outside:
         choice = arith.SelectOp(op.condition, taken[slot], skipped[slot])
@@ -151,14 +141,14 @@ def _join_with_nested(op: scf.IfOp, rewriter: PatternRewriter) -> None:
 
 
 def _yielding(values: Sequence[SSAValue], origin: Operation) -> Region:
-    block, last = Block(), scf.YieldOp(*values)
+    block, last = Block(), YieldOp(*values)
     last.location = origin.location
     append_op(block, last)
     return Region(block)
 
 
-@RULES.pattern(scf.IfOp)
-def _condition_is_known_inside(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _condition_is_known_inside(op: IfOp, rewriter: PatternRewriter) -> None:
     if constant_of(op.condition) is not None:
         return
     for region, truth in zip(op.regions[::-1], (False, True)):
@@ -166,8 +156,8 @@ def _condition_is_known_inside(op: scf.IfOp, rewriter: PatternRewriter) -> None:
             set_uses(rewriter, uses, insert_before(rewriter, bool_constant(truth), op).result)
 
 
-@RULES.pattern(scf.IfOp)
-def _select_outer_values(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _select_outer_values(op: IfOp, rewriter: PatternRewriter) -> None:
     """A result that neither branch computes is chosen outside."""
     if computes_all_it_passes(op.then_yield):
         return
@@ -182,16 +172,16 @@ def _select_outer_values(op: scf.IfOp, rewriter: PatternRewriter) -> None:
         drop_ties(rewriter, op, ties)
 
 
-@RULES.pattern(scf.IfOp)
-def _drop_idle_else(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _drop_idle_else(op: IfOp, rewriter: PatternRewriter) -> None:
     if not op.results and (last := op.else_yield) is not None and last.prev_op is None:
         rewriter.erase(last)
         op.else_region.erase_block(0)
         rewriter.notify_op_modified(op)
 
 
-@RULES.pattern(scf.IfOp)
-def _yields_its_condition(op: scf.IfOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(IfOp)
+def _yields_its_condition(op: IfOp, rewriter: PatternRewriter) -> None:
     for result, taken, skipped in zip(op.results, _yielded(op.then_yield), _yielded(op.else_yield)):
         if result.first_use is None or result.type != i1:
             continue

@@ -12,12 +12,13 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import llvm
-from tritonx.dialects.llvm.aggregates import Position, position_attr
+from tritonx.dialects.llvm.aggregates import ExtractValueOp, InsertValueOp, Position, position_attr
+from tritonx.dialects.llvm.constants import UniformOp
 from tritonx.dialects.llvm.packing import inserts_behind
-from tritonx.dialects.llvm.types import VALUE
+from tritonx.dialects.llvm.types import VALUE, member_count
 from tritonx.ir.internals import defining_op, type_of, users_of, uses_of
-from tritonx.rewrite.edits import Rules, replace, set_operand
+from tritonx.rewrite.edits import replace, set_operand
+from tritonx.rewrite.rules import Rules
 
 RULES = Rules()
 
@@ -26,11 +27,11 @@ class _Path:
     """The inserts from the root of a tree down to the one being visited, found by position."""
 
     def __init__(self) -> None:
-        self._inserts: list[llvm.InsertValueOp] = []
+        self._inserts: list[InsertValueOp] = []
         self._depths_at: defaultdict[Position, list[int]] = defaultdict(list)
         self._depths_inside: defaultdict[Position, list[int]] = defaultdict(list)
 
-    def enter(self, insert: llvm.InsertValueOp, depth: int) -> None:
+    def enter(self, insert: InsertValueOp, depth: int) -> None:
         while len(self._inserts) > depth:
             for depths in self._lists_of(self._inserts.pop().indices):
                 depths.pop()
@@ -38,7 +39,7 @@ class _Path:
         for depths in self._lists_of(insert.indices):
             depths.append(depth)
 
-    def latest_overlapping(self, position: Position) -> llvm.InsertValueOp | None:
+    def latest_overlapping(self, position: Position) -> InsertValueOp | None:
         """The last insert of this member, of a part of it, or of an aggregate around it."""
         lists = [self._depths_at.get(position[:end]) for end in range(1, len(position) + 1)]
         lists.append(self._depths_inside.get(position))
@@ -51,17 +52,17 @@ class _Path:
             yield self._depths_inside[position[:end]]
 
 
-def _changes_part_of(insert: llvm.InsertValueOp, position: Position) -> bool:
+def _changes_part_of(insert: InsertValueOp, position: Position) -> bool:
     return len(insert.indices) > len(position) and insert.indices[: len(position)] == position
 
 
-@RULES.pattern(llvm.ExtractValueOp)
-def forward_inserted_values(op: llvm.ExtractValueOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(ExtractValueOp)
+def forward_inserted_values(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
     source = defining_op(op.container)
-    if type(source) is not llvm.InsertValueOp or _changes_part_of(source, op.indices):
+    if type(source) is not InsertValueOp or _changes_part_of(source, op.indices):
         return
     *_, root = inserts_behind(op.container)
-    if type(defining_op(root.container)) is llvm.InsertValueOp:
+    if type(defining_op(root.container)) is InsertValueOp:
         return  # A circle, in a block that nothing reaches.
     for extract, insert in _reads_in_tree(root):
         position = extract.indices
@@ -74,25 +75,25 @@ def forward_inserted_values(op: llvm.ExtractValueOp, rewriter: PatternRewriter) 
 
 
 def _reads_in_tree(
-    root: llvm.InsertValueOp,
-) -> list[tuple[llvm.ExtractValueOp, llvm.InsertValueOp | None]]:
+    root: InsertValueOp,
+) -> list[tuple[ExtractValueOp, InsertValueOp | None]]:
     """Each extract from the tree, with the last insert before it that touches its member."""
-    reads: list[tuple[llvm.ExtractValueOp, llvm.InsertValueOp | None]] = []
+    reads: list[tuple[ExtractValueOp, InsertValueOp | None]] = []
     path, pending = _Path(), [(root, 0)]
     while pending:
         insert, depth = pending.pop()
         path.enter(insert, depth)
         for use in uses_of(insert.res):
             user = use.operation
-            if type(user) is llvm.ExtractValueOp:
+            if type(user) is ExtractValueOp:
                 reads.append((user, path.latest_overlapping(user.indices)))
-            elif type(user) is llvm.InsertValueOp and use.index == 0:
+            elif type(user) is InsertValueOp and use.index == 0:
                 pending.append((user, depth + 1))
     return reads
 
 
 def _read_from(
-    rewriter: PatternRewriter, extract: llvm.ExtractValueOp, source: SSAValue, position: Position
+    rewriter: PatternRewriter, extract: ExtractValueOp, source: SSAValue, position: Position
 ) -> None:
     if not position:
         if source is not extract.res:
@@ -102,18 +103,18 @@ def _read_from(
         set_operand(rewriter, extract, 0, source)
 
 
-@RULES.pattern(llvm.ExtractValueOp)
-def fold_member_of_uniform(op: llvm.ExtractValueOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(ExtractValueOp)
+def fold_member_of_uniform(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
     """A member of `undef`, `poison` or `zero` is the same."""
     source, member = defining_op(op.container), type_of(op.res)
-    if isinstance(source, llvm.UniformOp) and VALUE.accepts(member):
+    if isinstance(source, UniformOp) and VALUE.accepts(member):
         replace(rewriter, op, type(source).make((), (member,)))
 
 
-@RULES.pattern(llvm.InsertValueOp)
-def fold_repacking(op: llvm.InsertValueOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(InsertValueOp)
+def fold_repacking(op: InsertValueOp, rewriter: PatternRewriter) -> None:
     """All members of one aggregate, inserted in order, make that aggregate again."""
-    count = llvm.member_count(type_of(op.res))
+    count = member_count(type_of(op.res))
     original = _copied_from(op, count - 1)
     if original is None or original is op.res or type_of(original) != type_of(op.res):
         return
@@ -133,9 +134,9 @@ def _is_wgmma(op: Operation | None) -> bool:
 
 def _copied_from(op: Operation | None, index: int) -> SSAValue | None:
     """The aggregate whose member at `index` this op inserts at the same place."""
-    if type(op) is not llvm.InsertValueOp or op.indices != (index,):
+    if type(op) is not InsertValueOp or op.indices != (index,):
         return None
     source = defining_op(op.value)
-    if type(source) is not llvm.ExtractValueOp or source.indices != (index,):
+    if type(source) is not ExtractValueOp or source.indices != (index,):
         return None
     return source.container

@@ -7,13 +7,11 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith
-from tritonx.dialects.arith.flags import MAY_OVERFLOW
-from tritonx.dialects.arith.integers import IntegerBinaryOp
-from tritonx.ir.internals import defining_op, operands_of
-from tritonx.ir.types import bit_width
-from tritonx.rewrite.edits import Folded, Rules, insert_before, replace
-from tritonx.transforms.canonicalization.constants import (
+from tritonx.dialects.arith.casts import ExtSIOp
+from tritonx.dialects.arith.choices import CmpIOp
+from tritonx.dialects.arith.constant import ConstantOp
+from tritonx.dialects.arith.flags import MAY_OVERFLOW, OverflowAttr
+from tritonx.dialects.arith.folding import (
     fold_integers,
     int_constant,
     int_of,
@@ -21,16 +19,47 @@ from tritonx.transforms.canonicalization.constants import (
     is_poison,
     scalar_int_of,
 )
+from tritonx.dialects.arith.integers import (
+    AddIOp,
+    AddUIExtendedOp,
+    AndIOp,
+    CeilDivSIOp,
+    CeilDivUIOp,
+    DivSIOp,
+    DivUIOp,
+    FloorDivSIOp,
+    IntegerBinaryOp,
+    MaxSIOp,
+    MaxUIOp,
+    MinSIOp,
+    MinUIOp,
+    MulIOp,
+    MulSIExtendedOp,
+    MulUIExtendedOp,
+    OrIOp,
+    RemSIOp,
+    RemUIOp,
+    ShLIOp,
+    ShRSIOp,
+    ShRUIOp,
+    SubIOp,
+    SubUIExtendedOp,
+    XOrIOp,
+)
+from tritonx.ir.internals import defining_op, operands_of
+from tritonx.ir.types import bit_width
+from tritonx.rewrite.edits import insert_before, replace
+from tritonx.rewrite.rules import Folded, Rules
 
 RULES = Rules()
 
-_SHIFTS = (arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp)
+_SHIFTS = (ShLIOp, ShRSIOp, ShRUIOp)
 _DIVISIONS = (
-    arith.DivSIOp,
-    arith.DivUIOp,
-    arith.CeilDivSIOp,
-    arith.CeilDivUIOp,
-    arith.FloorDivSIOp,
+    DivSIOp,
+    DivUIOp,
+    CeilDivSIOp,
+    CeilDivUIOp,
+    FloorDivSIOp,
 )
 
 
@@ -45,21 +74,21 @@ def _other(pair: tuple[Any, ...], value: SSAValue) -> SSAValue | None:
     return first if second is value else second if first is value else None
 
 
-def _zero(op: Operation, result: int = 0) -> arith.ConstantOp:
+def _zero(op: Operation, result: int = 0) -> ConstantOp:
     return int_constant(0, op.results[result].type)
 
 
-@RULES.fold(arith.AddIOp, arith.SubIOp, arith.OrIOp, arith.XOrIOp, *_SHIFTS)
+@RULES.fold(AddIOp, SubIOp, OrIOp, XOrIOp, *_SHIFTS)
 def _zero_changes_nothing(op: IntegerBinaryOp) -> Folded:
     return op.lhs if int_of(op.rhs) == 0 else None
 
 
-@RULES.fold(arith.MulIOp, arith.AndIOp)
+@RULES.fold(MulIOp, AndIOp)
 def _zero_absorbs(op: IntegerBinaryOp) -> Folded:
     return op.rhs if int_of(op.rhs) == 0 else None
 
 
-@RULES.fold(arith.MulIOp, *_DIVISIONS)
+@RULES.fold(MulIOp, *_DIVISIONS)
 def _one_changes_nothing(op: IntegerBinaryOp) -> Folded:
     return op.lhs if is_one(op.rhs) else None
 
@@ -69,7 +98,7 @@ def _zero_stays_zero(op: IntegerBinaryOp) -> Folded:
     return op.lhs if int_of(op.lhs) == 0 else None
 
 
-@RULES.fold(arith.SubIOp, arith.XOrIOp, arith.RemSIOp, arith.RemUIOp, arith.ShRSIOp, arith.ShRUIOp)
+@RULES.fold(SubIOp, XOrIOp, RemSIOp, RemUIOp, ShRSIOp, ShRUIOp)
 def _cancels_itself(op: IntegerBinaryOp) -> Folded:
     return _zero(op) if op.lhs is op.rhs else None
 
@@ -79,78 +108,78 @@ def _divided_by_itself(op: IntegerBinaryOp) -> Folded:
     return int_constant(1, op.result.type) if op.lhs is op.rhs else None
 
 
-@RULES.fold(arith.AndIOp, arith.OrIOp, arith.MaxSIOp, arith.MaxUIOp, arith.MinSIOp, arith.MinUIOp)
+@RULES.fold(AndIOp, OrIOp, MaxSIOp, MaxUIOp, MinSIOp, MinUIOp)
 def _idempotent(op: IntegerBinaryOp) -> Folded:
     return op.lhs if op.lhs is op.rhs else None
 
 
-@RULES.fold(arith.RemSIOp, arith.RemUIOp)
+@RULES.fold(RemSIOp, RemUIOp)
 def _no_remainder(op: IntegerBinaryOp) -> Folded:
     return _zero(op) if is_one(op.rhs) or int_of(op.lhs) == 0 else None
 
 
-@RULES.fold(arith.ShRSIOp)
-def _only_sign_bits(op: arith.ShRSIOp) -> Folded:
+@RULES.fold(ShRSIOp)
+def _only_sign_bits(op: ShRSIOp) -> Folded:
     return op.lhs if int_of(op.lhs) == -1 else None
 
 
-@RULES.fold(arith.AddIOp)
-def _adds_back(op: arith.AddIOp) -> Folded:
+@RULES.fold(AddIOp)
+def _adds_back(op: AddIOp) -> Folded:
     for difference, addend in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
-        minuend, subtrahend = _operands_if(difference, arith.SubIOp)
+        minuend, subtrahend = _operands_if(difference, SubIOp)
         if subtrahend is addend:
             return minuend
     return None
 
 
-@RULES.fold(arith.SubIOp)
-def _subtracts_again(op: arith.SubIOp) -> Folded:
-    minuend, subtrahend = _operands_if(op.rhs, arith.SubIOp)
-    remaining = _other(_operands_if(op.lhs, arith.AddIOp), op.rhs)
+@RULES.fold(SubIOp)
+def _subtracts_again(op: SubIOp) -> Folded:
+    minuend, subtrahend = _operands_if(op.rhs, SubIOp)
+    remaining = _other(_operands_if(op.lhs, AddIOp), op.rhs)
     return remaining or (subtrahend if minuend is op.lhs else None)
 
 
-@RULES.fold(arith.XOrIOp)
-def _flips_back(op: arith.XOrIOp) -> Folded:
-    left, right = _operands_if(op.lhs, arith.XOrIOp), _operands_if(op.rhs, arith.XOrIOp)
+@RULES.fold(XOrIOp)
+def _flips_back(op: XOrIOp) -> Folded:
+    left, right = _operands_if(op.lhs, XOrIOp), _operands_if(op.rhs, XOrIOp)
     return _other(left, op.rhs) or _other(right, op.lhs)
 
 
-@RULES.fold(arith.DivSIOp, arith.DivUIOp)
+@RULES.fold(DivSIOp, DivUIOp)
 def _divides_product(op: IntegerBinaryOp) -> Folded:
-    product, no_wrap = defining_op(op.lhs), "nsw" if type(op) is arith.DivSIOp else "nuw"
-    if type(product) is arith.MulIOp and no_wrap in product.overflow.flags:
+    product, no_wrap = defining_op(op.lhs), "nsw" if type(op) is DivSIOp else "nuw"
+    if type(product) is MulIOp and no_wrap in product.overflow.flags:
         return _other(operands_of(product), op.rhs)
     return None
 
 
-@RULES.fold(arith.AndIOp, arith.OrIOp)
+@RULES.fold(AndIOp, OrIOp)
 def _all_ones_or_complement(op: IntegerBinaryOp) -> Folded:
-    is_and = type(op) is arith.AndIOp
+    is_and = type(op) is AndIOp
     if int_of(op.rhs) == -1:
         return op.lhs if is_and else op.rhs
     for value, other in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
-        flipped, mask = _operands_if(other, arith.XOrIOp)
+        flipped, mask = _operands_if(other, XOrIOp)
         if flipped is value and int_of(mask) == -1:
             return _zero(op) if is_and else mask
     return None
 
 
-@RULES.fold(arith.AndIOp)
-def _repeats_operand(op: arith.AndIOp) -> Folded:
+@RULES.fold(AndIOp)
+def _repeats_operand(op: AndIOp) -> Folded:
     for inner, value in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
-        if _other(_operands_if(inner, arith.AndIOp), value) is not None:
+        if _other(_operands_if(inner, AndIOp), value) is not None:
             return inner
     return None
 
 
-@RULES.fold(arith.MaxSIOp, arith.MaxUIOp, arith.MinSIOp, arith.MinUIOp)
+@RULES.fold(MaxSIOp, MaxUIOp, MinSIOp, MinUIOp)
 def _against_extreme(op: IntegerBinaryOp) -> Folded:
     if (bound := int_of(op.rhs)) is None:
         return None
     half = 1 << bit_width(op.result.type) >> 1
-    lowest, highest = (-half, half - 1) if type(op) in (arith.MaxSIOp, arith.MinSIOp) else (0, -1)
-    is_max = type(op) in (arith.MaxSIOp, arith.MaxUIOp)
+    lowest, highest = (-half, half - 1) if type(op) in (MaxSIOp, MinSIOp) else (0, -1)
+    is_max = type(op) in (MaxSIOp, MaxUIOp)
     winning, losing = (highest, lowest) if is_max else (lowest, highest)
     return op.rhs if bound == winning else op.lhs if bound == losing else None
 
@@ -164,28 +193,28 @@ def _ceiling_quotient(a: int, b: int) -> int:
 
 
 _SIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    arith.AddIOp: operator.add,
-    arith.SubIOp: operator.sub,
-    arith.MulIOp: operator.mul,
-    arith.AndIOp: operator.and_,
-    arith.OrIOp: operator.or_,
-    arith.XOrIOp: operator.xor,
-    arith.MaxSIOp: max,
-    arith.MinSIOp: min,
-    arith.ShLIOp: operator.lshift,
-    arith.ShRSIOp: operator.rshift,
-    arith.DivSIOp: _truncated_quotient,
-    arith.CeilDivSIOp: _ceiling_quotient,
-    arith.FloorDivSIOp: operator.floordiv,
-    arith.RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
+    AddIOp: operator.add,
+    SubIOp: operator.sub,
+    MulIOp: operator.mul,
+    AndIOp: operator.and_,
+    OrIOp: operator.or_,
+    XOrIOp: operator.xor,
+    MaxSIOp: max,
+    MinSIOp: min,
+    ShLIOp: operator.lshift,
+    ShRSIOp: operator.rshift,
+    DivSIOp: _truncated_quotient,
+    CeilDivSIOp: _ceiling_quotient,
+    FloorDivSIOp: operator.floordiv,
+    RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
 }
 _UNSIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    arith.MaxUIOp: max,
-    arith.MinUIOp: min,
-    arith.ShRUIOp: operator.rshift,
-    arith.DivUIOp: operator.floordiv,
-    arith.CeilDivUIOp: _ceiling_quotient,
-    arith.RemUIOp: operator.mod,
+    MaxUIOp: max,
+    MinUIOp: min,
+    ShRUIOp: operator.rshift,
+    DivUIOp: operator.floordiv,
+    CeilDivUIOp: _ceiling_quotient,
+    RemUIOp: operator.mod,
 }
 _ARITHMETIC = _SIGNED | _UNSIGNED
 
@@ -201,7 +230,7 @@ def _of_constants(op: IntegerBinaryOp) -> Folded:
         width = bit_width(op.result.type)
         if kind in _SHIFTS and not 0 <= b < width:
             return None
-        if kind in (*_DIVISIONS, arith.RemSIOp, arith.RemUIOp) and b == 0:
+        if kind in (*_DIVISIONS, RemSIOp, RemUIOp) and b == 0:
             return None
         if kind in _DIVISIONS and b == -1 and a == -(1 << width - 1):
             return None
@@ -211,24 +240,24 @@ def _of_constants(op: IntegerBinaryOp) -> Folded:
 
 
 _LOW_HALVES: dict[type[Operation], type[IntegerBinaryOp]] = {
-    arith.AddUIExtendedOp: arith.AddIOp,
-    arith.SubUIExtendedOp: arith.SubIOp,
-    arith.MulSIExtendedOp: arith.MulIOp,
-    arith.MulUIExtendedOp: arith.MulIOp,
+    AddUIExtendedOp: AddIOp,
+    SubUIExtendedOp: SubIOp,
+    MulSIExtendedOp: MulIOp,
+    MulUIExtendedOp: MulIOp,
 }
 
 
 @RULES.fold(*_LOW_HALVES)
 def _extended(op: Any) -> Folded:
-    kind, is_product = type(op), _LOW_HALVES[type(op)] is arith.MulIOp
+    kind, is_product = type(op), _LOW_HALVES[type(op)] is MulIOp
     if int_of(op.rhs) == 0:
         return [_zero(op) if is_product else op.lhs, _zero(op, 1)]
-    if kind is arith.MulUIExtendedOp and is_one(op.rhs):
+    if kind is MulUIExtendedOp and is_one(op.rhs):
         return [op.lhs, _zero(op, 1)]
-    if kind is arith.SubUIExtendedOp and op.lhs is op.rhs:
+    if kind is SubUIExtendedOp and op.lhs is op.rhs:
         return [_zero(op), _zero(op, 1)]
     compute, width = _ARITHMETIC[_LOW_HALVES[kind]], bit_width(op.lhs.type)
-    signed = kind is arith.MulSIExtendedOp
+    signed = kind is MulSIExtendedOp
     low = fold_integers(op, compute, signed=signed)
     high = fold_integers(op, lambda a, b: compute(a, b) >> width, signed=signed, result=1)
     return None if low is None else [low, high]
@@ -241,36 +270,36 @@ def _high_half_unused(op: Any, rewriter: PatternRewriter) -> None:
         replace(rewriter, op, (low.result, op.lhs))
 
 
-@RULES.pattern(arith.MulSIExtendedOp)
-def _signed_product_with_one(op: arith.MulSIExtendedOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(MulSIExtendedOp)
+def _signed_product_with_one(op: MulSIExtendedOp, rewriter: PatternRewriter) -> None:
     if int_of(op.rhs) == 1:
         zero = insert_before(rewriter, _zero(op), op)
-        negative = insert_before(rewriter, arith.CmpIOp("slt", op.lhs, zero.result), op)
-        high = insert_before(rewriter, arith.ExtSIOp(negative.result, op.high.type), op)
+        negative = insert_before(rewriter, CmpIOp("slt", op.lhs, zero.result), op)
+        high = insert_before(rewriter, ExtSIOp(negative.result, op.high.type), op)
         replace(rewriter, op, (op.lhs, high.result))
 
 
-def _joined_flags(first: Any, second: Any, number: int) -> arith.OverflowAttr:
+def _joined_flags(first: Any, second: Any, number: int) -> OverflowAttr:
     """What both ops promise, as far as the `number` that joins their constants does not wrap."""
     half = 1 << bit_width(second.result.type) >> 1
     constants = [int_of(value) or 0 for value in (*operands_of(first), *operands_of(second))]
     fits = {"nsw": -half <= number < half, "nuw": min(constants) >= 0 and 0 <= number < 2 * half}
-    return arith.OverflowAttr(frozenset(filter(fits.get, (first.overflow & second.overflow).flags)))
+    return OverflowAttr(frozenset(filter(fits.get, (first.overflow & second.overflow).flags)))
 
 
 def _as_offset(op: Any) -> tuple[int, SSAValue, int] | None:
     """An addition or subtraction with a scalar constant, as `sign * value + offset`."""
-    if type(op) not in (arith.AddIOp, arith.SubIOp):
+    if type(op) not in (AddIOp, SubIOp):
         return None
     if (right := scalar_int_of(op.rhs)) is not None:
-        return 1, op.lhs, right if type(op) is arith.AddIOp else -right
-    if type(op) is arith.SubIOp and (left := scalar_int_of(op.lhs)) is not None:
+        return 1, op.lhs, right if type(op) is AddIOp else -right
+    if type(op) is SubIOp and (left := scalar_int_of(op.lhs)) is not None:
         return -1, op.rhs, left
     return None
 
 
-@RULES.pattern(arith.AddIOp, arith.SubIOp)
-def _join_offsets(op: arith.AddIOp | arith.SubIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(AddIOp, SubIOp)
+def _join_offsets(op: AddIOp | SubIOp, rewriter: PatternRewriter) -> None:
     """`(x + 1) - 3` becomes `x + -2`, and likewise for the other signs."""
     if (outer := _as_offset(op)) is None:
         return
@@ -278,39 +307,39 @@ def _join_offsets(op: arith.AddIOp | arith.SubIOp, rewriter: PatternRewriter) ->
     if (inner := _as_offset(first)) is None:
         return
     sign, value, offset = outer[0] * inner[0], inner[1], outer[0] * inner[2] + outer[2]
-    subtracts_constant = type(op) is arith.SubIOp and outer[0] > 0
-    stays_difference = sign > 0 and subtracts_constant and type(first) is arith.SubIOp
+    subtracts_constant = type(op) is SubIOp and outer[0] > 0
+    stays_difference = sign > 0 and subtracts_constant and type(first) is SubIOp
     number = -offset if stays_difference else offset
     constant = insert_before(rewriter, int_constant(number, value.type), op).result
     flags = _joined_flags(first, op, number)
     if sign < 0:
-        joined = arith.SubIOp(constant, value, flags)
+        joined = SubIOp(constant, value, flags)
     elif stays_difference:
-        joined = arith.SubIOp(value, constant, flags)
+        joined = SubIOp(value, constant, flags)
     else:
-        joined = arith.AddIOp(value, constant, MAY_OVERFLOW if subtracts_constant else flags)
+        joined = AddIOp(value, constant, MAY_OVERFLOW if subtracts_constant else flags)
     replace(rewriter, op, joined)
 
 
-@RULES.pattern(arith.AddIOp)
-def _adds_negation(op: arith.AddIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(AddIOp)
+def _adds_negation(op: AddIOp, rewriter: PatternRewriter) -> None:
     for addend, product in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
-        value, factor = _operands_if(product, arith.MulIOp)
+        value, factor = _operands_if(product, MulIOp)
         if factor is not None and int_of(factor) == -1:
-            replace(rewriter, op, arith.SubIOp(addend, value))
+            replace(rewriter, op, SubIOp(addend, value))
             return
 
 
-@RULES.pattern(arith.SubIOp)
-def _subtracts_minuend(op: arith.SubIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SubIOp)
+def _subtracts_minuend(op: SubIOp, rewriter: PatternRewriter) -> None:
     """`(a - b) - a` becomes `0 - b`."""
     first = defining_op(op.lhs)
-    if type(first) is arith.SubIOp and first.lhs is op.rhs:
+    if type(first) is SubIOp and first.lhs is op.rhs:
         zero = insert_before(rewriter, _zero(op), op).result
-        replace(rewriter, op, arith.SubIOp(zero, first.rhs, op.overflow & first.overflow))
+        replace(rewriter, op, SubIOp(zero, first.rhs, op.overflow & first.overflow))
 
 
-@RULES.pattern(arith.MulIOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+@RULES.pattern(MulIOp, AndIOp, OrIOp, XOrIOp)
 def _join_constants(op: Any, rewriter: PatternRewriter) -> None:
     """`(x * 2) * 3` becomes `x * 6`."""
     first: Any = defining_op(op.lhs)
@@ -320,6 +349,6 @@ def _join_constants(op: Any, rewriter: PatternRewriter) -> None:
     if inner is not None and outer is not None:
         number = _ARITHMETIC[type(op)](inner, outer)
         constant = int_constant(number, op.result.type)
-        flags = (_joined_flags(first, op, number),) if type(op) is arith.MulIOp else ()
+        flags = (_joined_flags(first, op, number),) if type(op) is MulIOp else ()
         joined = type(op)(first.lhs, insert_before(rewriter, constant, op).result, *flags)
         replace(rewriter, op, joined)

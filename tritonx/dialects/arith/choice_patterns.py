@@ -8,18 +8,14 @@ from xdsl.dialects.builtin import FloatAttr, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith
-from tritonx.dialects.arith.choices import INTEGER_PREDICATES
-from tritonx.ir.constants import DenseAttr
-from tritonx.ir.internals import defining_op, operands_of
-from tritonx.ir.types import bit_width, element_of, is_integer
-from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, insert_before, replace
-from tritonx.transforms.canonicalization.arith_casts import (
+from tritonx.dialects.arith.cast_patterns import (
     EXTENSIONS,
     extended_alike,
     integer_as_float,
 )
-from tritonx.transforms.canonicalization.constants import (
+from tritonx.dialects.arith.casts import ExtUIOp, SIToFPOp, UIToFPOp
+from tritonx.dialects.arith.choices import INTEGER_PREDICATES, CmpFOp, CmpIOp, SelectOp
+from tritonx.dialects.arith.folding import (
     bool_constant,
     constant_of,
     evaluate,
@@ -30,6 +26,12 @@ from tritonx.transforms.canonicalization.constants import (
     negation_of,
     scalar_int_of,
 )
+from tritonx.dialects.arith.integers import MaxSIOp, MaxUIOp, MinSIOp, MinUIOp, XOrIOp
+from tritonx.ir.constants import DenseAttr
+from tritonx.ir.internals import defining_op, operands_of
+from tritonx.ir.types import bit_width, element_of, is_integer
+from tritonx.rewrite.edits import insert_before, replace
+from tritonx.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 
@@ -47,8 +49,8 @@ def opposite(relation: str) -> str:
     return relation[:-2] + _OPPOSITE[relation[-2:]]
 
 
-@RULES.fold(arith.CmpIOp)
-def _compares_integers(op: arith.CmpIOp) -> Folded:
+@RULES.fold(CmpIOp)
+def _compares_integers(op: CmpIOp) -> Folded:
     lhs, rhs, relation = op.lhs, op.rhs, op.relation
     if lhs is rhs:
         return int_constant(_holds(relation, 0, 0), op.result.type)
@@ -61,25 +63,24 @@ def _compares_integers(op: arith.CmpIOp) -> Folded:
     if constant_of(lhs) is None:
         return None
     if constant_of(rhs) is None:
-        op.predicate = INTEGER_PREDICATES[relation[:-2] + _MIRRORED[relation[-2:]]]
-        op.operands = (rhs, lhs)
-        return IN_PLACE
+        mirrored = INTEGER_PREDICATES[relation[:-2] + _MIRRORED[relation[-2:]]]
+        return InPlace((rhs, lhs), op.properties | {"predicate": mirrored})
     if is_poison(lhs) or is_poison(rhs):
         return None
     return fold_integers(op, lambda a, b: _holds(relation, a, b), signed=relation[0] != "u")
 
 
-@RULES.pattern(arith.CmpIOp)
-def _compare_before_extending(op: arith.CmpIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CmpIOp)
+def _compare_before_extending(op: CmpIOp, rewriter: PatternRewriter) -> None:
     if op.relation in ("eq", "ne") and (extensions := extended_alike(op)) is not None:
-        replace(rewriter, op, arith.CmpIOp(op.relation, extensions[0].src, extensions[1].src))
+        replace(rewriter, op, CmpIOp(op.relation, extensions[0].src, extensions[1].src))
 
 
-@RULES.pattern(arith.XOrIOp)
-def _negated_comparison(op: arith.XOrIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(XOrIOp)
+def _negated_comparison(op: XOrIOp, rewriter: PatternRewriter) -> None:
     first = defining_op(op.lhs)
-    if type(first) is arith.CmpIOp and scalar_int_of(op.rhs) == -1:
-        replace(rewriter, op, arith.CmpIOp(opposite(first.relation), first.lhs, first.rhs))
+    if type(first) is CmpIOp and scalar_int_of(op.rhs) == -1:
+        replace(rewriter, op, CmpIOp(opposite(first.relation), first.lhs, first.rhs))
 
 
 def _scalar_float_of(value: SSAValue) -> float | None:
@@ -87,8 +88,8 @@ def _scalar_float_of(value: SSAValue) -> float | None:
     return constant.value.data if type(constant) is FloatAttr else None
 
 
-@RULES.fold(arith.CmpFOp)
-def _compares_floats(op: arith.CmpFOp) -> Folded:
+@RULES.fold(CmpFOp)
+def _compares_floats(op: CmpFOp) -> Folded:
     a, b, relation = _scalar_float_of(op.lhs), _scalar_float_of(op.rhs), op.relation
     if any(number is not None and math.isnan(number) for number in (a, b)):
         return bool_constant(relation[0] == "u" or relation == "true")
@@ -99,16 +100,16 @@ def _compares_floats(op: arith.CmpFOp) -> Folded:
     return bool_constant(_holds(relation, a, b))
 
 
-@RULES.pattern(arith.CmpFOp)
-def _compare_before_converting(op: arith.CmpFOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(CmpFOp)
+def _compare_before_converting(op: CmpFOp, rewriter: PatternRewriter) -> None:
     """Compares an integer itself with a constant, where converting it cannot change the outcome."""
     first: Any = defining_op(op.lhs)
     bound, relation = _scalar_float_of(op.rhs), op.relation
-    if type(first) not in (arith.SIToFPOp, arith.UIToFPOp) or bound is None or math.isnan(bound):
+    if type(first) not in (SIToFPOp, UIToFPOp) or bound is None or math.isnan(bound):
         return
     if (precision := _PRECISION.get(op.rhs.type.name)) is None:
         return
-    signed, width = type(first) is arith.SIToFPOp, bit_width(first.src.type)
+    signed, width = type(first) is SIToFPOp, bit_width(first.src.type)
     if not 0 < width <= 64:
         return
     lowest = -(1 << width - 1) if signed else 0
@@ -130,19 +131,19 @@ def _compare_before_converting(op: arith.CmpFOp, rewriter: PatternRewriter) -> N
             order = order[0] + ("e" if _holds(order, whole, bound) else "t")
         prefix = "" if order in ("eq", "ne") else "s" if signed else "u"
         constant = insert_before(rewriter, int_constant(whole, first.src.type), op)
-        replace(rewriter, op, arith.CmpIOp(prefix + order, first.src, constant.result))
+        replace(rewriter, op, CmpIOp(prefix + order, first.src, constant.result))
 
 
-def _compared_arms(op: arith.SelectOp) -> arith.CmpIOp | None:
+def _compared_arms(op: SelectOp) -> CmpIOp | None:
     """The condition, if it compares the two values that it chooses between."""
     test = defining_op(op.condition)
-    if type(test) is arith.CmpIOp and {test.lhs, test.rhs} == {op.true_value, op.false_value}:
+    if type(test) is CmpIOp and {test.lhs, test.rhs} == {op.true_value, op.false_value}:
         return test
     return None
 
 
-@RULES.fold(arith.SelectOp)
-def _known_choice(op: arith.SelectOp) -> Folded:
+@RULES.fold(SelectOp)
+def _known_choice(op: SelectOp) -> Folded:
     condition, if_true, if_false = operands_of(op)
     if (truth := int_of(condition)) is not None or if_true is if_false:
         return if_false if truth == 0 else if_true
@@ -157,33 +158,33 @@ def _known_choice(op: arith.SelectOp) -> Folded:
     return None
 
 
-@RULES.pattern(arith.SelectOp)
-def _nested_choice(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SelectOp)
+def _nested_choice(op: SelectOp, rewriter: PatternRewriter) -> None:
     operands = [*operands_of(op)]
     for arm in (2, 1):
         inner = defining_op(operands[arm])
-        if type(inner) is arith.SelectOp and inner.condition is op.condition:
+        if type(inner) is SelectOp and inner.condition is op.condition:
             operands[arm] = operands_of(inner)[arm]
-            replace(rewriter, op, arith.SelectOp(*operands))
+            replace(rewriter, op, SelectOp(*operands))
             return
 
 
-@RULES.pattern(arith.SelectOp)
-def _negated_condition(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SelectOp)
+def _negated_condition(op: SelectOp, rewriter: PatternRewriter) -> None:
     if op.condition.type == i1 and (condition := negation_of(op.condition)) is not None:
-        replace(rewriter, op, arith.SelectOp(condition, op.false_value, op.true_value))
+        replace(rewriter, op, SelectOp(condition, op.false_value, op.true_value))
 
 
 _EXTREMES: dict[tuple[str, bool], Any] = {
-    ("s", True): arith.MinSIOp,
-    ("s", False): arith.MaxSIOp,
-    ("u", True): arith.MinUIOp,
-    ("u", False): arith.MaxUIOp,
+    ("s", True): MinSIOp,
+    ("s", False): MaxSIOp,
+    ("u", True): MinUIOp,
+    ("u", False): MaxUIOp,
 }
 
 
-@RULES.pattern(arith.SelectOp)
-def _chooses_extreme(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SelectOp)
+def _chooses_extreme(op: SelectOp, rewriter: PatternRewriter) -> None:
     if (test := _compared_arms(op)) is not None and test.relation not in ("eq", "ne"):
         takes_smaller = (test.relation[1] == "l") == (test.lhs is op.true_value)
         replace(rewriter, op, _EXTREMES[test.relation[0], takes_smaller](test.lhs, test.rhs))
@@ -191,11 +192,11 @@ def _chooses_extreme(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
 
 def insert_negation(rewriter: PatternRewriter, condition: SSAValue, anchor: Operation) -> SSAValue:
     true = insert_before(rewriter, bool_constant(True), anchor)
-    return insert_before(rewriter, arith.XOrIOp(condition, true.result), anchor).result
+    return insert_before(rewriter, XOrIOp(condition, true.result), anchor).result
 
 
-@RULES.pattern(arith.SelectOp)
-def _chooses_zero_or_one(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SelectOp)
+def _chooses_zero_or_one(op: SelectOp, rewriter: PatternRewriter) -> None:
     if not is_integer(result_type := op.result.type):
         return
     arms = int_of(op.true_value), int_of(op.false_value)
@@ -203,4 +204,4 @@ def _chooses_zero_or_one(op: arith.SelectOp, rewriter: PatternRewriter) -> None:
         replace(rewriter, op, insert_negation(rewriter, op.condition, op))
     elif arms in ((1, 0), (0, 1)):
         bit = op.condition if arms[0] else insert_negation(rewriter, op.condition, op)
-        replace(rewriter, op, arith.ExtUIOp(bit, result_type))
+        replace(rewriter, op, ExtUIOp(bit, result_type))

@@ -8,25 +8,38 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith
 from tritonx.dialects.arith.flags import ROUNDING
-from tritonx.dialects.arith.floats import FloatBinaryOp
+from tritonx.dialects.arith.floats import (
+    AddFOp,
+    DivFOp,
+    FloatBinaryOp,
+    FlushDenormalsOp,
+    MaximumFOp,
+    MaxNumFOp,
+    MinimumFOp,
+    MinNumFOp,
+    MulFOp,
+    NegFOp,
+    RemFOp,
+    SubFOp,
+)
+from tritonx.dialects.arith.folding import evaluate, float_of, fold_floats
 from tritonx.ir.constants import Scalar, bits_of, float_attr
 from tritonx.ir.internals import defining_op
-from tritonx.rewrite.edits import Folded, Rules, replace
-from tritonx.transforms.canonicalization.constants import evaluate, float_of, fold_floats
+from tritonx.rewrite.edits import replace
+from tritonx.rewrite.rules import Folded, Rules
 
 RULES = Rules()
 
 _NEUTRAL: dict[type[Operation], float] = {
-    arith.AddFOp: -0.0,
-    arith.SubFOp: 0.0,
-    arith.MulFOp: 1.0,
-    arith.DivFOp: 1.0,
-    arith.MaximumFOp: -math.inf,
-    arith.MinimumFOp: math.inf,
-    arith.MaxNumFOp: math.nan,
-    arith.MinNumFOp: math.nan,
+    AddFOp: -0.0,
+    SubFOp: 0.0,
+    MulFOp: 1.0,
+    DivFOp: 1.0,
+    MaximumFOp: -math.inf,
+    MinimumFOp: math.inf,
+    MaxNumFOp: math.nan,
+    MinNumFOp: math.nan,
 }
 _FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52, "tf32": 10}
 
@@ -44,7 +57,7 @@ def is_denormal(scalar: Scalar) -> bool | None:
     return 0 < bits_of(float_attr(abs(scalar.value.data), scalar.type)) < 1 << fraction
 
 
-@RULES.fold(arith.MaximumFOp, arith.MinimumFOp, arith.MaxNumFOp, arith.MinNumFOp)
+@RULES.fold(MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp)
 def _idempotent(op: FloatBinaryOp) -> Folded:
     return op.lhs if op.lhs is op.rhs else None
 
@@ -58,8 +71,8 @@ def _neutral_operand(op: FloatBinaryOp) -> Folded:
     return None if flips_zero else op.lhs
 
 
-@RULES.fold(arith.MulFOp)
-def _times_zero(op: arith.MulFOp) -> Folded:
+@RULES.fold(MulFOp)
+def _times_zero(op: MulFOp) -> Folded:
     return op.rhs if float_of(op.rhs) == 0 and op.fastmath.flags >= {"nnan", "nsz"} else None
 
 
@@ -84,15 +97,15 @@ def _smaller(a: float, b: float) -> float:
 
 
 _ARITHMETIC: dict[type[Operation], Callable[[float, float], float]] = {
-    arith.AddFOp: operator.add,
-    arith.SubFOp: operator.sub,
-    arith.MulFOp: operator.mul,
-    arith.DivFOp: _divide,
-    arith.RemFOp: _remainder,
-    arith.MaximumFOp: _larger,
-    arith.MinimumFOp: _smaller,
-    arith.MaxNumFOp: _larger,
-    arith.MinNumFOp: _smaller,
+    AddFOp: operator.add,
+    SubFOp: operator.sub,
+    MulFOp: operator.mul,
+    DivFOp: _divide,
+    RemFOp: _remainder,
+    MaximumFOp: _larger,
+    MinimumFOp: _smaller,
+    MaxNumFOp: _larger,
+    MinNumFOp: _smaller,
 }
 
 
@@ -102,7 +115,7 @@ def _of_constants(op: FloatBinaryOp) -> Folded:
         if op.properties.get("roundingmode") not in (None, ROUNDING["to_nearest_even"]):
             return None
         if math.isnan(a) or math.isnan(b):
-            prefers_number = type(op) in (arith.MaxNumFOp, arith.MinNumFOp)
+            prefers_number = type(op) in (MaxNumFOp, MinNumFOp)
             return a if math.isnan(a) != prefers_number else b
         number = _ARITHMETIC[type(op)](a, b)
         # The sign of a new NaN would depend on the processor that runs this.
@@ -113,16 +126,16 @@ def _of_constants(op: FloatBinaryOp) -> Folded:
 
 def _negated(value: SSAValue) -> SSAValue | None:
     op = defining_op(value)
-    return op.operand if type(op) is arith.NegFOp else None
+    return op.operand if type(op) is NegFOp else None
 
 
-@RULES.fold(arith.NegFOp)
-def _negation(op: arith.NegFOp) -> Folded:
+@RULES.fold(NegFOp)
+def _negation(op: NegFOp) -> Folded:
     return _negated(op.operand) or fold_floats(op, float.__neg__)
 
 
-@RULES.fold(arith.FlushDenormalsOp)
-def _flush(op: arith.FlushDenormalsOp) -> Folded:
+@RULES.fold(FlushDenormalsOp)
+def _flush(op: FlushDenormalsOp) -> Folded:
     def flushed(scalar: Any) -> Scalar | None:
         if denormal := is_denormal(scalar):
             return float_attr(math.copysign(0, scalar.value.data), scalar.type)
@@ -135,22 +148,22 @@ def _with_flags_of(op: Operation, op_class: Any, *operands: SSAValue) -> Operati
     return op_class.make(operands, op.result_types, op.properties)
 
 
-@RULES.pattern(arith.AddFOp)
-def _adds_negation(op: arith.AddFOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(AddFOp)
+def _adds_negation(op: AddFOp, rewriter: PatternRewriter) -> None:
     for negation, addend in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
         if (value := _negated(negation)) is not None:
-            replace(rewriter, op, _with_flags_of(op, arith.SubFOp, addend, value))
+            replace(rewriter, op, _with_flags_of(op, SubFOp, addend, value))
             return
 
 
-@RULES.pattern(arith.SubFOp)
-def _from_negative_zero(op: arith.SubFOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(SubFOp)
+def _from_negative_zero(op: SubFOp, rewriter: PatternRewriter) -> None:
     if _is_exactly(op.lhs, -0.0) and op.rounding is None:
-        replace(rewriter, op, arith.NegFOp(op.rhs, op.fastmath))
+        replace(rewriter, op, NegFOp(op.rhs, op.fastmath))
 
 
-@RULES.pattern(arith.MulFOp, arith.DivFOp)
-def _signs_cancel(op: arith.MulFOp | arith.DivFOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(MulFOp, DivFOp)
+def _signs_cancel(op: MulFOp | DivFOp, rewriter: PatternRewriter) -> None:
     lhs, rhs = _negated(op.lhs), _negated(op.rhs)
     if lhs is not None and rhs is not None and op.rounding is None:
         replace(rewriter, op, _with_flags_of(op, type(op), lhs, rhs))

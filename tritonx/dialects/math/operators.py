@@ -1,10 +1,10 @@
-"""MLIR's `math` dialect, on scalars and on tensors with encodings."""
+"""The ops of the `math` dialect."""
 
 from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import FASTMATH_CLAUSE, FLOATS, INTEGERS, ROUNDING
 from tritonx.dialects.arith.floats import FastMathOp, FloatBinaryOp, FloatUnaryOp
@@ -308,6 +308,3 @@ class CtPopOp(_IntegerUnary):
 class IPowIOp(IntegerBinaryOp):
     name = "math.ipowi"
     traits = traits_def(Pure())
-
-
-DIALECT = collect_dialect("math", globals())

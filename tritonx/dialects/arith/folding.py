@@ -7,17 +7,22 @@ from typing import Any
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tritonx.dialects import arith, ub
-from tritonx.dialects.arith.constant import integer_behind
+from tritonx.dialects import ub
+from tritonx.dialects.arith.constant import ConstantOp, integer_behind
+from tritonx.dialects.arith.integers import XOrIOp
 from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, wrapped_int_attr
 from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of
 
+_CONSTANTS = (IntegerAttr, FloatAttr, DenseAttr, ub.PoisonAttr)
+
 
 def constant_of(value: SSAValue) -> Any:
     """The attribute of an `arith.constant` or a `ub.poison`; None for any other value."""
-    if type(value) is OpResult and type(value.op) in (arith.ConstantOp, ub.PoisonOp):
-        return value.op.properties["value"]
+    if type(value) is OpResult and value.op.name in (ConstantOp.name, ub.PoisonOp.name):
+        constant = value.op.properties.get("value")
+        # xDSL's folder makes scalars with its own `arith.constant`.
+        return constant if type(constant) in _CONSTANTS else None
     return None
 
 
@@ -61,21 +66,21 @@ def is_one(value: SSAValue) -> bool:
 def negation_of(condition: SSAValue) -> SSAValue | None:
     """`c`, if the condition is `c xor true`."""
     op = condition.owner
-    return op.lhs if type(op) is arith.XOrIOp and int_of(op.rhs) == -1 else None
+    return op.lhs if type(op) is XOrIOp and int_of(op.rhs) == -1 else None
 
 
-def filled(type: Attribute, scalar: Scalar) -> arith.ConstantOp:
+def filled(type: Attribute, scalar: Scalar) -> ConstantOp:
     """The scalar itself, or a splat of it."""
-    return arith.ConstantOp(scalar if element_of(type) is type else DenseAttr(type, (scalar,)))
+    return ConstantOp(scalar if element_of(type) is type else DenseAttr(type, (scalar,)))
 
 
-def int_constant(number: int, type: Attribute) -> arith.ConstantOp:
+def int_constant(number: int, type: Attribute) -> ConstantOp:
     """The wrapped number, or a splat of it."""
     return filled(type, wrapped_int_attr(number, element_of(type)))
 
 
-def bool_constant(truth: bool) -> arith.ConstantOp:
-    return arith.ConstantOp(bool_attr(truth))
+def bool_constant(truth: bool) -> ConstantOp:
+    return ConstantOp(bool_attr(truth))
 
 
 def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int = 0) -> Any:
@@ -96,7 +101,7 @@ def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int =
     if any(element is None for element in elements):
         return None
     is_scalar = element_of(result_type) is result_type
-    return arith.ConstantOp(elements[0] if is_scalar else DenseAttr.of(result_type, elements))
+    return ConstantOp(elements[0] if is_scalar else DenseAttr.of(result_type, elements))
 
 
 def fold_integers(

@@ -6,7 +6,8 @@ from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import defining_op
 from tritonx.ir.types import shape_of
-from tritonx.rewrite.edits import Rules, replace
+from tritonx.rewrite.edits import replace
+from tritonx.rewrite.rules import Rules
 
 RULES = Rules()
 

@@ -6,13 +6,25 @@ from typing import Any
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects import arith
-from tritonx.dialects.arith.casts import CastOp
-from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
-from tritonx.ir.internals import defining_op, operand_uses, redirect_uses
-from tritonx.ir.types import bit_width, element_of
-from tritonx.rewrite.edits import IN_PLACE, Folded, Rules, copy_op, insert_before, replace
-from tritonx.transforms.canonicalization.constants import (
+from tritonx.dialects.arith.casts import (
+    BitcastOp,
+    CastOp,
+    ConvertFOp,
+    ExtFOp,
+    ExtSIOp,
+    ExtUIOp,
+    FPToSIOp,
+    FPToUIOp,
+    IndexCastOp,
+    IndexCastUIOp,
+    SIToFPOp,
+    TruncFOp,
+    TruncIOp,
+    UIToFPOp,
+)
+from tritonx.dialects.arith.constant import ConstantOp
+from tritonx.dialects.arith.flags import OverflowAttr
+from tritonx.dialects.arith.folding import (
     constant_of,
     evaluate,
     fold_floats,
@@ -20,38 +32,42 @@ from tritonx.transforms.canonicalization.constants import (
     int_of,
     is_poison,
 )
+from tritonx.dialects.arith.integers import AndIOp, OrIOp, ShRSIOp, ShRUIOp, XOrIOp
+from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
+from tritonx.ir.internals import defining_op
+from tritonx.ir.types import bit_width, element_of
+from tritonx.rewrite.edits import copy_op, insert_before, replace
+from tritonx.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 
-EXTENSIONS = (arith.ExtSIOp, arith.ExtUIOp)
+EXTENSIONS = (ExtSIOp, ExtUIOp)
 _DOUBLE_PRECISION = 53
 
 
-def _skip(op: CastOp, source: SSAValue) -> Folded:
+def _skip(op: CastOp, source: SSAValue, properties: dict[str, Attribute] | None = None) -> Folded:
     """Lets `op` read `source` directly; if that has the result's type, nothing is left to do."""
-    if source.type == op.result.type:
-        return source
-    redirect_uses(operand_uses(op), source)
-    return IN_PLACE
+    return source if source.type == op.result.type else InPlace([source], properties)
 
 
-@RULES.fold(*EXTENSIONS, arith.TruncIOp)
+@RULES.fold(*EXTENSIONS, TruncIOp)
 def _twice_the_same_way(op: Any) -> Folded:
     first: Any = defining_op(op.src)
     if first is None or first.name != op.name:
         return None
     # A flag promises something about the op's own operand, which is about to change.
-    if type(op) is arith.ExtUIOp and first.non_negative is None:
-        op.properties.pop("nonNeg", None)
-    elif type(op) is arith.TruncIOp:
-        op.overflow &= first.overflow
-    return _skip(op, first.src)
+    flags = op.properties.copy()
+    if type(op) is ExtUIOp and first.non_negative is None:
+        flags.pop("nonNeg", None)
+    elif type(op) is TruncIOp:
+        flags["overflowFlags"] = op.overflow & first.overflow
+    return _skip(op, first.src, flags)
 
 
-@RULES.fold(arith.TruncIOp, arith.TruncFOp)
+@RULES.fold(TruncIOp, TruncFOp)
 def _narrows_extension(op: CastOp) -> Folded:
     first: Any = defining_op(op.src)
-    if type(first) not in (*EXTENSIONS, arith.ExtFOp):
+    if type(first) not in (*EXTENSIONS, ExtFOp):
         return None
     source = first.src
     if source.type == op.result.type or bit_width(source.type) > bit_width(op.result.type):
@@ -59,21 +75,21 @@ def _narrows_extension(op: CastOp) -> Folded:
     return None
 
 
-@RULES.fold(arith.ExtFOp)
-def _contracts_truncation(op: arith.ExtFOp) -> Folded:
+@RULES.fold(ExtFOp)
+def _contracts_truncation(op: ExtFOp) -> Folded:
     first = defining_op(op.src)
-    if type(first) is not arith.TruncFOp or first.src.type != op.result.type:
+    if type(first) is not TruncFOp or first.src.type != op.result.type:
         return None
     allowed = all(flags and "contract" in flags.flags for flags in (op.fastmath, first.fastmath))
     return first.src if allowed else None
 
 
-@RULES.fold(*EXTENSIONS, arith.TruncIOp, arith.IndexCastOp, arith.IndexCastUIOp)
+@RULES.fold(*EXTENSIONS, TruncIOp, IndexCastOp, IndexCastUIOp)
 def _integer_constant(op: CastOp) -> Folded:
-    return fold_integers(op, int, signed=type(op) not in (arith.ExtUIOp, arith.IndexCastUIOp))
+    return fold_integers(op, int, signed=type(op) not in (ExtUIOp, IndexCastUIOp))
 
 
-@RULES.fold(arith.IndexCastOp, arith.IndexCastUIOp)
+@RULES.fold(IndexCastOp, IndexCastUIOp)
 def _there_and_back(op: CastOp) -> Folded:
     first: Any = defining_op(op.src)
     if type(first) is type(op) and first.src.type == op.result.type:
@@ -81,7 +97,7 @@ def _there_and_back(op: CastOp) -> Folded:
     return None
 
 
-@RULES.fold(arith.ExtFOp, arith.TruncFOp, arith.ConvertFOp)
+@RULES.fold(ExtFOp, TruncFOp, ConvertFOp)
 def _exact_float_constant(op: CastOp) -> Folded:
     def unchanged(number: float) -> float | None:
         rounded = float_attr(number, element_of(op.result.type))
@@ -100,30 +116,30 @@ def integer_as_float(number: int, type: Attribute) -> Scalar:
     return float_attr(math.copysign(magnitude, number), type)
 
 
-@RULES.fold(arith.SIToFPOp, arith.UIToFPOp)
+@RULES.fold(SIToFPOp, UIToFPOp)
 def _constant_to_float(op: CastOp) -> Folded:
     def convert(scalar: Any) -> Scalar | None:
         if max(bit_width(scalar.type), bit_width(op.result.type)) > 64:
             return None
-        number = scalar.value.data if type(op) is arith.SIToFPOp else bits_of(scalar)
+        number = scalar.value.data if type(op) is SIToFPOp else bits_of(scalar)
         return integer_as_float(number, element_of(op.result.type))
 
     return evaluate(op, convert)
 
 
-@RULES.fold(arith.FPToSIOp, arith.FPToUIOp)
+@RULES.fold(FPToSIOp, FPToUIOp)
 def _constant_to_integer(op: CastOp) -> Folded:
     def convert(scalar: Any) -> Scalar | None:
         number, count = scalar.value.data, 1 << bit_width(op.result.type)
-        lowest = -count // 2 if type(op) is arith.FPToSIOp else 0
+        lowest = -count // 2 if type(op) is FPToSIOp else 0
         fits = math.isfinite(number) and lowest <= int(number) < lowest + count
         return int_attr(int(number), element_of(op.result.type)) if fits else None
 
     return evaluate(op, convert)
 
 
-@RULES.fold(arith.BitcastOp)
-def _bitcast(op: arith.BitcastOp) -> Folded:
+@RULES.fold(BitcastOp)
+def _bitcast(op: BitcastOp) -> Folded:
     element = element_of(op.result.type)
     if op.src.type == op.result.type:
         return op.src
@@ -133,17 +149,17 @@ def _bitcast(op: arith.BitcastOp) -> Folded:
 
 
 _JOINED: dict[tuple[type[Operation], type[Operation]], type[CastOp]] = {
-    (arith.ExtUIOp, arith.ExtSIOp): arith.ExtUIOp,
-    (arith.ExtSIOp, arith.TruncIOp): arith.ExtSIOp,
-    (arith.ExtUIOp, arith.TruncIOp): arith.ExtUIOp,
-    (arith.ExtSIOp, arith.IndexCastOp): arith.IndexCastOp,
-    (arith.ExtUIOp, arith.IndexCastUIOp): arith.IndexCastUIOp,
-    (arith.ExtSIOp, arith.SIToFPOp): arith.SIToFPOp,
-    (arith.ExtUIOp, arith.SIToFPOp): arith.UIToFPOp,
-    (arith.ExtUIOp, arith.UIToFPOp): arith.UIToFPOp,
-    (arith.SIToFPOp, arith.TruncFOp): arith.SIToFPOp,
-    (arith.UIToFPOp, arith.TruncFOp): arith.UIToFPOp,
-    (arith.BitcastOp, arith.BitcastOp): arith.BitcastOp,
+    (ExtUIOp, ExtSIOp): ExtUIOp,
+    (ExtSIOp, TruncIOp): ExtSIOp,
+    (ExtUIOp, TruncIOp): ExtUIOp,
+    (ExtSIOp, IndexCastOp): IndexCastOp,
+    (ExtUIOp, IndexCastUIOp): IndexCastUIOp,
+    (ExtSIOp, SIToFPOp): SIToFPOp,
+    (ExtUIOp, SIToFPOp): UIToFPOp,
+    (ExtUIOp, UIToFPOp): UIToFPOp,
+    (SIToFPOp, TruncFOp): SIToFPOp,
+    (UIToFPOp, TruncFOp): UIToFPOp,
+    (BitcastOp, BitcastOp): BitcastOp,
 }
 """The one cast that does the work of a first and a second."""
 
@@ -154,21 +170,21 @@ def _join_casts(op: CastOp, rewriter: PatternRewriter) -> None:
     joined = _JOINED.get((type(first), type(op)))
     if joined is None or "roundingmode" in op.properties:
         return
-    if type(op) is not arith.TruncIOp or bit_width(first.src.type) < bit_width(op.result.type):
+    if type(op) is not TruncIOp or bit_width(first.src.type) < bit_width(op.result.type):
         replace(rewriter, op, joined.make((first.src,), op.result_types, first.properties))
 
 
-@RULES.pattern(arith.TruncIOp)
-def _drops_shifted_in_bits(op: arith.TruncIOp, rewriter: PatternRewriter) -> None:
+@RULES.pattern(TruncIOp)
+def _drops_shifted_in_bits(op: TruncIOp, rewriter: PatternRewriter) -> None:
     """The sign of the bits that a shift brings in is of no account if just those are dropped."""
     shift = defining_op(op.src)
     dropped = bit_width(op.src.type) - bit_width(op.result.type)
-    if type(shift) is arith.ShRSIOp and int_of(shift.rhs) == dropped:
-        amount = insert_before(rewriter, arith.ConstantOp(constant_of(shift.rhs)), op)
-        logical = arith.ShRUIOp.make((shift.lhs, amount.result), (op.src.type,), shift.properties)
+    if type(shift) is ShRSIOp and int_of(shift.rhs) == dropped:
+        amount = insert_before(rewriter, ConstantOp(constant_of(shift.rhs)), op)
+        logical = ShRUIOp.make((shift.lhs, amount.result), (op.src.type,), shift.properties)
         narrowed = copy_op(op, insert_before(rewriter, logical, op).results)
         # The dropped bits are now zeros, which no longer repeat the sign.
-        narrowed.overflow = arith.OverflowAttr(op.overflow.flags - {"nsw"})
+        narrowed.overflow = OverflowAttr(op.overflow.flags - {"nsw"})
         replace(rewriter, op, narrowed)
 
 
@@ -180,11 +196,11 @@ def extended_alike(op: Any) -> tuple[Any, Any] | None:
     return (lhs, rhs) if alike else None
 
 
-@RULES.pattern(arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+@RULES.pattern(AndIOp, OrIOp, XOrIOp)
 def _extend_afterwards(op: Any, rewriter: PatternRewriter) -> None:
     if (extensions := extended_alike(op)) is None:
         return
     narrow = insert_before(rewriter, type(op)(*(each.src for each in extensions)), op)
-    clears_sign = any if type(op) is arith.AndIOp else all
+    clears_sign = any if type(op) is AndIOp else all
     flags = {"nonNeg": UNIT} if clears_sign("nonNeg" in e.properties for e in extensions) else {}
     replace(rewriter, op, type(extensions[0]).make(narrow.results, op.result_types, flags))

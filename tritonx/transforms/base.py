@@ -1,0 +1,27 @@
+"""What all of tritonx's passes have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
+from xdsl.rewriter import InsertPoint
+
+
+@dataclass(frozen=True)
+class RewritePass(ModulePass):
+    """A pass that makes every edit through one `PatternRewriter`, so that a listener hears all."""
+
+    @abstractmethod
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        """Does the work of the pass."""
+
+    def apply(
+        self, ctx: Context, op: ModuleOp, listener: PatternRewriterListener | None = None
+    ) -> None:
+        rewriter = PatternRewriter(InsertPoint.at_end(op.body.block))
+        if listener is not None:
+            rewriter.extend_from_listener(listener)
+        self.rewrite(ctx, op, rewriter)
