@@ -64,7 +64,10 @@ def test_options(options: str, expected: dict[str, object]) -> None:
     [
         ("csee", "unknown pass 'csee'; did you mean 'cse'?"),
         ("cse{fast}", "cse has no option 'fast'; it takes none"),
-        ("canonicalize{max-iterations=3}", "no option 'max-iterations'; it takes older-triton"),
+        ("canonicalize{speed=3}", "no option 'speed'; it takes older-triton, top-down"),
+        ("canonicalize{test-convergence}", "tritonx supports only test-convergence=false"),
+        ("canonicalize{max-iterations=0}", "max-iterations must be at least 1"),
+        ("canonicalize{region-simplify=on}", "expected one of disabled, normal, aggressive"),
         (f"{LAYOUT}{{disable-remat}}", "did you mean 'disable-remat-splitting'?"),
         (f"{LAYOUT}{{disable-remat-splitting=2}}", "expected true or false"),
         (f"{INTEL}{{max-backward-remat-iterations=x}}", "expected an integer"),

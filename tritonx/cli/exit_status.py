@@ -6,6 +6,7 @@ from collections.abc import Callable
 from io import TextIOWrapper
 
 from tritonx.ir.errors import Error, Invalid
+from tritonx.pipeline.plugins import place_in_plugin
 
 FAILURE = 1
 _INTERRUPTED = 130
@@ -47,6 +48,12 @@ def as_error(failure: Exception, filename: str | None = None) -> Error:
     if isinstance(failure, MemoryError):
         return Error(f"tritonx ran out of memory{subject}")
     detail = " ".join(str(failure).split())[:300]
+    if (place := place_in_plugin(failure)) is not None:
+        return Error(
+            f"this plugin failed{subject} with {type(failure).__name__}: {detail} "
+            "(TRITONX_TRACEBACK=1 shows the traceback)",
+            place,
+        )
     return Error(
         f"tritonx failed{subject} with {type(failure).__name__}: {detail} "
         "(this is a bug; TRITONX_TRACEBACK=1 shows where)"

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tritonx.cli.exit_status import report
 from tritonx.ir.errors import Error, Position
 from tritonx.syntax.source import Section
 
@@ -36,18 +37,22 @@ class _Expectation(NamedTuple):
             raise Error(f"this pattern is not valid: {refusal}", self.written_at) from None
 
 
-def surprises(section: Section, filename: str, error: Error | None) -> list[Error]:
-    """The error if no comment expects it, and an error for each comment that is not met."""
+def surprises(
+    section: Section, filename: str, error: Error | None, only_expected: bool
+) -> list[Error]:
+    """An error for each unmet comment and, unless `only_expected`, the error if none expects it."""
     unmet = _expectations(section, filename)
     found = _malformed(section, filename)
     if error is not None:
         met = next((expected for expected in unmet if expected.is_met_by(error)), None)
-        if met is None:
+        if met is not None:
+            unmet.remove(met)
+        elif only_expected:
+            report(error)  # It is why the section has no output.
+        else:
             found.append(
                 Error(f"unexpected error: {error.message}", error.position, error.source_line)
             )
-        else:
-            unmet.remove(met)
     why = "" if error is None else "; only the first error of a section is reported"
     return found + [
         Error(f'expected {each.kind} "{each.text}" was not produced{why}', each.written_at)

@@ -1,11 +1,14 @@
 """What `tritonx-opt` does with each section of its input."""
 
+from __future__ import annotations
+
 import gc
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -14,19 +17,25 @@ import tritonx
 from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
 from tritonx.cli.opt_flags import Request, help_text, parse_flags
-from tritonx.ir.errors import Error
+from tritonx.ir.errors import Error, PassError
 from tritonx.pipeline.parsing import name_of
+from tritonx.pipeline.reproducers import reproducer_pipeline, without_trailer
 from tritonx.pipeline.running import verify_after
 from tritonx.syntax.context import new_context
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
-from tritonx.syntax.source import Section, split_sections
+from tritonx.syntax.source import Section, find_module, split_sections
+
+if TYPE_CHECKING:
+    from tritonx.host.borrowed import TritonText
+
+_PER_PASS_SWITCHES = ("mlir-print-ir-before-all", "mlir-print-ir-after-all", "mlir-timing")
 
 
 def run(arguments: Sequence[str]) -> int:
     request = parse_flags(arguments)
     if "help" in request.switches:
-        print(help_text())
+        print(help_text(request.finder))
     elif "version" in request.switches:
         print(f"tritonx-opt {tritonx.__version__}")
     else:
@@ -38,6 +47,7 @@ class _Driver:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._switches = request.switches
+        self._finder = request.finder
         self._filename = display_name(request.input)
         self._context = new_context(
             allow_unregistered="allow-unregistered-dialect" in request.switches
@@ -47,7 +57,11 @@ class _Driver:
 
     def run(self) -> int:
         text, output = read_text(self._request.input), self._request.output
-        sections = split_sections(text) if "split-input-file" in self._switches else [Section(text)]
+        sections = (
+            split_sections(text, self._filename)
+            if "split-input-file" in self._switches
+            else [Section(text)]
+        )
         held_back: list[str] = []
         for index, section in enumerate(sections):
             if index:
@@ -77,38 +91,82 @@ class _Driver:
         if "verify-diagnostics" in self._switches:
             from tritonx.cli.expectations import surprises  # Only tests pay for loading it.
 
-            errors = surprises(section, self._filename, error)
+            only_expected = "verify-diagnostics=only-expected" in self._switches
+            errors = surprises(section, self._filename, error, only_expected)
         for error in errors:
             report(error)
             self._failed = True
         return result
 
     def _transform(self, section: Section) -> str:
+        passes = self._passes_for(section)
+        ir = self._first_ir(section, passes)
+        for module_pass in passes:
+            self._dump("Before", module_pass, ir)
+            with self._timed(name_of(module_pass)):
+                if (borrowed := self._finder.as_borrowed(module_pass)) is not None:
+                    ir = borrowed.run_on(ir, self._filename)
+                else:
+                    ir = self._parsed(ir)
+                    module_pass.apply(self._context, self._marked(ir))
+            self._dump("After", module_pass, ir)
+            if isinstance(ir, ModuleOp):
+                with self._timed("verify after passes"):
+                    verify_after(module_pass, ir)
+        with self._timed("print"):
+            return self._printed(ir)
+
+    def _passes_for(self, section: Section) -> list[ModulePass]:
+        passes = self._request.passes
+        if "run-reproducer" in self._switches:
+            text = find_module(section.text, self._filename, section.first_line)
+            pipeline, position = reproducer_pipeline(text, self._filename, section.first_line)
+            try:
+                passes = self._finder.parse(pipeline) + passes
+            except PassError as error:
+                raise PassError(error.message, position) from None
+        watches_each_pass = not self._switches.isdisjoint(_PER_PASS_SWITCHES)
+        return passes if watches_each_pass else self._finder.joined(passes)
+
+    def _first_ir(self, section: Section, passes: list[ModulePass]) -> ModuleOp | TritonText:
+        """Triton gets the text as it is, so its passes also run on IR that we cannot parse."""
+        if passes and self._finder.as_borrowed(passes[0]):
+            from tritonx.host.borrowed import TritonText
+
+            text = without_trailer(find_module(section.text, self._filename, section.first_line))
+            return TritonText("\n" * (section.first_line - 1) + text, text, self._filename)
         with self._timed("parse and verify"):
-            module = parse_module(
+            return parse_module(
                 section.text, self._filename, self._context, first_line=section.first_line
             )
-        for module_pass in self._request.passes:
-            self._dump("Before", module_pass, module)
-            with self._timed(name_of(module_pass)):
-                module_pass.apply(self._context, module)
-            self._dump("After", module_pass, module)
-            with self._timed("verify after passes"):
-                verify_after(module_pass, module)
-        with self._timed("print"):
-            return self._printed(module)
 
-    def _printed(self, module: ModuleOp) -> str:
-        return print_module(
-            module,
-            generic="mlir-print-op-generic" in self._switches,
-            locations="mlir-print-debuginfo" in self._switches,
-        )
+    def _parsed(self, ir: ModuleOp | TritonText) -> ModuleOp:
+        return ir if isinstance(ir, ModuleOp) else ir.parse(self._context)
 
-    def _dump(self, when: str, module_pass: ModulePass, module: ModuleOp) -> None:
+    def _marked(self, module: ModuleOp) -> ModuleOp:
+        if not self._finder.borrowed:
+            return module
+        from tritonx.host.installed import mark_for_triton
+
+        return mark_for_triton(module)
+
+    def _printed(self, ir: ModuleOp | TritonText) -> str:
+        generic = "mlir-print-op-generic" in self._switches
+        locations = "mlir-print-debuginfo" in self._switches
+        aliases = "mlir-print-local-scope" not in self._switches
+        if not isinstance(ir, ModuleOp) and aliases and not generic:
+            return ir.located if locations else ir.plain
+        module = self._parsed(ir)
+        if self._finder.borrowed:
+            from tritonx.dialects.versions import OLDER_MARK
+
+            module.attributes.pop(OLDER_MARK, None)
+        return print_module(module, generic=generic, locations=locations, aliases=aliases)
+
+    def _dump(self, when: str, module_pass: ModulePass, ir: ModuleOp | TritonText) -> None:
         if f"mlir-print-ir-{when.lower()}-all" in self._switches:
             report(f"// -----// IR Dump {when} {name_of(module_pass)} //----- //")
-            report(self._printed(module))
+            report(self._printed(ir))
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:

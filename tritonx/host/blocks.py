@@ -38,6 +38,8 @@ class Rewrite:
     """None means the final TTGIR."""
     kernels: Collection[str] | None = None
     """If `edit` keeps all kernels but those of these names, the others share the usual cache."""
+    setting: Callable[[], str] = str
+    """What else `edit` depends on, such as the card. It is called when a kernel is asked for."""
     own_autotuning: bool = True
     """Whether `triton.autotune` chooses afresh rather than sharing its choices with the outside."""
     inductor: Mapping[str, object] = field(default_factory=dict)

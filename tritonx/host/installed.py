@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
 from tritonx.api import parse, to_text
@@ -15,6 +16,9 @@ from tritonx.ir.errors import PassError
 
 TritonModule = Any
 """Triton's own object for an MLIR module. Its `context` attribute keeps the context alive."""
+
+TEXT_FILE = "tritonx.mlir"
+"""Triton parses only files, so `load_module` writes one of this name in a temporary folder."""
 
 _OLDEST_TRITON = (3, 6)
 
@@ -67,22 +71,26 @@ def load_module(text: str, context: Any = None) -> TritonModule:
     """Has Triton parse the text. If it cannot, it prints why and raises `RuntimeError`."""
     context = new_triton_context() if context is None else context
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tritonx.mlir")
+        path = Path(folder, TEXT_FILE)
         path.write_text(text, encoding="utf-8", errors="surrogateescape")
         module = libtriton().ir.parse_mlir_module(str(path), context)
     module.context = context
     return module
 
 
-def parse_kernel(text: str, name: str) -> ModuleOp:
-    """Parses what Triton printed, marked so that our passes write only what that Triton reads."""
-    module = parse(text, name)
+def mark_for_triton(module: ModuleOp) -> ModuleOp:
+    """Marks the module, if need be, so that our passes write only what this Triton can parse."""
     if triton_version() < (3, 9):
         module.attributes[OLDER_MARK] = UnitAttr()
     return module
 
 
+def parse_kernel(text: str, name: str, context: Context | None = None) -> ModuleOp:
+    """Parses and marks what Triton printed."""
+    return mark_for_triton(parse(text, name, context=context))
+
+
 def print_kernel(module: ModuleOp) -> str:
-    """The text for Triton, with locations. It takes the mark of `parse_kernel` off the module."""
+    """The text for Triton, with locations. It takes the mark off the module."""
     module.attributes.pop(OLDER_MARK, None)
     return to_text(module, locations=True)

@@ -14,7 +14,7 @@ from typing import Any
 
 from tritonx.host.installed import TritonModule, libtriton, new_triton_context
 
-_ONE_PASS = re.compile(r"(?:[\w.]+\()*([\w-]+)(?:\{(.*)\})?\)*")
+_ONE_PASS = re.compile(r"any\(((?:[\w.]+\()*)([\w-]+)(?:\{(.*)\})?\)+")
 
 
 @dataclass(frozen=True)
@@ -25,21 +25,26 @@ class Step:
     arguments: tuple[object, ...] = ()
 
     @functools.cached_property
-    def _description(self) -> tuple[str, str]:
+    def _description(self) -> tuple[str, ...]:
         manager = libtriton().ir.pass_manager(_scratch_context())
         self.add(manager, *self.arguments)
         found = _ONE_PASS.fullmatch(manager.get_pipeline_str())
-        return (found[1], found[2] or "") if found else (self.add.__name__, "")
+        return found.groups("") if found else ("", self.add.__name__, "")
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The ops that it is nested under, such as `tt.func`."""
+        return tuple(self._description[0].split("(")[:-1])
 
     @property
     def name(self) -> str:
         """Its name in `triton-opt`."""
-        return self._description[0]
+        return self._description[1]
 
     @property
     def options(self) -> str:
         """All its options, such as `num-stages=3 dump-intermediate-steps=false`."""
-        return self._description[1]
+        return self._description[2]
 
 
 @functools.cache

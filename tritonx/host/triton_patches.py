@@ -53,13 +53,18 @@ def patch_triton() -> None:
 
 def _with_key(get_key: Callable[[], str], get_variables: _Function) -> dict[str, str]:
     key = get_key()
-    return get_variables() | ({_KEY: key} if key else {})
+    settings = "".join(rewrite.setting() for rewrite in rewrites_of(key))
+    return get_variables() | ({_KEY: settings + key} if key else {})
+
+
+def _rewrites_in(variables: dict[str, Any]) -> tuple[Rewrite, ...]:
+    return rewrites_of(split_key(variables.get(_KEY, ""))[1])
 
 
 def _drop_idle_key(
     get_cache_key: _Function, src: Any, backend: Any, backend_options: Any, env_vars: dict[str, str]
 ) -> str:
-    rewrites = rewrites_of(env_vars.get(_KEY, ""))
+    rewrites = _rewrites_in(env_vars)
     if not any(each.kernels is None or src.name in each.kernels for each in rewrites):
         env_vars.pop(_KEY, None)
     return get_cache_key(src, backend, backend_options, env_vars)
@@ -120,7 +125,7 @@ class _Compilation:
         return self._last_result
 
     def _start(self, metadata: dict[str, Any]) -> None:
-        self._metadata, self._rewrites = metadata, rewrites_of(metadata[_KEY])
+        self._metadata, self._rewrites = metadata, _rewrites_in(metadata)
         if any(rewrite.place for rewrite in self._rewrites):
             for name in _STAGE_METHODS:
                 if hasattr(self._backend, name):

@@ -1,18 +1,17 @@
 """Reads MLIR's textual pipelines: `builtin.module(cse, tt.func(some-pass{rounds=2 verbose}))`."""
 
 import re
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
+from collections.abc import Callable, Collection
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tritonx.ir.errors import PassError, suggestion
-from tritonx.transforms import MLIR_NAMES, pass_class
-
-Defaults = dict[str, str]
-"""For a pass's name, the options that it gets unless they are given."""
+from tritonx.pipeline.plugins import universe_passes
+from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
 
 _T = TypeVar("_T")
 _ANY_OP = "any"
@@ -21,6 +20,10 @@ _ITEM = re.compile(r"""\s*([\w.-]+)\s*(?:(\()|\{((?:[^{}"']|"[^"]*"|'[^']*')*+)\
 _CLOSING = re.compile(r"\s*\)\s*")
 _OPTION = re.compile(r"""([^\s=]+)(?:=("[^"]*"|'[^']*'|\S*))?|\S+""")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_NUMBERS = {
+    float: ("a number", r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"),
+    int: ("an integer", r"-?[0-9]{1,18}"),
+}
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,18 @@ class Option(NamedTuple):
     field: str
     type: Any
     default: object
+    """`MISSING` if the option must be given."""
 
 
-def parse_pipeline(text: str, defaults: Defaults | None = None) -> list[ModulePass]:
+def make_pass(name: str, options: str = "") -> ModulePass:
+    """Our pass, or else one that xDSL knows, with options such as `rounds=2 verbose`."""
+    is_foreign = name not in (*PASS_NAMES, *MLIR_NAMES) and name in universe_passes()
+    return configured(universe_passes()[name]() if is_foreign else pass_class(name), name, options)
+
+
+def parse_pipeline(
+    text: str, make: Callable[[str, str], ModulePass] = make_pass
+) -> list[ModulePass]:
     """The enclosing `builtin.module(...)` is optional. Raises `PassError`."""
     passes: list[ModulePass] = []
     anchors: list[str] = []
@@ -74,7 +86,7 @@ def parse_pipeline(text: str, defaults: Defaults | None = None) -> list[ModulePa
             if item[2]:
                 anchors.append(item[1])
                 continue
-            passes.append(_nested(make_pass(item[1], item[3] or "", defaults), anchors))
+            passes.append(_nested(make(item[1], item[3] or ""), anchors))
         elif not (anchors and _CLOSING.match(text, pos)):
             raise PassError(f"expected a pass name at '{text[pos:]}' in the pipeline")
         while anchors and (closing := _CLOSING.match(text, pos)) is not None:
@@ -95,25 +107,31 @@ def _nested(inner: ModulePass, anchors: list[str]) -> ModulePass:
     return NestedPass(tuple(path), inner) if path else inner
 
 
-def make_pass(name: str, options: str = "", defaults: Defaults | None = None) -> ModulePass:
-    """The pass with options such as `rounds=2 verbose`. Raises `PassError`."""
-    return configured(pass_class(name), name, f"{(defaults or {}).get(name, '')} {options}")
-
-
 def configured(cls: type[_T], name: str, options: str) -> _T:
     """An instance of a dataclass whose fields are its options. Errors call it `name`."""
     known = options_of(cls)
     given: dict[str, object] = {}
-    for match in _OPTION.finditer(options):
-        key = (match[1] or match[0]).replace("_", "-")
+    for key, text in split_options(options).items():
         if key not in known:
-            hint = suggestion(key, known, 0.6) or f"; it takes {', '.join(known) or 'none'}"
-            raise PassError(f"{name} has no option '{key}'{hint}")
-        given[known[key].field] = parse_value(key, known[key].type, match[2])
+            raise unknown_option(name, key, known)
+        given[known[key].field] = parse_value(key, known[key].type, text)
+    for key, option in known.items():
+        if option.default is MISSING and option.field not in given:
+            raise PassError(f"{name} needs the option '{key}'")
     try:
         return cls(**given)
     except ValueError as refusal:
         raise PassError(f"{name}: {refusal}") from None
+
+
+def split_options(options: str) -> dict[str, str | None]:
+    """The text of each option's value, or None for one that is only named."""
+    return {(each[1] or each[0]).replace("_", "-"): each[2] for each in _OPTION.finditer(options)}
+
+
+def unknown_option(name: str, key: str, known: Collection[str]) -> PassError:
+    hint = suggestion(key, known, 0.6) or f"; it takes {', '.join(known) or 'none'}"
+    return PassError(f"{name} has no option '{key}'{hint}")
 
 
 def options_of(cls: Any) -> dict[str, Option]:
@@ -121,7 +139,9 @@ def options_of(cls: Any) -> dict[str, Option]:
     types = get_type_hints(cls) if any(isinstance(field.type, str) for field in own) else {}
     return {
         field.name.replace("_", "-"): Option(
-            field.name, types.get(field.name, field.type), field.default
+            field.name,
+            types.get(field.name, field.type),
+            field.default if field.default_factory is MISSING else field.default_factory(),
         )
         for field in own
     }
@@ -130,6 +150,10 @@ def options_of(cls: Any) -> dict[str, Option]:
 def parse_value(option: str, annotation: Any, text: str | None) -> object:
     """An option's value. A boolean that is named without a value is true."""
     kinds = get_args(annotation) or (annotation,)
+    for kind in (annotation, *kinds):
+        if get_origin(kind) is tuple:
+            items = (text or "").split(",")
+            return tuple(parse_value(option, get_args(kind)[0], item) for item in items)
     if bool in kinds:
         value = _BOOLEANS.get((text or "true").lower())
         if value is None:
@@ -138,12 +162,14 @@ def parse_value(option: str, annotation: Any, text: str | None) -> object:
     if not text:
         raise PassError(f"expected a value for '{option}'")
     text = text.strip("\"'")
-    if int in kinds:
-        if not re.fullmatch(r"-?[0-9]{1,18}", text):
-            raise PassError(f"expected an integer for '{option}', found '{text}'")
-        return int(text)
+    for kind, (what, pattern) in _NUMBERS.items():
+        if kind in kinds:
+            if not re.fullmatch(pattern, text):
+                raise PassError(f"expected {what} for '{option}', found '{text}'")
+            return kind(text)
     if str not in kinds and text not in kinds:
-        raise PassError(f"expected one of {', '.join(kinds)} for '{option}', found '{text}'")
+        choices = ", ".join(getattr(kind, "__name__", str(kind)) for kind in kinds)
+        raise PassError(f"expected one of {choices} for '{option}', found '{text}'")
     return text
 
 

@@ -8,6 +8,7 @@ whatever an edit touches is queued again. Regions are simplified between rounds.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from xdsl.dialects.builtin import UNKNOWN_LOC
@@ -28,7 +29,6 @@ from tritonx.rewrite.rules import Fold, apply_folds, folds_of, is_constant
 PatternSource = Callable[[type[Operation]], Iterable[RewritePattern]]
 """The patterns to try on ops of a class, in order."""
 
-_MAX_ROUNDS = 10
 _MOST_RESULTS_TO_REVISIT = 64
 """A wider loop waits for the next round: a visit after each edit in its body would be quadratic."""
 
@@ -39,15 +39,21 @@ def apply_greedily(
     rewriter: PatternRewriter,
     *,
     top_down: bool = False,
+    simplify: bool = True,
     merge_blocks: bool = True,
+    max_rounds: int = 10,
 ) -> None:
-    """Rewrites the ops in `root` until nothing applies, or for ten rounds."""
+    """Rewrites the ops in `root` until nothing applies, or for `max_rounds`; -1 is no limit.
+
+    Regions are simplified between rounds, unless `simplify` is false.
+    """
     erase_unreachable_blocks(root, rewriter)
     driver = _Driver(root, patterns, rewriter)
-    for _ in range(_MAX_ROUNDS):
+    for _ in count() if max_rounds < 0 else range(max_rounds):
         driver.queue_all(top_down)
         rewrote = driver.drain()
-        if not (simplify_regions(root, driver.rewriter, merge_blocks) or rewrote):
+        simplified = simplify and simplify_regions(root, driver.rewriter, merge_blocks)
+        if not (simplified or rewrote):
             break
 
 

@@ -1,0 +1,26 @@
+"""The trailer of an MLIR crash reproducer, which names the passes that were running."""
+
+import re
+
+from tritonx.ir.errors import PassError, Position
+
+_TRAILER = re.compile(r"^[ \t]*\{-#\s*external_resources\b.*?#-\}", re.MULTILINE | re.DOTALL)
+_PIPELINE = re.compile(r'\bmlir_reproducer\b.*?\bpipeline:\s*"((?:[^"\\]|\\.)*)"', re.DOTALL)
+_ESCAPE = re.compile(r"\\([0-9A-Fa-f]{2})|\\(.)")
+
+
+def reproducer_pipeline(text: str, filename: str, first_line: int) -> tuple[str, Position]:
+    """The pipeline in the text's trailer, and where it stands. Raises `PassError`."""
+    trailer = _TRAILER.search(text)
+    found = trailer and _PIPELINE.search(text, *trailer.span())
+    if not found:
+        last = Position(filename, first_line + text.rstrip().count("\n"), 1)
+        raise PassError("expected a reproducer, which ends in {-# ... pipeline: ... #-}", last)
+    start = found.start(1)
+    line, column = first_line + text.count("\n", 0, start), start - text.rfind("\n", 0, start)
+    pipeline = _ESCAPE.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), found[1])
+    return pipeline, Position(filename, line, column)
+
+
+def without_trailer(text: str) -> str:
+    return _TRAILER.sub(lambda trailer: "\n" * trailer[0].count("\n"), text)
