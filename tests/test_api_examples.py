@@ -20,17 +20,24 @@ def optimized(text: str, context=None) -> str:
     return tritonx.to_text(tritonx.run(tritonx.parse(text, context=context), f"{LAYOUT_PASS},cse"))
 
 
-def test_the_little_compilers_conversions_all_go() -> None:
+def test_the_little_compilers_kernel_gets_one_wide_layout() -> None:
     module = little_compiler.build(*SWIGLU)
-    assert tritonx.to_text(module).count("convert_layout") == 8
-    text = tritonx.to_text(tritonx.run(module, f"{LAYOUT_PASS},cse"))
+    assert "#ttg" not in tritonx.to_text(module)
+    text = tritonx.to_text(tritonx.run(module, little_compiler.PASSES))
+    assert text.count("#ttg.blocked") == text.count("sizePerThread = [4]") == 1
     assert (text.count("convert_layout"), text.count("tt.load")) == (0, 2)
 
 
 def test_triton_reads_the_little_compilers_kernel_and_agrees() -> None:
     pytest.importorskip("triton", reason=NO_TRITON)
-    text = tritonx.to_text(little_compiler.build(*SWIGLU))
-    assert same_module(optimized(text), run_triton(text, LAYOUT_PASS, "cse"))
+    from triton._C.libtriton import passes
+
+    def to_gpu(manager):
+        passes.ttir.add_convert_to_ttgpuir(manager, "cuda:90", 4, 32, 1)
+
+    module = little_compiler.build(*SWIGLU)
+    theirs = run_triton(tritonx.to_text(module), to_gpu, "tritongpu-coalesce", LAYOUT_PASS, "cse")
+    assert same_module(tritonx.to_text(tritonx.run(module, little_compiler.PASSES)), theirs)
 
 
 def test_the_pattern_fuses_only_products_with_one_use() -> None:

@@ -27,10 +27,8 @@ from xdsl.dialects.builtin import (
     f64,
     i64,
 )
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 from xdsl.traits import IsolatedFromAbove
 from xdsl.utils.disjoint_set import DisjointSet
 
@@ -62,6 +60,7 @@ from tritonx.ir.types import (
 )
 from tritonx.linear.tensors import BLOCK, row_major
 from tritonx.rewrite.edits import copy_op, insert_before, replace
+from tritonx.transforms.base import RewritePass
 
 __all__ = ["CoalescePass"]
 
@@ -81,17 +80,16 @@ _VECTOR_ATOMICS_FROM = 90
 
 
 @dataclass(frozen=True)
-class CoalescePass(ModulePass):
+class CoalescePass(RewritePass):
     """Gives loads, stores and atomics the layouts in which they use memory best."""
 
     name = "tritongpu-coalesce"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        rewriter = PatternRewriter(InsertPoint(Block()))
-        facts = AxisInfoAnalysis(op)
-        for access, encoding in coalesced_layouts(op, facts).items():
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        facts = AxisInfoAnalysis(module)
+        for access, encoding in coalesced_layouts(module, facts).items():
             _convert_around(rewriter, access, encoding)
-        _record_parameters(rewriter, op, facts)
+        _record_parameters(rewriter, module, facts)
 
 
 class _Pattern(NamedTuple):

@@ -23,9 +23,7 @@ from xdsl.dialects.builtin import (
     UnrealizedConversionCastOp,
 )
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.encodings import (
@@ -41,17 +39,26 @@ from tritonx.ir.errors import PassError
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of, with_encoding
 from tritonx.linear.bits import is_power_of_two
-from tritonx.rewrite.edits import insert_after_definition, insert_before, retype, set_operand
+from tritonx.rewrite.edits import (
+    copy_op,
+    insert_after_definition,
+    insert_before,
+    replace,
+    retype,
+    set_operand,
+)
+from tritonx.rewrite.rules import folds_of
+from tritonx.transforms.base import RewritePass
 
 __all__ = ["ConvertTritonToTritonGPUPass"]
 
-_DIALECTS = ("tt.", "arith.", "math.", "scf.", "cf.", "ub.")
+_DIALECTS = ("tt.", "arith.", "math.", "scf.", "cf.", "ub.", "func.")
 _ROWS_PER_GATHER = 4
 """One TMA instruction gathers or scatters this many rows, so one thread needs their offsets."""
 
 
 @dataclass(frozen=True)
-class ConvertTritonToTritonGPUPass(ModulePass):
+class ConvertTritonToTritonGPUPass(RewritePass):
     """Gives each tensor a default encoding for the target, which turns TTIR into TTGIR."""
 
     name = "convert-triton-to-tritongpu"
@@ -76,14 +83,13 @@ class ConvertTritonToTritonGPUPass(ModulePass):
             "threads-per-warp": self.threads_per_warp,
         }
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
         if not self.target:
             raise PassError(f"{self.name} needs the option 'target', such as target=cuda:90")
-        rewriter = PatternRewriter(InsertPoint(Block()))
-        _Converter(self, rewriter).convert(op)
-        op.attributes |= {f"ttg.{name}": int_attr(count) for name, count in self._launch().items()}
-        op.attributes["ttg.target"] = StringAttr(self.target)
-        rewriter.notify_op_modified(op)
+        _Converter(self, rewriter).convert(module)
+        module.attributes |= {f"ttg.{name}": int_attr(n) for name, n in self._launch().items()}
+        module.attributes["ttg.target"] = StringAttr(self.target)
+        rewriter.notify_op_modified(module)
 
 
 def _is_convertible(op: Operation) -> bool:
@@ -102,6 +108,12 @@ def _lacks_encoding(value_type: Attribute) -> bool:
     return is_tensor(value_type) and encoding_of(value_type) is None
 
 
+def _is_bare(value: SSAValue) -> bool:
+    """Whether the value is yet to get an encoding."""
+    owner = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
+    return _lacks_encoding(value.type) and isinstance(owner, Operation) and _is_convertible(owner)
+
+
 @dataclass
 class _Converter:
     options: ConvertTritonToTritonGPUPass
@@ -109,14 +121,12 @@ class _Converter:
 
     def convert(self, module: ModuleOp) -> None:
         ops = list(module.walk())
-        bare = {
-            value: value.type
-            for op in filter(_is_convertible, ops)
-            for value in _defined_by(op)
-            if _lacks_encoding(value.type)
-        }
         for op in ops:
-            self._require_convertible(op, bare)
+            self._require_convertible(op)
+        for op in ops:
+            self._fold(op)
+        ops = list(module.walk())
+        bare = {value: value.type for op in ops for value in _defined_by(op) if _is_bare(value)}
         for value, old in bare.items():
             retype(self.rewriter, value, self._encoded(old))
 
@@ -136,19 +146,35 @@ class _Converter:
         for value, encoding in own_layouts.items():
             self._set_encoding(value, encoding)
 
-    def _require_convertible(self, op: Operation, bare: dict[SSAValue, Attribute]) -> None:
+    def _require_convertible(self, op: Operation) -> None:
         """Refuses before anything has changed."""
-        types = [value.type for value in _defined_by(op) if value in bare]
-        if any(is_tensor(each) and not shape_of(each) for each in types):
+        if any(is_tensor(v.type) and not shape_of(v.type) for v in _defined_by(op) if _is_bare(v)):
             problem = "a tensor of rank 0 can have no encoding"
         elif _is_convertible(op) or self.options.enable_source_remat:
             return
-        elif any(operand in bare for operand in op.operands):
+        elif any(map(_is_bare, op.operands)):
             problem = "its operands cannot get encodings; enable-source-remat would cast them back"
         else:
             return
         name = getattr(op, "op_name", StringAttr(op.name)).data
         raise PassError(f"cannot convert '{name}': {problem}", position_of(op.location))
+
+    def _fold(self, op: Operation) -> None:
+        """MLIR folds an op rather than convert it, but cannot see where its tensors come from."""
+        if op.regions or not any(map(_is_bare, (*op.operands, *op.results))):
+            return
+        if not (folds := folds_of(type(op))):
+            return
+        tensors = [*dict.fromkeys(filter(_is_bare, op.operands))]
+        opaque = Block(arg_types=[each.type for each in tensors]).args
+        hidden, shown = dict(zip(tensors, opaque)), dict(zip(opaque, tensors))
+        probe = copy_op(op, [hidden.get(each, each) for each in op.operands])
+        folded = next((each for fold in folds if (each := fold(probe)) is not None), None)
+        probe.erase()
+        if isinstance(folded, SSAValue):
+            replace(self.rewriter, op, shown.get(folded, folded))
+        elif isinstance(folded, Operation):
+            replace(self.rewriter, op, folded)
 
     def _default(self, shape: Shape, size_per_thread: Shape | None = None) -> BlockedEncoding:
         options = self.options
@@ -167,10 +193,9 @@ class _Converter:
         """Some ops repeat their types in a property."""
         if isinstance(op, arith.ConstantOp) and isinstance(op.value, DenseAttr):
             op.value = op.value.replace(type=op.result.type)
-        elif isinstance(op, tt.FuncOp):
-            inputs, outputs = op.function_type.inputs, op.function_type.outputs
-            op.function_type = FunctionType.from_lists(
-                [*map(self._encoded, inputs)], [*map(self._encoded, outputs)]
+        elif isinstance(signature := op.properties.get("function_type"), FunctionType):
+            op.properties["function_type"] = FunctionType.from_lists(
+                [*map(self._encoded, signature.inputs)], [*map(self._encoded, signature.outputs)]
             )
             self.rewriter.notify_op_modified(op)
 

@@ -25,11 +25,12 @@ from tritonx.analysis.axis_info.lattice import (
 )
 from tritonx.analysis.axis_info.rules import result_info
 from tritonx.dialects import scf, tt, ttg
-from tritonx.dialects.branching import BranchingOp
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.types import pointee_like
 from tritonx.ir.cfg import reachable_blocks
-from tritonx.ir.ties import TiedOp
+from tritonx.ir.edges import BranchingOp
+from tritonx.ir.internals import operand_uses
+from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import bit_width
 
 MAX_ACCESS_BITS = 128
@@ -87,6 +88,8 @@ class _Solver:
         self.facts: dict[SSAValue, AxisInfo] = {}
         self.targets: dict[SSAValue, list[SSAValue]] = defaultdict(list)
         """The values that control flow passes each value to."""
+        self.later: list[tuple[SSAValue, SSAValue]] = []
+        """Such pairs from the ends of loops, which count once every op has been visited."""
         self.parameters: dict[SSAValue, list[SSAValue]] = defaultdict(list)
         """The parameters that calls pass each value to."""
         self.passed: set[SSAValue] = set()
@@ -109,6 +112,10 @@ class _Solver:
                         yield from self._reach(inner)
 
     def solve(self) -> dict[SSAValue, AxisInfo]:
+        """A value keeps a trace of each state that it was in, so the order of visits matters.
+
+        As in Triton, the code after a loop sees what enters the loop before what the body yields.
+        """
         for op in self.in_order:
             if isinstance(op, Operation):
                 self._connect(op)
@@ -119,6 +126,10 @@ class _Solver:
                 for argument in item.args:
                     if argument not in self.passed:
                         self._weaken(argument, _stated(argument))
+        for source, target in self.later:
+            self.targets[source].append(target)
+            if source in self.facts:
+                self._weaken(target, self.facts[source])
         while self.changed:
             for use in self.changed.popleft().uses:
                 if use.operation in self.ops:
@@ -127,7 +138,10 @@ class _Solver:
 
     def _connect(self, op: Operation) -> None:
         for source, target in self._flows(op):
-            self.targets[source].append(target)
+            if isinstance(op, scf.YieldOp) and isinstance(op.parent_op(), scf.ForOp):
+                self.later.append((source, target))
+            else:
+                self.targets[source].append(target)
             self.passed.add(target)
         if isinstance(op, tt.CallOp) and (callee := op.function()) in self.ops:
             entry = callee.body.first_block
@@ -138,22 +152,19 @@ class _Solver:
 
     def _flows(self, op: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
         """The pairs of a value and another that `op` may hand it to."""
-        if isinstance(op, TiedOp):
-            for tie in op.ties():
-                for use in tie.sources:
-                    if use.operation in self.ops:
-                        source = use.operation.operands[use.index]
-                        yield from ((source, each) for each in op.targets_reached(tie, use))
+        parent = op.parent_op() if op.next_op is None else None
+        if isinstance(op, TiedOp) or isinstance(parent, TiedOp):
+            for value, use in zip(op.operands, operand_uses(op)):
+                if (tie := tie_from(use)) is not None:
+                    yield from ((value, each) for each in tie.op.targets_reached(tie, use))
         elif isinstance(op, BranchingOp):
             for block, values in op.edges():
                 yield from zip(values, block.args)
         elif isinstance(op, ttg.WarpSpecializePartitionsOp):
             for region in op.regions:
                 yield from zip(op.operands, region.blocks[0].args)
-        elif isinstance(op, ttg.WarpSpecializeOp | scf.ExecuteRegionOp):
-            for last in (block.last_op for block in op.regions[0].blocks):
-                if isinstance(last, ttg.WarpYieldOp | scf.YieldOp):
-                    yield from zip(last.operands, op.results)
+        elif isinstance(op, ttg.WarpYieldOp | scf.YieldOp) and parent is not None:
+            yield from zip(op.operands, parent.results)
 
     def _visit(self, op: Operation) -> None:
         """Derives the op's results from its operands, once all of those have facts."""
