@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
@@ -59,8 +60,12 @@ class Names:
 
     def _name_results(self, op: Operation, counters: _Counters) -> None:
         if not self._generic and hasattr(op, "result_names"):
-            for result, own_name in zip(op.results, op.result_names()):  # pyright: ignore
-                self.values[result] = self._fresh(own_name, op.location, counters)
+            # Neighbours of one name form a group, such as `%buffers:2`.
+            results = iter(op.results)
+            for own_name, run in groupby(op.result_names()):  # pyright: ignore
+                name, count = self._fresh(own_name, op.location, counters), len([*run])
+                for index in range(count):
+                    self.values[next(results)] = name if count == 1 else f"{name}#{index}"
             return
         suggest = None if self._generic else getattr(op, "result_name", None)
         name = self._fresh(suggest and suggest(), op.location, counters) if op.results else ""

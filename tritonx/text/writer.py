@@ -1,5 +1,6 @@
 """Spells ops, blocks and regions."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -97,11 +98,7 @@ class Writer(AttributeWriter):
     def operation(self, op: Any) -> str:
         # The location comes first because aliases are numbered in the order of their first use.
         location = f" {self.location(op.location)}" if self.locations else ""
-        results = ""
-        for result in op.results:
-            name, _, grouped = self.value(result).partition("#")
-            results = f"{name}:{len(op.results)} = " if grouped else f"{self.values(op.results)} = "
-            break
+        results = f"{self._results(op)} = " if op.results else ""
         if self.generic:
             body = self._generic(op)
         elif getattr(op, "HAS_SYNTAX", False):
@@ -109,6 +106,13 @@ class Writer(AttributeWriter):
         else:
             body = self._stock(op)
         return f"{results}{body}{location}"
+
+    def _results(self, op: Operation) -> str:
+        """`%a:2, %b` for the values `%a#0`, `%a#1` and `%b`."""
+        if "#" not in (names := self.values(op.results)):
+            return names
+        counts = Counter(name.partition("#")[0] for name in names.split(", "))
+        return ", ".join(f"{name}:{count}" if count > 1 else name for name, count in counts.items())
 
     def _stock(self, op: Operation) -> str:
         if type(op) is ModuleOp:

@@ -49,6 +49,10 @@ def _linear_layout(encoding: Encoding, shape: Shape) -> LinearLayout:
         raise Invalid(f"#{encoding.name} has no layout: {error}") from None
 
 
+class UnresolvedEncoding(Record):
+    """Stands for a layout that is yet to be chosen. Every shape op passes it on unchanged."""
+
+
 class DistributedEncoding(Encoding):
     """Spreads a tensor over registers. Its layout maps register, lane, warp and block."""
 

@@ -5,13 +5,14 @@ from xdsl.ir import Attribute
 
 from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings import AmdWmmaEncoding, DotOperandEncoding, NvidiaMmaEncoding
+from tritonx.dialects.encodings.base import UnresolvedEncoding
 from tritonx.dialects.encodings.cga import ONE_CTA
 from tritonx.ir.errors import Invalid
 from tritonx.ir.types import bit_width, element_of, encoding_of, is_float
 
 
 def verify_dot_layouts(a: Attribute, b: Attribute, c: Attribute, *, uses_tf32: bool) -> None:
-    if encoding_of(a) is None and encoding_of(b) is None:
+    if all(isinstance(encoding_of(each), UnresolvedEncoding | None) for each in (a, b)):
         return
     result = encoding_of(c)
     left, right = _operand_encoding(a, 0, result), _operand_encoding(b, 1, result)

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute
 
 from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings import DistributedEncoding, SliceEncoding, layout_of
-from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.base import UnresolvedEncoding, has_layout
 from tritonx.dialects.encodings.inference import infer_join, infer_reshape, infer_split, infer_trans
 from tritonx.ir.errors import Invalid
 from tritonx.ir.types import Shape, element_of, encoding_of, shape_of, tensor_type, with_encoding
@@ -18,7 +18,7 @@ from tritonx.text.attribute_writer import spell
 def expanded(source: Attribute, axis: int) -> TensorType:
     shape, encoding = shape_of(source), encoding_of(source)
     require(0 <= axis <= len(shape), f"an axis from 0 to {len(shape)}")
-    if encoding is not None:
+    if not isinstance(encoding, UnresolvedEncoding | None):
         if not isinstance(encoding, SliceEncoding) or encoding.dim != axis:
             raise Invalid(f"expected the operand's encoding to be a slice of dim {axis}")
         encoding = encoding.parent
@@ -31,7 +31,7 @@ def reduced(source: Attribute, axis: int) -> Attribute:
     if len(shape) == 1:
         return element_of(source)
     sliced = None if encoding is None else SliceEncoding(axis, encoding)
-    return tensor_type((*shape[:axis], *shape[axis + 1 :]), element_of(source), sliced)
+    return _result(source, (*shape[:axis], *shape[axis + 1 :]), sliced, "reduced")
 
 
 def transposed(source: Attribute, order: tuple[int, ...]) -> TensorType:
@@ -102,11 +102,15 @@ def require_equivalent(
 
 def _distributed_encoding(tensor: Attribute) -> DistributedEncoding | None:
     encoding = encoding_of(tensor)
+    if isinstance(encoding, UnresolvedEncoding):
+        return None
     if encoding is None or isinstance(encoding, DistributedEncoding):
         return encoding
     raise Invalid(f"expected a distributed encoding, found {spell(encoding)}")
 
 
 def _result(source: Attribute, shape: Shape, encoding: Attribute | None, how: str) -> TensorType:
+    if isinstance(encoding_of(source), UnresolvedEncoding):
+        encoding = encoding_of(source)
     require(encoding is not None or encoding_of(source) is None, f"a layout that can be {how}")
     return tensor_type(shape, element_of(source), encoding)

@@ -71,7 +71,7 @@ def unpacks_to(packed: Attribute, unpacked: Attribute, axis: int) -> bool:
     """Whether each thread's bytes of `packed` hold just its 4-bit elements of `unpacked`."""
     found, encoding = encoding_of(packed), encoding_of(unpacked)
     if not isinstance(found, DistributedEncoding) or not isinstance(encoding, DistributedEncoding):
-        return found is None and encoding is None
+        return found is encoding
     wanted = infer_fp4_to_fp(encoding, shape_of(unpacked), axis, False)
     return wanted is not None and equivalent(shape_of(packed), wanted, found)
 

@@ -99,7 +99,7 @@ class WarpSpecializeOp(GpuOp):
         location = reader.location_at(start)
         while reader.accept_word(f"partition{len(warps)}"):
             arguments = reader.list_in("(", ")", reader.argument)
-            warps.append(_read_num_warps(reader))
+            warps.append(parse_num_warps(reader))
             partitions.append(reader.region(arguments, isolated=True))
         reader.expect(":")
         capture_types, result_types = reader.signature()
@@ -126,7 +126,7 @@ class WarpSpecializeOp(GpuOp):
         return f"{writer.newline.join(lines)} : {signature}"
 
 
-def _read_num_warps(reader: Reader) -> int:
+def parse_num_warps(reader: Reader) -> int:
     reader.expect_word("num_warps")
     reader.expect("(")
     start, warps = reader.pos, reader.integer()

@@ -119,7 +119,7 @@ class TMEMAllocOp(TensorMemoryOp):
     assembly_format = "($src^)? attr-dict `:` functional-type(operands, results)"
 
     def result_names(self) -> tuple[str, ...]:
-        return "result", "token"
+        return ("result", "token")[: len(self.results)]
 
     def verify_rules(self) -> None:
         _require_tensor_memory(self.result)
