@@ -6,10 +6,22 @@ from importlib import import_module
 
 from xdsl.ir import Dialect
 
-TRITON_DIALECTS = ("tt", "ttg", "ttng", "ttig", "amdg", "nvg")
+TRITON_DIALECTS = (
+    "tt",
+    "ttg",
+    "ttng",
+    "ttig",
+    "amdg",
+    "nvg",
+    "gluon",
+    "nvws",
+    "proton",
+    "proton_gpu",
+    "tti",
+)
 """The dialects that xDSL does not have."""
 
-MLIR_DIALECTS = ("arith", "math", "scf", "cf", "ub", "gpu", "llvm", "nvvm", "rocdl")
+MLIR_DIALECTS = ("arith", "math", "scf", "cf", "ub", "gpu", "llvm", "nvvm", "rocdl", "amdgpu")
 """The dialects whose names xDSL uses too, or may come to."""
 
 

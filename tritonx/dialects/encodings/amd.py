@@ -19,7 +19,7 @@ from tritonx.dialects.encodings.fields import (
 )
 from tritonx.dialects.encodings.legacy import WARP_GRID_FIELDS, WarpGrid
 from tritonx.dialects.encodings.linear import layout_from_bases
-from tritonx.ir.types import Shape
+from tritonx.ir.types import Shape, bit_width
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import (
     LANE,
@@ -45,6 +45,9 @@ _MFMA_FIELDS = {
     "isTransposed": AttributeReader.boolean,
     "tilesPerWarp": numbers,
     "elementBitWidth": number,
+    "versionMajor": number,
+    "versionMinor": number,
+    "elementType": lambda reader: bit_width(reader.type()),
     **CGA_FIELDS,
 }
 
@@ -61,22 +64,27 @@ class AmdMfmaEncoding(MmaEncoding):
     cga: CgaLayout = ONE_CTA
     tiles_per_warp: Sizes = ()
     element_bit_width: int = 32
+    version_minor: int | None = None
+    """Only Triton 3.4 has one."""
 
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
         fields = read_fields(reader, _MFMA_FIELDS, skip_unknown=True)
         tiles = fields.get("tilesPerWarp", ())
         return cls(
-            fields.get("version", 0),
+            fields.get("version", fields.get("versionMajor", 0)),
             fields["warpsPerCTA"],
             fields["instrShape"],
             fields.get("isTransposed", False),
             CgaLayout.from_fields(fields),
             tiles if any(count != 1 for count in tiles) else (),
-            fields.get("elementBitWidth", 32),
+            fields.get("elementBitWidth", fields.get("elementType", 32)),
+            fields.get("versionMinor", 0) if "versionMajor" in fields else None,
         )
 
     def spell(self, writer: AttributeWriter) -> str:
+        if len(self.instr_shape) == 2 or self.version_minor is not None:
+            return self._spell_without_k()
         return spell_fields(
             version=self.version,
             warpsPerCTA=self.warps_per_cta,
@@ -85,6 +93,19 @@ class AmdMfmaEncoding(MmaEncoding):
             **self.cga.fields(),
             tilesPerWarp=self.tiles_per_warp or None,
             elementBitWidth=None if self.element_bit_width == 32 else self.element_bit_width,
+        )
+
+    def _spell_without_k(self) -> str:
+        """Triton 3.4 and 3.5 give only M and N of the instruction."""
+        return spell_fields(
+            **{"version" if self.version_minor is None else "versionMajor": self.version},
+            versionMinor=self.version_minor,
+            warpsPerCTA=self.warps_per_cta,
+            tilesPerWarp=self.tiles_per_warp or None,
+            instrShape=self.instr_shape,
+            isTransposed=self.is_transposed,
+            **self.cga.fields(),
+            elementType="f64" if self.element_bit_width == 64 else None,
         )
 
     def verify(self) -> None:

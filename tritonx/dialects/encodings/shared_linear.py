@@ -3,6 +3,7 @@
 from typing import Self, cast
 
 from tritonx.definitions.constraints import require
+from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.fields import (
     Bases,
     Fields,
@@ -17,6 +18,7 @@ from tritonx.dialects.encodings.fields import (
     spell_fields,
     vectors,
 )
+from tritonx.dialects.encodings.legacy import SPLIT_FIELDS
 from tritonx.dialects.encodings.linear import layout_from_bases
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION, Padding, SharedEncoding
 from tritonx.ir.types import Shape
@@ -141,7 +143,7 @@ class PaddedSharedEncoding(_ExplicitEncoding):
         require(all(offsets) and len(set(offsets)) == len(offsets), "distinct, non-zero offsets")
 
     @classmethod
-    def read(cls, reader: AttributeReader) -> Self:
+    def read(cls, reader: AttributeReader) -> "PaddedSharedEncoding":
         def read_gap() -> tuple[int, int]:
             interval = reader.integer()
             reader.expect(":")
@@ -150,8 +152,15 @@ class PaddedSharedEncoding(_ExplicitEncoding):
 
         reader.expect("<")
         gaps = tuple(reader.list_in("[", "]", read_gap))
-        fields = read_braces(reader, {**_BASES_FIELDS, "order": numbers, "shape": numbers})
+        known = {**_BASES_FIELDS, "order": numbers, "shape": numbers, **SPLIT_FIELDS}
+        fields = read_braces(reader, known)
         reader.expect(">")
+        if "order" in fields and fields.keys() <= {"order", *SPLIT_FIELDS}:
+            order, cga = fields["order"], CgaLayout.from_fields(fields)
+            require_order("order", order)
+            cga.verify(len(order))
+            return _ShapelessPaddedEncoding(_in_order((1,) * len(order), order), gaps, order, cga)
+        require(fields.keys().isdisjoint(SPLIT_FIELDS), "CTAsPerCGA only without a shape")
         return cls(_padded_layout(fields), gaps)
 
     def spell(self, writer: AttributeWriter) -> str:
@@ -160,7 +169,30 @@ class PaddedSharedEncoding(_ExplicitEncoding):
         order = tuple(dict.fromkeys([*stepped, *row_major(self.rank)]))
         is_plain = self.layout == _in_order(shape, order)
         layout = spell_braces(order=order, shape=shape) if is_plain else spell_braces(**bases)
+        return self._with_gaps(layout)
+
+    def _with_gaps(self, layout: str) -> str:
         return f"<[{', '.join(f'{each}:+{empty}' for each, empty in self.gaps)}] {layout}>"
+
+
+class _ShapelessPaddedEncoding(PaddedSharedEncoding):
+    """Triton 3.5's `#ttg.padded_shared<[64:+4] {order = [1, 0]}>`, which fits any shape."""
+
+    order: Sizes
+    cga: CgaLayout
+
+    @property
+    def cta_bases(self) -> Bases:
+        return self.cga.bases
+
+    def build_layout(self, shape: Shape) -> LinearLayout:
+        return self.cga.cover(grid(OFFSET, self.cga.shape_per_cta(shape), self.order), shape)
+
+    def transposed(self, shape: Shape, order: tuple[int, ...]) -> Self:
+        return self.replace(order=tuple(map(order.index, self.order)), cga=self.cga.select(order))
+
+    def spell(self, writer: AttributeWriter) -> str:
+        return self._with_gaps(spell_braces(order=self.order, **self.cga.fields()))
 
 
 def _padded_layout(fields: Fields) -> LinearLayout:

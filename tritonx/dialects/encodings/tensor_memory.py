@@ -13,12 +13,14 @@ from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.fields import (
     Bases,
+    Fields,
     number,
     read_struct,
     require_one_of,
     spell_struct,
     vectors,
 )
+from tritonx.dialects.encodings.legacy import CtaSplit
 from tritonx.dialects.encodings.memory import MemoryEncoding
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
@@ -32,6 +34,9 @@ COLUMN_BITS = 32
 
 _MAX_COLUMNS = 512
 _BLOCK_ORDERS = ("mnThenK", "kThenMn")
+_SPLITS = ("CTASplitM", "CTASplitN")
+"""What came before `CGALayout`, up to Triton 3.6."""
+_CGA_FIELDS = {"CGALayout": vectors, **dict.fromkeys(_SPLITS, number)}
 
 
 class TensorMemorySpace(Record):
@@ -46,6 +51,14 @@ TENSOR_MEMORY_SPACE = TensorMemorySpace()
 def rows_used(layout: LinearLayout) -> int:
     """64 if each warp uses only 16 of its 32 rows; otherwise 128."""
     return 128 if layout.flat_bases(ROW)[4] else 64
+
+
+def _cga_of(fields: Fields) -> CgaLayout:
+    if fields.keys().isdisjoint(_SPLITS):
+        return CgaLayout.from_fields(fields)
+    parts = tuple(fields.get(name, 1) for name in _SPLITS)
+    split = CtaSplit(parts, parts, (0, 1))
+    return CgaLayout(split.bases(), split)
 
 
 class _TensorMemoryEncoding(MemoryEncoding):
@@ -66,6 +79,11 @@ class _TensorMemoryEncoding(MemoryEncoding):
         used = [2 << bit for bit, basis in enumerate(layout.flat_bases(COLUMN)) if basis]
         return layout.resize_in(COLUMN, max([COLUMN_BITS // element_bits, *used]))
 
+    def _cga_fields(self) -> dict[str, object]:
+        if self.cga.legacy is None:
+            return self.cga.fields()
+        return {name: parts for name, parts in zip(_SPLITS, self.cga.legacy.parts) if parts > 1}
+
     def _over_ctas(self, part: LinearLayout) -> LinearLayout:
         part = part.transpose_ins((ROW, COLUMN)).transpose_outs(dim_names(2))
         return part * self.cga.linear_layout(2)
@@ -82,6 +100,14 @@ class TensorMemoryEncoding(_TensorMemoryEncoding):
     """How many elements' room each element takes."""
     two_ctas: bool = False
     fp4_padded: bool = False
+    unpacked: bool | None = None
+    """Triton 3.4 and 3.5 have this for `col_stride`: whether each element takes a whole column."""
+
+    def view_layout(self, shape: Shape, allocated: Shape, element_bits: int) -> LinearLayout:
+        if self.unpacked:
+            strided = self.replace(unpacked=None, col_stride=COLUMN_BITS // element_bits)
+            return strided.view_layout(shape, allocated, element_bits)
+        return super().view_layout(shape, allocated, element_bits)
 
     def build_layout(self, shape: Shape) -> LinearLayout:
         rows, columns = self.cga.shape_per_cta(shape)
@@ -133,23 +159,25 @@ class TensorMemoryEncoding(_TensorMemoryEncoding):
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
         sizes = dict.fromkeys(("blockM", "blockN", "colStride"), number)
-        flags = dict.fromkeys(("twoCTAs", "fp4Padded"), AttributeReader.boolean)
-        fields = read_struct(reader, {**sizes, "CGALayout": vectors, **flags})
+        flags = dict.fromkeys(("twoCTAs", "fp4Padded", "unpacked"), AttributeReader.boolean)
+        fields = read_struct(reader, {**sizes, **_CGA_FIELDS, **flags})
         return cls(
-            CgaLayout.from_fields(fields),
+            _cga_of(fields),
             fields["blockM"],
             fields["blockN"],
-            fields["colStride"],
+            1 if "unpacked" in fields else fields["colStride"],
             fields.get("twoCTAs", False),
             fields.get("fp4Padded", False),
+            fields.get("unpacked"),
         )
 
     def spell(self, writer: AttributeWriter) -> str:
         return spell_struct(
             blockM=self.block_m,
             blockN=self.block_n,
-            colStride=self.col_stride,
-            **self.cga.fields(),
+            colStride=self.col_stride if self.unpacked is None else None,
+            unpacked=self.unpacked,
+            **self._cga_fields(),
             twoCTAs=self.two_ctas or None,
             fp4Padded=self.fp4_padded or None,
         )
@@ -181,10 +209,10 @@ class TensorMemoryScalesEncoding(_TensorMemoryEncoding):
 
     @classmethod
     def read(cls, reader: AttributeReader) -> Self:
-        known = {"CGALayout": vectors, "blockRepOrder": lambda reader: reader.choice(_BLOCK_ORDERS)}
+        known = {**_CGA_FIELDS, "blockRepOrder": lambda reader: reader.choice(_BLOCK_ORDERS)}
         fields = read_struct(reader, known)
-        return cls(CgaLayout.from_fields(fields), fields.get("blockRepOrder", _BLOCK_ORDERS[0]))
+        return cls(_cga_of(fields), fields.get("blockRepOrder", _BLOCK_ORDERS[0]))
 
     def spell(self, writer: AttributeWriter) -> str:
         order = None if self.block_rep_order == _BLOCK_ORDERS[0] else self.block_rep_order
-        return spell_struct(**self.cga.fields(), blockRepOrder=order)
+        return spell_struct(**self._cga_fields(), blockRepOrder=order)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from typing import ClassVar
+
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     operand_def,
@@ -21,6 +24,7 @@ from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSO
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_mutable
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
+from tritonx.dialects.versions.base import ChangedOp
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
@@ -57,17 +61,18 @@ class AsyncCopyGlobalToLocalOp(CacheHintedOp, GpuOp):
 
 
 @op_definition
-class AsyncCommitGroupOp(GpuOp):
+class AsyncCommitGroupOp(ChangedOp, GpuOp):
     """Closes a group of the copies that have been started."""
 
     name = "ttg.async_commit_group"
     input_tokens = var_operand_def(ASYNC_TOKEN)
     async_token = result_def(ASYNC_TOKEN)
     assembly_format = "(`tokens` $input_tokens^)? attr-dict"
+    OLDER_TEXT: ClassVar = re.compile(r"\S+ (?:%|$| loc| \{)", re.MULTILINE)
 
 
 @op_definition
-class AsyncWaitOp(GpuOp):
+class AsyncWaitOp(ChangedOp, GpuOp):
     """Waits until at most `num` groups of copies are unfinished."""
 
     name = "ttg.async_wait"
@@ -75,6 +80,7 @@ class AsyncWaitOp(GpuOp):
     ret_token = result_def(ASYNC_TOKEN)
     num = prop_def(I32)
     assembly_format = "($async_token^)? attr-dict"
+    OLDER_TEXT: ClassVar = re.compile(r"\S+  \{")
 
 
 _ACCESSES = {"local": 1, "global_read": 2, "global_write": 4, "tensor_read": 8, "tensor_write": 16}

@@ -6,6 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue, TypeAttribute
 
 from tritonx.definitions.attributes import Record
@@ -51,16 +52,23 @@ class MemDescType(Record, TypeAttribute):
         return len(self.shape)
 
     @property
+    def _is_barrier_ring(self) -> bool:
+        """Triton 3.4 has `3xi64` where later versions have three stages, `3x1xi64`."""
+        allocated = self.alloc_shape
+        is_odd = not is_power_of_two(allocated[0])
+        return len(allocated) == 1 and self.element_type == i64 and is_odd
+
+    @property
     def tile_shape(self) -> Shape:
-        return self.shape[-self.encoding.rank :]
+        return (1,) if self._is_barrier_ring else self.shape[-self.encoding.rank :]
 
     @property
     def alloc_tile_shape(self) -> Shape:
-        return self.alloc_shape[-self.encoding.rank :]
+        return (1,) if self._is_barrier_ring else self.alloc_shape[-self.encoding.rank :]
 
     @property
     def stages(self) -> int:
-        return prod(self.shape[: -self.encoding.rank])
+        return prod(self.shape) // prod(self.tile_shape)
 
     @property
     def is_partial_tile(self) -> bool:

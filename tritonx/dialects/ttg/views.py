@@ -12,6 +12,7 @@ from tritonx.definitions.constraints import I32_ARRAY, require
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.memory import MemoryEncoding, SharedEncoding
 from tritonx.dialects.encodings.shared_linear import transposed_shared
+from tritonx.dialects.tt.base import declared_num_warps
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.reinterpretation import verify_reinterpretation
 from tritonx.dialects.ttg.rules import require_same_element
@@ -68,7 +69,11 @@ class MemDescIndexOp(GpuOp):
             len(source.alloc_shape) == source.rank and not source.is_partial_tile,
             "a source whose stages are whole tiles of its allocation",
         )
-        require(view.alloc_shape == view.shape, "a result whose allocation is the one stage")
+        # Triton 3.5 names the allocation of all stages, and its modules state their warps.
+        is_older = view.alloc_shape == source.alloc_shape and declared_num_warps(self) is not None
+        require(
+            view.alloc_shape == view.shape or is_older, "a result whose allocation is the one stage"
+        )
 
 
 class _ViewOp(GpuOp):

@@ -53,7 +53,9 @@ def verify_barrier(op: GpuOp, barrier: SSAValue) -> None:
         view.element_type == i64 and view.rank == 1 and view.shape[0] <= ctas,
         f"a barrier of type Nxi64, where N is at most the number of CTAs, {ctas}",
     )
-    require_contiguous(barrier, "a barrier")
+    # Triton 3.4 takes a barrier out of a ring of one dimension, as a slice.
+    if not (view.shape == (1,) and view.alloc_shape[0] > 1 and len(view.alloc_shape) == 1):
+        require_contiguous(barrier, "a barrier")
     steps = [basis for basis in view.layout.flat_bases(BLOCK) if basis]
     require(
         steps == [1 << bit for bit in range(len(steps))],
@@ -69,7 +71,12 @@ def is_shared_by(ctas_each: int, op: GpuOp, barrier: SSAValue) -> bool:
 
 def verify_barrier_of_each_cta(op: GpuOp, barrier: SSAValue) -> None:
     verify_barrier(op, barrier)
-    require(is_shared_by(1, op, barrier), "a barrier for each CTA: CGALayout = [[1], [2], ...]")
+    encoding = memdesc_of(barrier).encoding
+    is_older = isinstance(encoding, SwizzledSharedEncoding) and encoding.cga.legacy is not None
+    require(
+        is_older or is_shared_by(1, op, barrier),
+        "a barrier for each CTA: CGALayout = [[1], [2], ...]",
+    )
 
 
 def _require_cluster(op: GpuOp) -> None:

@@ -100,7 +100,6 @@ def _operand_type(operand: SSAValue) -> str:
 
 
 def _verify_mma(op: _MMA, a_type: str, b_type: str) -> TensorMemoryEncoding:
-    require(op.is_async is not None or not op.barriers, "barriers only with is_async")
     require(len(op.barriers) == len(op.barrier_preds), "a predicate for each barrier")
     for barrier in op.barriers:
         verify_barrier_of_each_cta(op, barrier)
@@ -117,6 +116,11 @@ def _verify_mma(op: _MMA, a_type: str, b_type: str) -> TensorMemoryEncoding:
     require(
         isinstance(encoding, TensorMemoryEncoding) and not encoding.fp4_padded,
         "an accumulator in a tensor_memory_encoding that is not fp4Padded",
+    )
+    # In Triton 3.4, which says `unpacked`, a barrier is what makes the op asynchronous.
+    require(
+        op.is_async is not None or not op.barriers or encoding.unpacked is not None,
+        "barriers only with is_async",
     )
     require(
         not (_is_interleaved(a) and _is_interleaved(d)),
@@ -163,6 +167,8 @@ class TCGen5MMAOp(TensorMemoryOp):
         a, b, d = map(memdesc_of, (self.a, self.b, self.d))
         verify_product_shapes(a.shape, b.shape, d.shape)
         encoding = _verify_mma(self, _operand_type(self.a), _operand_type(self.b))
+        if encoding.unpacked is not None:
+            return  # The encodings of Triton 3.4 and 3.5 do not state what is checked below.
         paired = self.two_ctas is not None
         if isinstance(a.encoding, TensorMemoryEncoding):
             require(

@@ -1,4 +1,4 @@
-"""What Triton 3.6 to 3.8 write differently from 3.9. It is read, and printed back as it came.
+"""What Triton 3.4 to 3.8 write differently from 3.9. It is read, and printed back as it came.
 
     cache_hints     `cacheModifier` and `evictionPolicy`, on ops that 3.9 still has
     block_pointers  the ops on `!tt.ptr<tensor<...>>`
@@ -6,8 +6,10 @@
     older_forms     earlier syntax of ops that 3.9 still has
 
 Pointer and descriptor types remember their spelling in a field, and so do encodings and
-`rocdl`'s masks.
+`rocdl`'s masks. The ops with the prefix of 3.4 and 3.5 are the dialect `amdgpu`.
 """
+
+from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation
@@ -40,11 +42,16 @@ def predates_3_9(module: Operation) -> bool:
 def _is_older_op(op: Operation) -> bool:
     if op.name.startswith("rocdl.sched."):
         return type(op.properties.get("mask")) is IntegerAttr
+    if op.name == "ttg.memdesc_index":
+        view: Any = op.results[0].type
+        return view.alloc_shape != view.shape
     return OlderOp in type(op).__mro__ or (hasattr(op, "evict") and bool(hints_of(op)))
 
 
 def _is_older_type(found: Attribute) -> bool:
-    element = element_of(found)
+    element, encoding = element_of(found), getattr(found, "encoding", None)
+    if any(getattr(encoding, field, None) is not None for field in ("unpacked", "version_minor")):
+        return True
     if type(element) is PointerType:
         pointee = element.pointee
         return (

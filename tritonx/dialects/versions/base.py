@@ -1,14 +1,16 @@
 """How an op comes to be read as an older Triton writes it."""
 
+import re
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from xdsl.ir import Attribute
 from xdsl.irdl import OptionalDef
 from xdsl.utils import exceptions
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.format import Format
 from tritonx.definitions.operations import Op
 from tritonx.dialects.tt.base import TritonOp, declared_num_warps
 from tritonx.dialects.tt.types import AnyTensorDescType
@@ -26,11 +28,16 @@ class OlderOp(TritonOp):
 class ChangedOp(TritonOp):
     """An op whose syntax has changed. Text that is not today's is offered to `older_forms`."""
 
+    OLDER_TEXT: ClassVar[re.Pattern[str] | None] = None
+    """Matches, from the op's name on, older text that today's format would seem to accept."""
+
     @classmethod
     def read(cls, reader: Reader) -> Any:
         if issubclass(cls, OlderOp):
             return super().read(reader)
         start = reader.pos
+        if cls.OLDER_TEXT and cls.OLDER_TEXT.match(reader.text, reader.op_start):
+            return _older_forms(cls.name)[0].read(reader)
         try:
             op = super().read(reader)
         except _SYNTAX_ERRORS:
@@ -59,6 +66,16 @@ class ChangedOp(TritonOp):
                 return older
             older.drop_all_references()
         return op
+
+
+def respelled(current: type[Op], today: str = "", earlier: str = "", name: str = "") -> type[Op]:
+    """The same op with one piece of its format replaced, or under another name."""
+    text = str(current.assembly_format).replace(today, earlier)
+    bases = (current,) if OlderOp in current.__mro__ else (current, OlderOp)
+    members = {"name": name or current.name, "assembly_format": text}
+    form: Any = type(current.__name__, bases, members)
+    form.FORMAT = Format(form, current.SIGNATURE, text)
+    return form
 
 
 def verify_older_inputs(function: Op, inputs: Sequence[Attribute]) -> None:

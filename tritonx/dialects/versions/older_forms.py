@@ -1,7 +1,5 @@
 """Earlier syntax of ops that Triton 3.9 still has. `ChangedOp` turns to these."""
 
-from typing import Any
-
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import (
@@ -16,24 +14,16 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32
-from tritonx.definitions.format import Format
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES
 from tritonx.dialects.tt.types import TensorDescType
+from tritonx.dialects.ttg.synchronization import AsyncCommitGroupOp, AsyncWaitOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.dialects.versions.base import OlderOp
+from tritonx.dialects.versions.base import OlderOp, respelled
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
 
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
-
-
-def _respelled(current: type[Op], today: str, earlier: str) -> type[Op]:
-    """The same op with one piece of its format replaced."""
-    text = str(current.assembly_format).replace(today, earlier)
-    form: Any = type(current.__name__, (OlderOp, current), {"SIGNATURE": current.SIGNATURE})
-    form.FORMAT = Format(form, current.SIGNATURE, text)
-    return form
 
 
 @op_definition
@@ -58,6 +48,18 @@ class _TMEMCopyOp(OlderOp):
     barrier = operand_def(MemDescType)
     traits = traits_def(Reads(SHARED_MEMORY), Writes(SHARED_MEMORY), Writes(TENSOR_MEMORY))
     assembly_format = "operands attr-dict `:` type(operands)"
+
+
+@op_definition
+class _FunctionalTMEMCopyOp(OlderOp):
+    """As in Triton 3.4, where a comma stands even if there is no barrier."""
+
+    name = "ttng.tmem_copy"
+    src = operand_def(MemDescType)
+    dst = operand_def(MemDescType)
+    barrier = opt_operand_def(MemDescType)
+    traits = _TMEMCopyOp.traits
+    assembly_format = "$src `,` $dst `,` $barrier attr-dict `:` functional-type(operands, results)"
 
 
 class _TDMLoadOp(OlderOp):
@@ -100,14 +102,21 @@ class _TDMStoreOp(OlderOp):
     )
 
 
+BUFFER_OPS = (
+    respelled(buffers.BufferLoadOp, "qualified(type($ptr)) `->`", ""),
+    respelled(buffers.BufferStoreOp, "qualified(type($ptr)) `->`", ""),
+    respelled(buffers.BufferAtomicRMWOp, "qualified(type($ptr)) `->`", ""),
+    respelled(buffers.BufferAtomicCASOp, "qualified(type($ptr)) `->`", ""),
+    respelled(buffers.BufferLoadToLocalOp, "qualified(type($ptr))", "type($ptr)"),
+)
+
 FORMS: tuple[type[Op], ...] = (
-    _respelled(buffers.BufferLoadOp, "qualified(type($ptr)) `->`", ""),
-    _respelled(buffers.BufferStoreOp, "qualified(type($ptr)) `->`", ""),
-    _respelled(buffers.BufferAtomicRMWOp, "qualified(type($ptr)) `->`", ""),
-    _respelled(buffers.BufferAtomicCASOp, "qualified(type($ptr)) `->`", ""),
-    _respelled(buffers.BufferLoadToLocalOp, "qualified(type($ptr))", "type($ptr)"),
+    *BUFFER_OPS,
+    respelled(AsyncCommitGroupOp, "(`tokens` $input_tokens^)?", "$input_tokens"),
+    respelled(AsyncWaitOp, "($async_token^)?", "$async_token"),
     _TMEMSubSliceOp,
     _TMEMCopyOp,
+    _FunctionalTMEMCopyOp,
     _tdm_load(i1),
     _tdm_load(i32),
     _TDMStoreOp,

@@ -2,17 +2,43 @@
 
 from typing import Self
 
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.dialects.builtin import i32
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import BOOL, I32
+from tritonx.definitions.constraints import BOOL, I32, require
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
 from tritonx.dialects.tt.types import TENSOR
+from tritonx.dialects.ttg.rules import require_same_element
+from tritonx.dialects.ttg.types import MemDescType, memdesc_of
+from tritonx.dialects.ttg.views import VIEW_TYPES
 from tritonx.dialects.versions.base import OlderOp
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.attribute_writer import AttributeWriter
+
+
+@op_definition
+class MemDescSubviewOp(OlderOp):
+    """Triton 3.4's `memdesc_index` and `memdesc_subslice` in one: the part at `offsets`."""
+
+    name = "ttg.memdesc_subview"
+    src = operand_def(MemDescType)
+    offsets = var_operand_def(i32)
+    result = result_def(MemDescType)
+    traits = traits_def(Pure())
+    assembly_format = f"$src `[` $offsets `]` {VIEW_TYPES}"
+
+    def verify_rules(self) -> None:
+        require_same_element(self.src, self.result)
+        whole, part = memdesc_of(self.src), memdesc_of(self.result)
+        require(len(self.offsets) == whole.rank, f"{whole.rank} offsets")
+        require(
+            whole.rank - part.rank in (0, 1)
+            and all(size <= most for size, most in zip(part.shape, whole.shape[-part.rank :])),
+            "a result that is a part of the source, or of one of its stages",
+        )
 
 
 @op_definition
