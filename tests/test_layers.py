@@ -13,7 +13,18 @@ import tritonx
 PACKAGE = Path(tritonx.__file__).parent
 KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
 LAYERS = [
-    *("linear", "ir text definitions", "rewrite", "dialects", "analysis", "syntax", "transforms"),
+    *(
+        "linear",
+        "ir",
+        "text",
+        "bridge",
+        "definitions",
+        "rewrite",
+        "dialects",
+        "analysis",
+        "syntax",
+        "transforms",
+    ),
     *("pipeline", "interpreter", "checking", "reports", "api", "host", "tuning", "universe"),
     *("__init__", "cli"),
 ]

@@ -1,45 +1,75 @@
 """The `xdsl-opt` plugin. It adds only new names, and loads nothing until one of them is used."""
 
+from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
-from xdsl.universe import Universe
+from xdsl.universe import XDSL_UNIVERSE, Universe
 from xdsl.utils.arg_spec import ArgSpec
 
 from tritonx.dialects import TRITON_DIALECTS, dialect_factories
-from tritonx.transforms import XDSL_NAMES, pass_class
+from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
 
 
-def _with_mlir_options(base: type) -> Any:
-    """The class under any of its names, with options that are read as `tritonx-opt` reads them."""
+def _with_mlir_options(base: type, **members: object) -> Any:
+    """The class under any of its names, with options that are parsed as in `tritonx-opt`."""
 
-    def from_spec(_: type, spec: ArgSpec) -> Any:
+    def from_spec(cls: type, spec: ArgSpec) -> Any:
+        from tritonx.bridge.running_tool import is_command
         from tritonx.ir.errors import PassError
         from tritonx.pipeline.parsing import configured
 
         try:
-            return configured(base, spec.name, str(spec).partition("{")[2].removesuffix("}"))
+            return configured(cls, spec.name, str(spec).partition("{")[2].removesuffix("}"))
         except PassError as error:
-            raise SystemExit(str(error)) from None  # As for any mistake on a command line.
+            raise (SystemExit(str(error)) if is_command() else ValueError(error.message)) from None
 
-    members = {"from_spec": classmethod(from_spec), "__doc__": base.__doc__}
-    return type(base.__name__, (base,), members)
+    members |= {"from_spec": classmethod(from_spec), "__doc__": base.__doc__}
+    return type(base.__name__, (base,), members | {"__module__": base.__module__})
 
 
-def _format(class_name: str) -> Any:
-    return _with_mlir_options(getattr(import_module("tritonx.syntax.xdsl_opt"), class_name))
+def _frontend() -> Any:
+    from tritonx.syntax.frontend_and_target import TritonFrontend
+
+    return _with_mlir_options(TritonFrontend)
+
+
+def _target() -> Any:
+    from tritonx.syntax.frontend_and_target import TritonTarget
+
+    return _with_mlir_options(TritonTarget)
 
 
 def _pass(name: str) -> Any:
-    return _with_mlir_options(pass_class(name))
+    from tritonx.bridge.running_tool import for_xdsl
+    from tritonx.ir.errors import Error
+
+    base = pass_class(name)
+
+    def apply(self: Any, *arguments: Any, **named: Any) -> None:
+        try:
+            base.apply(self, *arguments, **named)
+        except Error as error:
+            raise for_xdsl(error) from None
+
+    return _with_mlir_options(base, apply=apply)
+
+
+def _free(ours: dict[str, Callable[[], Any]], taken: dict[str, Any]) -> dict[str, Any]:
+    """A name that both had would break every run of `xdsl-opt`."""
+    return {name: factory for name, factory in ours.items() if name not in taken}
 
 
 UNIVERSE = Universe(
-    all_dialects={name: dialect_factories()[name] for name in TRITON_DIALECTS},
-    all_passes={name: partial(_pass, name) for name in (*XDSL_NAMES.values(), "symbol-dce")},
-    all_frontends={
-        extension: partial(_format, "TritonFrontend") for extension in ("triton", "ttgir", "ttir")
-    },
-    all_targets={"triton": partial(_format, "TritonTarget")},
+    all_dialects=_free(
+        {name: dialect_factories()[name] for name in TRITON_DIALECTS}, XDSL_UNIVERSE.all_dialects
+    ),
+    all_passes=_free(
+        {name: partial(_pass, name) for name in (*PASS_NAMES, *XDSL_NAMES.values())},
+        XDSL_UNIVERSE.all_passes,
+    ),
+    all_frontends=_free(
+        dict.fromkeys(("triton", "ttgir", "ttir"), _frontend), XDSL_UNIVERSE.all_frontends
+    ),
+    all_targets=_free({"triton": _target}, XDSL_UNIVERSE.all_targets),
 )

@@ -13,8 +13,6 @@ MISTAKES = {
     "2:22: error: expected ','": FUNCTION.replace("%a, %a", "%a %a"),
     "so it may be truncated": "module {\n" + FUNCTION,
     "3:3: error: tt.return": FUNCTION.replace("tt.return", "tt.return %b : i32"),
-    "-f triton reads all": "%0 = llvm.mlir.undef : !llvm.struct<(f32)>\n"
-    "%1 = tt.get_program_id x : i32\n%2 = llvm.extractvalue %0[0] : !llvm.struct<(f32)>\n",
 }
 
 

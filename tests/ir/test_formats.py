@@ -21,8 +21,9 @@ from xdsl.irdl import (
 import tritonx
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import BOOL, Keywords, Kind, like
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
+from tritonx.dialects.context import collect_dialect
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.types import bool_like, is_float, tensor_type
 from tritonx.text.attribute_reader import AttributeReader

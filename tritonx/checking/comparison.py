@@ -24,7 +24,7 @@ from tritonx.interpreter.shared import is_memdesc
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import element_of, shape_of
-from tritonx.syntax.verifier import verify_module
+from tritonx.ir.verifier import verify_module
 
 _MAX_STEPS = 1_000_000
 

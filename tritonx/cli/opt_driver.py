@@ -17,11 +17,11 @@ import tritonx
 from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
 from tritonx.cli.opt_flags import Request, help_text, parse_flags
+from tritonx.dialects.context import new_context
 from tritonx.ir.errors import Error, PassError
 from tritonx.pipeline.parsing import name_of
 from tritonx.pipeline.reproducers import reproducer_pipeline, without_trailer
 from tritonx.pipeline.running import verify_after
-from tritonx.syntax.context import new_context
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
 from tritonx.syntax.source import Section, find_module, split_sections

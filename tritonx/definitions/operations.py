@@ -27,20 +27,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
-from xdsl.dialect_interfaces import DialectInterface
-from xdsl.ir import Attribute, Dialect, Operation, OpTraits, Region, SSAValue, SSAValues
+from xdsl.ir import Attribute, Operation, OpTraits, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OpDef, get_accessors_from_op_def
 from xdsl.traits import IsolatedFromAbove
 
+from tritonx.bridge.printing import print_op_body
+from tritonx.bridge.running_tool import for_xdsl
+from tritonx.bridge.takeover import read_op_body
 from tritonx.definitions.format import Format
 from tritonx.definitions.signature import Groups, Parts, Signature
+from tritonx.ir.errors import VerifyError
 from tritonx.ir.internals import create_op, operand_getter, operands_of, result_getter
-from tritonx.ir.interop import bridge
+from tritonx.ir.verifier import verify_module
 
 if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
-
     from tritonx.text.reader import Reader
     from tritonx.text.writer import Writer
 
@@ -70,17 +70,17 @@ class Op(IRDLOperation):
     def verify_(self) -> None:
         """The op's own rules, raising `VerifyException`; runs after the constraints and traits.
 
-        Ops of one block that agree in all types and attributes are checked only once, so this must
-        not look at an operand's definition, at users or at neighbours.
+        Ops of one block that agree in all types and attributes are checked only once, so an op
+        that looks at a callee or at its neighbours needs the trait `LooksAtOthers`.
         """
-
-    def verify_uses(self) -> None:
-        """Rules about operands' definitions, users or neighbours; runs once all ops are valid."""
 
     def verify(self, verify_nested_ops: bool = True) -> None:
         """xDSL's entry point. A function gets the strict checks, which xDSL's own walk lacks."""
         if verify_nested_ops and self.has_trait(IsolatedFromAbove) and not self.operands:
-            bridge().verify_function(self)
+            try:
+                verify_module(self)
+            except VerifyError as error:
+                raise for_xdsl(error) from None
             super().verify(verify_nested_ops=False)
         else:
             super().verify(verify_nested_ops)
@@ -147,7 +147,8 @@ class Op(IRDLOperation):
         )
 
     __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
-    __hash__ = object.__hash__
+    # An op that turns into xDSL's twin of it must still be found in sets and dictionaries.
+    __hash__ = Operation.__hash__
 
 
 def op_definition(cls: type[_OpT]) -> type[_OpT]:
@@ -156,11 +157,13 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     format_text, definition.assembly_format = definition.assembly_format, None
     # Sibling classes may share one set of traits, and each is to get its own folds and patterns.
     definition.traits = OpTraits(definition.traits.gen_traits)
-    signature, verify_rules = Signature(definition), cls.verify_
+    signature, own_rules = Signature(definition), cls.verify_
 
     def verify_(op: _OpT) -> None:
-        signature.verify(op)
-        verify_rules(op)
+        # A subclass with a signature of its own may reach this through `super`.
+        if op.SIGNATURE is signature:
+            signature.verify(op)
+        own_rules(op)
 
     members = get_accessors_from_op_def(definition, None)
     members |= _accessors(signature.operands, operands_of, operand_getter)
@@ -170,7 +173,7 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     cls.FORMAT = None if format_text is None else Format(cls, signature, format_text)
     cls.HAS_SYNTAX = format_text is not None or cls.spell is not Op.spell
     if cls.HAS_SYNTAX:
-        members |= {"parse": classmethod(_parse_for_xdsl), "print": _print_for_xdsl}
+        members |= {"parse": classmethod(read_op_body), "print": print_op_body}
     for name, member in members.items():
         setattr(cls, name, member)
     return cls
@@ -181,14 +184,6 @@ def define_op(name: str, *bases: type[Op]) -> type[Op]:
     class_name = f"{name.title().replace('.', '')}Op"
     namespace = {"name": name, "__module__": bases[0].__module__}
     return op_definition(type(class_name, bases, namespace))
-
-
-def _parse_for_xdsl(cls: type[Op], parser: Parser) -> Op:
-    return bridge().read_op_body(cls, parser)
-
-
-def _print_for_xdsl(op: Op, printer: Printer) -> None:
-    bridge().print_op_body(op, printer)
 
 
 def _accessors(
@@ -213,22 +208,3 @@ def _accessors(
         return get
 
     return {group.name: property(accessor(i)) for i, group in enumerate(groups.all)}
-
-
-def collect_dialect(
-    name: str, *namespaces: Mapping[str, object], interfaces: Sequence[DialectInterface] = ()
-) -> Dialect:
-    """The dialect of the ops and attributes in these namespaces that are named `name.*`."""
-    classes = dict.fromkeys(
-        member
-        for namespace in namespaces
-        for member in namespace.values()
-        if isinstance(member, type) and str(vars(member).get("name")).startswith(f"{name}.")
-    )
-    # `issubclass` would ask every subclass of these abstract classes before it said no.
-    return Dialect(
-        name,
-        [member for member in classes if Operation in member.__mro__],
-        [member for member in classes if Attribute in member.__mro__],
-        [*interfaces],
-    )

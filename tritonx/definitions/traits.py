@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import ConstantLike, HasFolder, OpTrait
@@ -17,6 +18,16 @@ def values_named(op: Operation, name: str) -> tuple[SSAValue, ...]:
     """The values of a single, optional or variadic operand or result."""
     found = getattr(op, name)
     return found if isinstance(found, tuple) else () if found is None else (found,)
+
+
+@dataclass(frozen=True)
+class Satisfies(OpTrait):
+    """A check that a family of ops shares. It runs before each op's own `verify_`."""
+
+    check: Callable[[Any], None]
+
+    def verify(self, op: Operation) -> None:
+        self.check(op)
 
 
 class Constant(ConstantLike, HasFolder):

@@ -5,8 +5,8 @@ from typing import Self
 from xdsl.ir import Attribute
 
 from tritonx.definitions.attributes import Record
-from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.amdg import registers, synchronization
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.versions import older_forms, retired_ops
 from tritonx.dialects.versions.base import respelled
 from tritonx.text.attribute_reader import AttributeReader

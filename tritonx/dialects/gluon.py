@@ -3,7 +3,8 @@
 from xdsl.irdl import operand_def, result_def, traits_def
 
 from tritonx.definitions.constraints import require
-from tritonx.definitions.operations import collect_dialect, op_definition
+from tritonx.definitions.operations import op_definition
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings.base import UnresolvedEncoding
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.traits import SameElement, SameShape
@@ -33,7 +34,7 @@ class SetAutoLayoutOp(TritonOp):
     traits = traits_def(SameShape(), SameElement())
     assembly_format = "$src attr-dict `:` type($src) `->` type($result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(encoding_of(self.src.type) is AutoEncoding(), "an operand in auto_encoding")
         require(encoding_of(self.result.type) not in (None, AutoEncoding()), "a result's layout")
 

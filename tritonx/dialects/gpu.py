@@ -7,7 +7,8 @@ from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import Kind
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.keywords import BareWordAttr, WordAttr
 from tritonx.ir.constants import int_attr
 from tritonx.ir.types import INDEX

@@ -7,8 +7,9 @@ from xdsl.irdl import operand_def, opt_operand_def, prop_def, result_def, traits
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32, Keywords, Kind
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.llvm.types import STRUCT, pointer_into, pointer_type
 from tritonx.ir.effects import Reads, Writes
 from tritonx.ir.types import is_float, is_integer

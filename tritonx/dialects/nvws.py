@@ -24,10 +24,11 @@ from xdsl.traits import HasParent, IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import I32, I32_ARRAY, Keywords, Kind, require, tensor_of
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.signature import Parts
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.checks import require_types
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import WordAttr
 from tritonx.dialects.tt.types import INT_TENSOR, TensorDescType

@@ -3,7 +3,8 @@
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i32
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def
 
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.context import collect_dialect
 
 __all__ = ["DIALECT"]
 

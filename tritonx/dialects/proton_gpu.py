@@ -9,7 +9,8 @@ from xdsl.traits import Pure
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import I32, Keywords
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.proton import START_OR_END, MarkOp
 from tritonx.dialects.tt.types import INTEGER, POINTER

@@ -14,8 +14,9 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Keywords
-from tritonx.definitions.operations import collect_dialect, op_definition
+from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import intel
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY
 from tritonx.dialects.tt.base import TritonOp

@@ -5,8 +5,9 @@ from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import IsTerminator, Pure
 
 from tritonx.definitions.attributes import Record
-from tritonx.definitions.operations import Op, collect_dialect, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import Constant
+from tritonx.dialects.context import collect_dialect
 
 
 class PoisonAttr(Record):

@@ -18,7 +18,7 @@ from tritonx.interpreter.machine import Machine, Program, entry_of, kernels_in
 from tritonx.interpreter.meanings import MEANINGS
 from tritonx.interpreter.numbers import Array, DType, dtype_of, is_floating
 from tritonx.ir.types import is_tensor, shape_of
-from tritonx.syntax.verifier import verify_module
+from tritonx.ir.verifier import verify_module
 
 _AXES = 3
 

@@ -25,10 +25,9 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BuiltinAttribute
 
-from tritonx.definitions.attributes import Record
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import unchecked
-from tritonx.ir.interop import bridge
+from tritonx.ir.interning import Parametrized
 from tritonx.ir.types import bit_width, element_count, element_of, is_float, shape_of
 
 if TYPE_CHECKING:
@@ -137,7 +136,7 @@ def ints_of(array: Attribute) -> tuple[int, ...]:
     return cached["_values"]
 
 
-class DenseAttr(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatibleMethodOverride]
+class DenseAttr(Parametrized, BuiltinAttribute):  # pyright: ignore[reportIncompatibleMethodOverride]
     """`dense<...> : tensor<...>`, with row-major elements. A splat holds only one."""
 
     name = "dense"
@@ -165,7 +164,19 @@ class DenseAttr(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatible
         return shape_of(self.type)
 
     def print_builtin(self, printer: Printer) -> None:
-        bridge().print_attribute(self, printer)
+        def print_rows(elements: Sequence[Scalar], shape: Sequence[int]) -> None:
+            if not shape:
+                return elements[0].print_without_type(printer)
+            size = len(elements) // shape[0]
+            rows = [elements[start : start + size] for start in range(0, len(elements), size)]
+            with printer.in_square_brackets():
+                printer.print_list(rows, lambda row: print_rows(row, shape[1:]))
+
+        printer.print_string("dense<")
+        if self.elements:
+            print_rows(self.elements, self.shape if self.splat is None else ())
+        printer.print_string("> : ")
+        printer.print_attribute(self.type)
 
 
 def _as_scalar(value: Any, element: Attribute) -> Scalar:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.utils.exceptions import DiagnosticException, VerifyException
+from xdsl.utils.exceptions import DiagnosticException, PassFailedException, VerifyException
 
 _EXCERPT_WIDTH = 200
 
@@ -45,15 +45,15 @@ class ParseError(Error):
     """The text is not IR that tritonx can read."""
 
 
-class VerifyError(Error):
+class VerifyError(Error, VerifyException):
     """The IR breaks a rule of MLIR or of one of its ops."""
 
 
-class PassError(Error):
+class PassError(Error, PassFailedException):
     """A pipeline names an unknown pass or option, or a pass cannot run."""
 
 
-class Invalid(VerifyError, VerifyException):
+class Invalid(VerifyError):
     """What a constructor or a rule refuses. xDSL and our parser add the place to its message."""
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Everything that reaches into the private members of xDSL's IR classes.
+"""Everything that reaches into the private members of xDSL's IR classes and parser.
 
 xDSL's public ways to build, walk and edit IR allocate wrappers, carry name hints along and take
 time linear in an op's operands for each edit. These do the same work directly.
@@ -8,7 +8,7 @@ time linear in an op's operands for each edit. These do the same work directly.
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import (
@@ -22,6 +22,9 @@ from xdsl.ir import (
     SSAValues,
     Use,
 )
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 _OpT = TypeVar("_OpT", bound=Operation)
 _AttrT = TypeVar("_AttrT", bound=Attribute)
@@ -229,6 +232,15 @@ def set_arguments(block: Block, arguments: Sequence[BlockArgument]) -> None:
     for index, argument in enumerate(arguments):
         argument.block, argument.index = block, index
     block._args = tuple(arguments)
+
+
+def resume_from(parser: "AttrParser", position: int) -> None:
+    parser._resume_from(position)
+
+
+def open_dialects(parser: "AttrParser") -> Sequence[str]:
+    """The dialects of the ops that a parser has begun, the outermost first."""
+    return parser._parser_state.dialect_stack
 
 
 def unchecked(attr_class: type[_AttrT], **parameters: object) -> _AttrT:

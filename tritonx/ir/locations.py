@@ -19,24 +19,33 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BuiltinAttribute
 
-from tritonx.definitions.attributes import Record
 from tritonx.ir.errors import Position
 from tritonx.ir.internals import unchecked
-from tritonx.ir.interop import bridge
+from tritonx.ir.interning import Interned
 
 if TYPE_CHECKING:
     from xdsl.printer import Printer
 
 
-class FileRangeLoc(Record, BuiltinAttribute):  # pyright: ignore[reportIncompatibleMethodOverride]
+class FileRangeLoc(Interned, BuiltinAttribute):  # pyright: ignore[reportIncompatibleMethodOverride]
     """`"k.py":3:4 to :9`. `span` is the line, then the column and the end as far as given."""
 
     name = "builtin.file_range_loc"
     filename: str
     span: tuple[int, ...]
 
+    @property
+    def span_text(self) -> str:
+        text = ":".join(map(str, self.span[:2]))
+        if len(self.span) > 2:
+            line, _, end_line, end_column = self.span
+            text += f" to {'' if end_line == line else end_line}:{end_column}"
+        return text
+
     def print_builtin(self, printer: Printer) -> None:
-        bridge().print_location(self, printer)
+        with printer.in_location():
+            printer.print_string_literal(self.filename)
+            printer.print_string(f":{self.span_text}")
 
 
 LOCATION_CLASSES = frozenset(

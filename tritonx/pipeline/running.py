@@ -10,8 +10,8 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
+from tritonx.ir.verifier import verify_module
 from tritonx.pipeline.parsing import name_of, parse_pipeline
-from tritonx.syntax.verifier import verify_module
 from tritonx.transforms.base import RewritePass
 
 _Item = str | ModulePass | type[ModulePass] | PassPipeline

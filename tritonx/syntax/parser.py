@@ -1,32 +1,38 @@
 """Reads a whole file into a verified module."""
 
-import re
-
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
 
+from tritonx.bridge.hosted_reader import HostedReader
+from tritonx.dialects.context import KernelContext, OwnContext, new_context
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
-from tritonx.syntax.context import new_context
-from tritonx.syntax.source import find_module, other_format, split_sections, unclosed_bracket
-from tritonx.syntax.verifier import find_fault
+from tritonx.ir.verifier import find_fault
+from tritonx.syntax.source import find_module, other_format, split_sections
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.reader import Reader
-
-_MISSING_LOCATION = re.compile(r"the location \S+ is never defined")
+from tritonx.text.truncation import with_truncation
 
 
 def parse_module(
-    text: str, filename: str = "<string>", context: Context | None = None, *, first_line: int = 1
+    text: str,
+    filename: str = "<string>",
+    context: Context | None = None,
+    *,
+    first_line: int = 1,
+    verify: bool = True,
 ) -> ModuleOp:
     """Raises `ParseError` or `VerifyError`. Ops outside any module are put in one."""
     context = new_context() if context is None else context
     text = find_module(text, filename, first_line)
-    return read_module(Reader(context, text, filename, 0, first_line))
+    if isinstance(context, OwnContext):
+        return read_module(Reader(context, text, filename, 0, first_line), verify=verify)
+    reader = HostedReader(KernelContext(context), context, text, filename, 0, first_line)
+    return read_module(reader, verify=verify)
 
 
-def read_module(reader: Reader) -> ModuleOp:
+def read_module(reader: Reader, *, verify: bool = True) -> ModuleOp:
     try:
         ops = _top_level_ops(reader)
     except ParseError as error:
@@ -36,7 +42,7 @@ def read_module(reader: Reader) -> ModuleOp:
     else:
         module = ModuleOp(ops)
         module.location = file_location(StringAttr(reader.filename), 0, 0)
-    if (fault := find_fault(module)) is not None:
+    if verify and (fault := find_fault(module)) is not None:
         raise VerifyError(fault.message, *reader.place(_offset_of(fault.op, reader)))
     return module
 
@@ -79,24 +85,6 @@ def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
         message = f"{error.message}; a file of sections needs tritonx-opt -split-input-file"
         return ParseError(message, error.position, error.source_line)
     return with_truncation(error, reader)
-
-
-def with_truncation(error: ParseError, reader: Reader) -> ParseError:
-    """Says so if the text seems cut short. A dump then lacks its locations."""
-    last, last_line = reader.place(len(reader.text.rstrip()))
-    lacks_location = _MISSING_LOCATION.fullmatch(error.message)
-    if not lacks_location and error.position is not None and error.position.line < last.line:
-        return error
-    if (bracket := unclosed_bracket(reader.text)) is not None:
-        opening = f"the '{reader.text[bracket]}' of line {reader.place(bracket)[0].line}"
-        cause = f"the input ends before {opening} is closed, so it may be truncated"
-        if lacks_location:
-            return ParseError(cause, last, last_line)
-    elif lacks_location:
-        cause = "a dump defines its locations last, so it may be truncated"
-    else:
-        return error
-    return ParseError(f"{error.message}; {cause}", error.position, error.source_line)
 
 
 def _offset_of(op: Operation | None, reader: Reader) -> int:

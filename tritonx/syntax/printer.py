@@ -2,6 +2,7 @@
 
 from xdsl.ir import Operation
 
+from tritonx.dialects.adoption import adopted
 from tritonx.text.writer import Writer
 
 
@@ -9,4 +10,5 @@ def print_module(
     module: Operation, *, generic: bool = False, locations: bool = False, aliases: bool = True
 ) -> str:
     """With `locations`, values are named after their Python variables, as in Triton's cache."""
-    return Writer(generic=generic, locations=locations, aliases=aliases).document(module)
+    with adopted(module, strict=False):
+        return Writer(generic=generic, locations=locations, aliases=aliases).document(module)

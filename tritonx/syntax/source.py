@@ -6,6 +6,7 @@ from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
 from tritonx.ir.errors import ParseError, Position
+from tritonx.text.truncation import BRACKET
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
 _DUMP_BANNER = "// -----// "
@@ -27,8 +28,6 @@ _MODULE = r'module(?: @\S+)?(?: attributes)? \{|"builtin\.module"\(\)'
 _FUNCTION = r"(?:tt|llvm|func)\.func [\w ]*@"
 _NOT_QUOTED = r"(?!.*\n.*\^\s*$)"  # A diagnostic puts a caret under the line that it quotes.
 _TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}")
-
-_BRACKET = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?|([({\[])|([)}\]])')
 
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
@@ -72,17 +71,6 @@ def other_format(text: str) -> str | None:
     return next(
         (name for sign, name in _OTHER_FORMATS.items() if re.search(sign, head, re.MULTILINE)), None
     )
-
-
-def unclosed_bracket(text: str) -> int | None:
-    """The offset of the innermost bracket that is still open where the text ends."""
-    opened: list[int] = []
-    for match in _BRACKET.finditer(text):
-        if match[1]:
-            opened.append(match.start())
-        elif match[2] and opened:
-            opened.pop()
-    return opened[-1] if opened else None
 
 
 def find_module(text: str, filename: str, first_line: int = 1) -> str:
@@ -181,7 +169,7 @@ def _end_of_ir(text: str, start: int) -> int:
     """Where the first line of prose begins that is outside all brackets and below an op."""
     depth, counted, has_op = 0, start, False
     for prose in _PROSE.finditer(text, start):
-        for bracket in _BRACKET.finditer(text, counted, prose.end()):
+        for bracket in BRACKET.finditer(text, counted, prose.end()):
             depth += bool(bracket[1]) - bool(bracket[2])
         has_op = has_op or bool(_openings(text[counted : prose.end()]))
         if depth == 0 and has_op:

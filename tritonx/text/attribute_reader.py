@@ -22,13 +22,13 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.exceptions import VerifyException
 
-from tritonx.definitions.attributes import BORROWED_SYNTAX, Record
 from tritonx.ir.constants import UNIT
 from tritonx.ir.internals import unchecked
-from tritonx.ir.interop import bridge
 from tritonx.ir.types import INDEX, Shape, integer_type, is_float, tensor_type
 from tritonx.text import number_reader
+from tritonx.text.attribute_syntax import syntax_of
 from tritonx.text.location_reader import LocationReader
+from tritonx.text.parser_link import read_foreign_attribute
 from tritonx.text.scanner import GAP, MAX_NESTING, STRING, SUFFIX_NAME, Scanner, token
 
 _T = TypeVar("_T")
@@ -215,7 +215,7 @@ class AttributeReader(Scanner):
             return function_type(*self.signature())
         word = self.peek_word() or self.expected("a type")
         if word in _LEFT_TO_XDSL:
-            found = bridge().read_foreign_attribute(self)
+            found = read_foreign_attribute(self)
             if isinstance(found, TypeAttribute):
                 return found
         elif word in ("tensor", "vector"):
@@ -266,7 +266,7 @@ class AttributeReader(Scanner):
         if (location := self.optional_location()) is not None:
             return location
         if self.peek_word() in _LEFT_TO_XDSL:
-            return bridge().read_foreign_attribute(self)
+            return read_foreign_attribute(self)
         return self.type() if self.peek_type() else self.expected("an attribute")
 
     def _of_dialect(self) -> Attribute:
@@ -288,13 +288,10 @@ class AttributeReader(Scanner):
         found: Any = lookup(name)
         if found is None:
             self.fail(f"unknown {'type' if is_type else 'attribute'} {written[0]}{name}", start)
-        if issubclass(found, Record):
-            attribute = found.read(self)
-        elif found in BORROWED_SYNTAX:
-            attribute = BORROWED_SYNTAX[found].read(self)
-        else:
+        if (syntax := syntax_of(found)) is None:
             self.pos = start
-            return bridge().read_foreign_attribute(self)
+            return read_foreign_attribute(self)
+        attribute = syntax.read(self)
         if wrapped:
             self.expect(">")
         return attribute

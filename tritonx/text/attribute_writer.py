@@ -34,11 +34,10 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, OpaqueSyntaxAttribute, TypeAttribute
 
-from tritonx.definitions.attributes import BORROWED_SYNTAX, Record
 from tritonx.ir.constants import DenseAttr, bits_of
-from tritonx.ir.interop import bridge
 from tritonx.ir.locations import LOCATION_CLASSES, FileRangeLoc
 from tritonx.ir.types import bit_width, encoding_of, is_float, shape_of
+from tritonx.text.attribute_syntax import syntax_of
 from tritonx.text.literals import name_or_quoted, quoted, spell_scalar
 
 _MARK = "\0"
@@ -64,6 +63,7 @@ class AttributeWriter:
         self._spelled: dict[int, tuple[str, int, Attribute]] = {}
         self._depth = 0
         self._early_locations: list[str] = []
+        self._names: dict[int, str] = {}
 
     def attribute(self, attribute: Attribute) -> str:
         """The text of an attribute or a type."""
@@ -122,11 +122,12 @@ class AttributeWriter:
 
     def _alias_names(self) -> dict[int, str]:
         """By index, in the order of their definitions."""
-        names, counts = {}, Counter[str]()
-        for alias in sorted((self._aliases or {}).values(), key=lambda a: (a.depth, a.stem)):
-            names[alias.index] = f"{alias.stem}{counts[alias.stem] or ''}"
-            counts[alias.stem] += 1
-        return names
+        if self._aliases and len(self._names) != len(self._aliases):
+            self._names, counts = {}, Counter[str]()
+            for alias in sorted(self._aliases.values(), key=lambda a: (a.depth, a.stem)):
+                self._names[alias.index] = f"{alias.stem}{counts[alias.stem] or ''}"
+                counts[alias.stem] += 1
+        return self._names
 
     def _inner_location(self, location: Attribute) -> str:
         text = self.attribute(location)
@@ -180,11 +181,11 @@ class AttributeWriter:
         if kind is DenseArrayBase:
             items = ", ".join(map(spell_scalar, attribute.get_attrs()))
             return f"array<{self.attribute(attribute.elt_type)}{items and ': '}{items}>"
-        if isinstance(attribute, Record):
-            return _with_name(attribute, attribute.spell(self))
-        if kind in BORROWED_SYNTAX:
-            return _with_name(attribute, BORROWED_SYNTAX[kind].spell(attribute, self))
-        return bridge().spell_foreign_attribute(attribute, self)
+        if (syntax := syntax_of(kind)) is not None:
+            return _with_name(attribute, syntax.spell(attribute, self))
+        from tritonx.text.printer_link import spell_foreign_attribute
+
+        return spell_foreign_attribute(attribute, self)
 
     def _array_item(self, item: Any) -> str:
         """Within an array, the default types of numbers go without saying."""
@@ -198,11 +199,7 @@ class AttributeWriter:
         if kind is FileLineColLoc:
             return f"{quoted(location.filename.data)}:{location.line.data}:{location.column.data}"
         if kind is FileRangeLoc:
-            start = ":".join(map(str, location.span[:2]))
-            if len(location.span) > 2:
-                line, _, end_line, end_column = location.span
-                start += f" to {'' if end_line == line else end_line}:{end_column}"
-            return f"{quoted(location.filename)}:{start}"
+            return f"{quoted(location.filename)}:{location.span_text}"
         if kind is NameLoc:
             bare = type(location.location) in (NoneAttr, UnknownLoc)
             return quoted(location.desc.data) + ("" if bare else f"({inner(location.location)})")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
@@ -19,11 +19,12 @@ from xdsl.traits import IsolatedFromAbove
 from xdsl.utils.exceptions import VerifyException
 
 from tritonx.ir.internals import append_op, redirect_uses, set_arguments, type_of, uses_of
-from tritonx.ir.interop import bridge
+from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import file_location
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.attribute_writer import spell
-from tritonx.text.scanner import GAP, MAX_NESTING, SUFFIX_NAME, token
+from tritonx.text.parser_link import read_foreign_op, stock_constant
+from tritonx.text.scanner import GAP, MAX_NESTING, SUFFIX_NAME, Argument, Operand, token
 
 _OPERAND = re.compile(rf"%({SUFFIX_NAME})(?:{GAP}#([0-9]{{1,9}}+))?{GAP}").match
 _NEXT_OPERAND = re.compile(rf",{GAP}(?=%)").match
@@ -32,17 +33,6 @@ _VALUE_NAME = token(f"%{SUFFIX_NAME}")
 _LABEL = token(rf"\^{SUFFIX_NAME}")
 _IMPLIED_DIALECTS = ("func", "builtin")
 """MLIR writes `module` and `return` without their dialects."""
-
-Operand = tuple[str, int, int]
-"""A use whose type is not yet known: the value's name, its result number, and the use's offset."""
-
-
-class Argument(NamedTuple):
-    """An argument that an op declares for the entry block of its region."""
-
-    name: Operand
-    type: Attribute
-    location: LocationAttr | None = None
 
 
 @dataclass(eq=False)
@@ -288,7 +278,7 @@ class Reader(AttributeReader):
     def _custom_op(self) -> Operation:
         name = self.word() if self.peek_word() else self.expected("an op")
         op_class = self._op_classes.get(name) or self._op_class(name)
-        if hasattr(op_class, "SIGNATURE"):
+        if is_ours(op_class):
             return op_class.read(self)
         if op_class is ModuleOp:
             return self._module()
@@ -296,7 +286,7 @@ class Reader(AttributeReader):
             return self._cast()
         if issubclass(op_class, UnregisteredOp):
             self.fail(self._unknown_op(name), self.op_start)
-        return bridge().read_foreign_op(op_class, self)
+        return read_foreign_op(op_class, self)
 
     def _generic_op(self) -> Operation:
         op_class = self._op_class(self.string())
@@ -317,8 +307,8 @@ class Reader(AttributeReader):
             for name in op_class.get_irdl_definition().properties:
                 if name in attributes:
                     properties[name] = attributes.pop(name)
-            if properties and not hasattr(op_class, "SIGNATURE"):
-                properties = bridge().with_stock_constants(properties)
+            if properties and not is_ours(op_class):
+                properties = {name: stock_constant(value) for name, value in properties.items()}
         return op_class.create(
             operands=self.resolve_all(operands, operand_types),
             result_types=result_types,

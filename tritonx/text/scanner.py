@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from typing import NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
+
+from xdsl.dialects.builtin import LocationAttr
+from xdsl.ir import Attribute
 
 from tritonx.ir.errors import ParseError, Position
 from tritonx.text.literals import unquoted
@@ -18,6 +21,18 @@ SUFFIX_NAME = r"(?:[0-9]++|[A-Za-z$._-][A-Za-z0-9$._-]*+)"
 STRING = r'"(?:[^"\\\n]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"'
 
 Matcher = Callable[[str, int], re.Match[str] | None]
+
+
+Operand = tuple[str, int, int]
+"""A use whose type is not yet known: the value's name, its result number, and the use's offset."""
+
+
+class Argument(NamedTuple):
+    """An argument that an op declares for the entry block of its region."""
+
+    name: Operand
+    type: Attribute
+    location: LocationAttr | None = None
 
 
 def token(pattern: str) -> Matcher:

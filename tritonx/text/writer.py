@@ -9,7 +9,6 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
 from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
-from tritonx.ir.interop import bridge
 from tritonx.text.attribute_writer import AttributeWriter
 from tritonx.text.literals import name_or_quoted, quoted
 from tritonx.text.names import Names
@@ -124,7 +123,9 @@ class Writer(AttributeWriter):
             return f"{op.name}{inputs} to {self.types_of(op.results)}{self.attr_dict(op)}"
         if type(op).print is Operation.print:
             return self._generic(op)
-        return op.name + bridge().spell_foreign_op(op, self)
+        from tritonx.text.printer_link import spell_foreign_op
+
+        return op.name + spell_foreign_op(op, self)
 
     def _generic(self, op: Operation) -> str:
         name, attributes = op.name, op.attributes

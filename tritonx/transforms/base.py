@@ -9,6 +9,8 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
 from xdsl.rewriter import InsertPoint
 
+from tritonx.dialects.adoption import adopted
+
 
 @dataclass(frozen=True)
 class RewritePass(ModulePass):
@@ -16,7 +18,7 @@ class RewritePass(ModulePass):
 
     @abstractmethod
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
-        """Does the work of the pass."""
+        """Does the work of the pass. xDSL's own `arith`, `scf` and so on are ours meanwhile."""
 
     def apply(
         self, ctx: Context, op: ModuleOp, listener: PatternRewriterListener | None = None
@@ -24,4 +26,5 @@ class RewritePass(ModulePass):
         rewriter = PatternRewriter(InsertPoint.at_end(op.body.block))
         if listener is not None:
             rewriter.extend_from_listener(listener)
-        self.rewrite(ctx, op, rewriter)
+        with adopted(op):
+            self.rewrite(ctx, op, rewriter)

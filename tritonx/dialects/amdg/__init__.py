@@ -1,7 +1,7 @@
 """`amdg`: the ops that Triton's AMD back end adds to TTGIR."""
 
-from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.amdg import buffers, concat_patterns, data_mover, registers, synchronization
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.versions import retired_ops
 
 DIALECT = collect_dialect(

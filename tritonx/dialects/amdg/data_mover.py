@@ -140,7 +140,7 @@ class UpdateTensorDescriptorOp(GpuOp):
         " | `pred` `=` $pred) attr-dict `:` qualified(type($desc))"
     )
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         assert isinstance(self.desc.type, TensorDescType)
         rank = len(self.desc.type.shape)
         for name, values in (("add_offsets", self.add_offsets), ("set_bounds", self.set_bounds)):

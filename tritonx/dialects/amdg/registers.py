@@ -112,7 +112,7 @@ class _AxisScaledCastOp(_ScaledCastOp):
     axis = prop_def(I32)
     traits = traits_def(Pure())
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_axis(self.axis.value.data, shape_of(self.input.type))
 
 

@@ -1,6 +1,5 @@
 """MLIR's `arith` dialect, on scalars and on tensors with encodings."""
 
-from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects.arith import cast_patterns, choice_patterns, float_patterns, integer_patterns
 from tritonx.dialects.arith.casts import (
     BitcastOp,
@@ -59,6 +58,7 @@ from tritonx.dialects.arith.integers import (
     SubUIExtendedOp,
     XOrIOp,
 )
+from tritonx.dialects.context import collect_dialect
 
 __all__ = [
     "AddFOp",

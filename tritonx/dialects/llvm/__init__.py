@@ -2,7 +2,7 @@
 
 from xdsl.dialects.llvm import FastMathAttr, LLVMArrayType, LLVMPointerType, LLVMVoidType
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.llvm import attributes, forwarding_patterns, metadata
 from tritonx.dialects.llvm.aggregates import (
     ExtractElementOp,

@@ -10,11 +10,12 @@ from xdsl.dialects.llvm import FastMathAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
+from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import Keywords, ShortForm, require
 from tritonx.dialects.keywords import FlagSet, WordAttr
 from tritonx.ir.constants import int_attr
 from tritonx.ir.types import is_integer
+from tritonx.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
 from tritonx.text.scanner import GAP, token
 
 if TYPE_CHECKING:

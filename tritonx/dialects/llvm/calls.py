@@ -35,6 +35,7 @@ from tritonx.dialects.llvm.symbols import FuncOp, require_symbol
 from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
 from tritonx.ir.effects import NO_EFFECTS, Effects
+from tritonx.ir.verifier import LooksAtOthers
 
 if TYPE_CHECKING:
     from tritonx.text.reader import Operand, Reader
@@ -81,6 +82,7 @@ class CallOp(_Call):
     """`llvm.call @f(%x) : (i32) -> f32`. Without a callee, the first operand points to it."""
 
     name = "llvm.call"
+    traits = traits_def(LooksAtOthers())
     callee = opt_prop_def(functions.FLAT_SYMBOL)
     var_callee_type = opt_prop_def(FunctionType)
     convention = prop_def(CallingConventionAttr, C_CONVENTION, prop_name="CConv")
@@ -135,8 +137,6 @@ class CallOp(_Call):
         if self.callee is None:
             require(self.args and POINTER.accepts(self.args[0].type), "a callee or a pointer to it")
         self.verify_attributes(self.arguments)
-
-    def verify_uses(self) -> None:
         if self.callee is None:
             return
         function = require_symbol(self, self.callee)

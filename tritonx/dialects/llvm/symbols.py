@@ -35,6 +35,7 @@ from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, addr
 from tritonx.ir.constants import UNIT, int_attr
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import operands_of, type_of
+from tritonx.ir.verifier import LooksAtOthers
 from tritonx.text.literals import name_or_quoted
 
 if TYPE_CHECKING:
@@ -205,13 +206,13 @@ class GlobalOp(_Symbol):
 class ReturnOp(Op):
     name = "llvm.return"
     arg = opt_operand_def(VALUE)
-    traits = traits_def(IsTerminator(), Pure())
+    traits = traits_def(IsTerminator(), Pure(), LooksAtOthers())
     assembly_format = "attr-dict ($arg^ `:` type($arg))?"
 
     def __init__(self, arg: SSAValue | None = None) -> None:
         self.assemble(arg=arg)
 
-    def verify_uses(self) -> None:
+    def verify_(self) -> None:
         owner: Any = self.parent_op()
         if type(owner) in (FuncOp, GlobalOp):
             wanted = owner.function_type.outputs if type(owner) is FuncOp else (owner.global_type,)
@@ -223,10 +224,10 @@ class AddressOfOp(Op):
     name = "llvm.mlir.addressof"
     res = result_def(POINTER)
     global_name = prop_def(functions.FLAT_SYMBOL)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), LooksAtOthers())
     assembly_format = "$global_name attr-dict `:` type($res)"
 
-    def verify_uses(self) -> None:
+    def verify_(self) -> None:
         symbol = require_symbol(self, self.global_name)
         require(isinstance(symbol, _Symbol), "the name of an llvm.mlir.global or an llvm.func")
         if isinstance(symbol, GlobalOp):

@@ -14,10 +14,11 @@ from xdsl.dialects.builtin import IntAttr, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.definitions.attributes import BORROWED_SYNTAX, AttributeSyntax, Record
+from tritonx.definitions.attributes import ParametrizedRecord
 from tritonx.definitions.constraints import Kind, require
 from tritonx.ir.errors import Invalid
 from tritonx.ir.types import is_float, is_integer, shape_of
+from tritonx.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
 from tritonx.text.attribute_writer import spell, spell_integers
 from tritonx.text.literals import quoted
 
@@ -42,7 +43,7 @@ def address_space_of(pointer: Any) -> int:
     return pointer.addr_space.data if isinstance(pointer.addr_space, IntAttr) else 0
 
 
-class StructType(Record, TypeAttribute):
+class StructType(ParametrizedRecord, TypeAttribute):
     """`!llvm.struct<(i32, ptr)>`, or `!llvm.struct<"name", packed (i8)>`"""
 
     name = "llvm.struct"
@@ -76,7 +77,7 @@ class StructType(Record, TypeAttribute):
         return f"<{label}{body}>"
 
 
-class FunctionType(Record, TypeAttribute):
+class FunctionType(ParametrizedRecord, TypeAttribute):
     """`!llvm.func<i32 (ptr, ...)>`"""
 
     name = "llvm.func"

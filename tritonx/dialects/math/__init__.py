@@ -1,6 +1,6 @@
 """MLIR's `math` dialect, on scalars and on tensors with encodings."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.math import constant_folds
 from tritonx.dialects.math.operators import *
 

@@ -1,6 +1,6 @@
 """The part of MLIR's `nvvm` dialect that Triton's lowering for NVIDIA emits."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.nvvm import attributes, exchange, registers, synchronization
 
 DIALECT = collect_dialect(

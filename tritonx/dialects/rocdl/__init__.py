@@ -1,6 +1,6 @@
 """MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and its usual lowering."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.rocdl import compute, memory, scheduling
 from tritonx.dialects.rocdl.scheduling import (
     IglpOptOp,

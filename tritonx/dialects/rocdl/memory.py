@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import i16, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, opt_operand_def, opt_prop_def, prop_def, result_def, traits_def
 
-from tritonx.definitions.attributes import BORROWED_SYNTAX
 from tritonx.definitions.constraints import I32, Kind, require
 from tritonx.definitions.operations import Op, define_op, op_definition
 from tritonx.definitions.signature import Parts
 from tritonx.definitions.traits import DerivedType
+from tritonx.text.attribute_syntax import BORROWED_SYNTAX
 from tritonx.text.reader import Reader
 from tritonx.text.writer import Writer
 

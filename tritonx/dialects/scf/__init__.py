@@ -1,6 +1,6 @@
 """MLIR's `scf` dialect: structured loops and branches."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp

@@ -69,6 +69,6 @@ def require_ending(region: Region, ending: type[Op], wanted: Iterable[Attribute]
     """The region's one block must end in `ending`, which must pass on values of these types."""
     require(len(region.blocks) == 1, "one block in each region")
     last = terminator_of(region)
-    require(type(last) is ending, f"a region that ends in {ending.name}")
+    require(last.name == ending.name, f"a region that ends in {ending.name}")
     passed = operands_of(last)[1:] if ending is ConditionOp else operands_of(last)
     require_types(map(type_of, passed), wanted, f"the values of its {ending.name}")

@@ -1,6 +1,6 @@
 """`tt`: tensors, pointers and the ops of a Triton kernel."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.tt import view_and_mask_patterns
 from tritonx.dialects.tt.attributes import CachePolicyAttr
 from tritonx.dialects.tt.descriptors import (

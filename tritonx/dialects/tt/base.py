@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorType
 from xdsl.ir import Attribute, Operation
+from xdsl.irdl import traits_def
 
 from tritonx.definitions.constraints import require
 from tritonx.definitions.operations import Op
+from tritonx.definitions.traits import Satisfies
 from tritonx.dialects.encodings import DistributedEncoding, Encoding
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import operands_of, type_of
@@ -23,29 +25,22 @@ _BOUND_TO_LAUNCH = ("tt.", "ttg.", "ttng.")
 """The ops whose encodings must suit the kernel's warps. Triton leaves other back ends' free."""
 
 
-class TritonOp(Op):
-    """Checks the size and the encoding of each tensor that an op takes or gives.
+def _verify_tensors(op: "TritonOp") -> None:
+    launch = None
+    for found in types_of(op):
+        if type(found) is not TensorType:
+            continue
+        encoding = encoding_of(found)
+        if encoding is not None and launch is None:
+            launch = _launch_of(op)
+        _verify_tensor(shape_of(found), found.element_type, encoding, launch, op.LIMITS_TENSOR_SIZE)
 
-    A subclass puts its own rules in `verify_rules`.
-    """
+
+class TritonOp(Op):
+    """Checks the size and the encoding of each tensor that an op takes or gives."""
 
     LIMITS_TENSOR_SIZE: ClassVar[bool] = True
-
-    def verify_(self) -> None:
-        launch = None
-        for found in types_of(self):
-            if type(found) is not TensorType:
-                continue
-            encoding = encoding_of(found)
-            if encoding is not None and launch is None:
-                launch = _launch_of(self)
-            _verify_tensor(
-                shape_of(found), found.element_type, encoding, launch, self.LIMITS_TENSOR_SIZE
-            )
-        self.verify_rules()
-
-    def verify_rules(self) -> None:
-        """Like `Op.verify_`, once the op's tensors are known to be valid."""
+    traits = traits_def(Satisfies(_verify_tensors))
 
 
 def _launch_of(op: Operation) -> tuple[int | None, int, int] | None:

@@ -101,7 +101,7 @@ class DescriptorLoadOp(CacheHintedOp):
         result = with_encoding(desc.type.block_type, encoding)
         self.assemble(desc=desc, indices=indices, result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_tensor_is_block(self.desc, self.result.type)
 
 
@@ -111,7 +111,7 @@ class _DescriptorWriteOp(TritonOp):
     indices = var_operand_def(i32)
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(GLOBAL_MEMORY))
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_tensor_is_block(self.desc, self.src.type)
 
 
@@ -153,7 +153,7 @@ class RowGatherOp(TritonOp):
 class DescriptorGatherOp(RowGatherOp):
     name = "tt.descriptor_gather"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_tensor_is_rows(self.desc, self.result.type, self.x_offsets)
 
 
@@ -172,7 +172,7 @@ class RowScatterOp(TritonOp):
 class DescriptorScatterOp(RowScatterOp):
     name = "tt.descriptor_scatter"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_tensor_is_rows(self.desc, self.src.type, self.x_offsets)
 
 

@@ -58,7 +58,7 @@ class DotOp(TritonOp):
     ) -> None:
         self.assemble(a=a, b=b, c=c, input_precision=INPUT_PRECISION[input_precision])
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         a, b, c = self.a.type, self.b.type, self.c.type
         verify_product_shapes(shape_of(a), shape_of(b), shape_of(c))
         require(bit_width(a) == bit_width(b), "elements of the same width in 'a' and 'b'")
@@ -112,7 +112,7 @@ class DotScaledOp(TritonOp):
             fast_math=bool_attr(fast_math),
         )
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         a, b, c = ([*shape_of(operand.type)] for operand in (self.a, self.b, self.c))
         require(min(len(a), len(b)) >= 2, "operands of rank 2 or 3")
         # A byte holds two 4-bit floats, which are neighbours along K unless stated otherwise.

@@ -67,7 +67,7 @@ class BitcastOp(_CastOp):
     src = operand_def(SCALAR_OR_TENSOR)
     result = result_def(SCALAR_OR_TENSOR)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, target = element_of(self.src.type), element_of(self.result.type)
         spaces = [t.address_space if type(t) is PointerType else None for t in (source, target)]
         require(spaces[0] == spaces[1], "two pointers into one address space, or no pointer")
@@ -88,7 +88,7 @@ class FpToFpOp(_CastOp):
         mode = None if rounding is None else ROUNDING[rounding]
         self.assemble(src=src, result=with_element(src.type, element_type), rounding=mode)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         narrows = bit_width(self.result.type) < bit_width(self.src.type)
         require(self.rounding is not None or not narrows, "a rounding mode for a narrower result")
 
@@ -182,7 +182,7 @@ class _ForeignCodeOp(TritonOp):
     pure = prop_def(BOOL)
     traits = traits_def(EffectsUnlessPure(), Elementwise(), SameEncoding())
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         shapes = {shape_of(found) for found in types_of(self) if is_tensor(found)}
         require(len(shapes) <= 1, "the same shape for all tensors")
         takes_tensor = any(map(is_tensor, self.operand_types))
@@ -233,8 +233,8 @@ class ElementwiseInlineAsmOp(_ForeignCodeOp):
     packed_element = prop_def(I32)
     assembly_format = "$asm_string attr-dict ($args^ `:` type($args))? `->` type($result)"
 
-    def verify_rules(self) -> None:
-        super().verify_rules()
+    def verify_(self) -> None:
+        super().verify_()
         packed = self.packed_element.value.data
         require(packed > 0, "a positive packed_element")
         if self.args and is_tensor(self.args[0].type):

@@ -89,7 +89,7 @@ class LoadOp(BlockPointerAccessOp):
             ptr=ptr, mask=mask, other=other, cache_policy=cache_policy, is_volatile=volatile
         )
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(self.other is None or self.mask is not None, "a mask along with 'other'")
 
 
@@ -126,14 +126,14 @@ class _AtomicOp(TritonOp):
     sem = prop_def(MEMORY_SEMANTIC)
     scope = prop_def(MEMORY_SCOPE)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         allowed = self.SEMANTICS
         require(MEMORY_SEMANTIC.word(self.sem) in allowed, f"{' or '.join(allowed)} semantics")
 
 
 class _OrderedAccessOp(_AtomicOp):
-    def verify_rules(self) -> None:
-        super().verify_rules()
+    def verify_(self) -> None:
+        super().verify_()
         require(bit_width(pointee_like(self.operands[0].type)) >= 8, "elements of 8 bits or more")
 
 
@@ -193,8 +193,8 @@ class AtomicPollOp(_AtomicOp):
         " `:` type($ptr) `,` type($expected) `->` type($result)"
     )
 
-    def verify_rules(self) -> None:
-        super().verify_rules()
+    def verify_(self) -> None:
+        super().verify_()
         require(bit_width(self.expected.type) >= 16, "integers of 16, 32 or 64 bits")
 
 

@@ -35,6 +35,7 @@ from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
 from tritonx.dialects.versions.base import verify_older_inputs
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
+from tritonx.ir.verifier import LooksAtOthers
 from tritonx.text.attribute_reader import function_type
 from tritonx.text.literals import name_or_quoted
 from tritonx.text.reader import Reader
@@ -113,7 +114,7 @@ class FuncOp(TritonOp):
     def is_public(self) -> bool:
         return self.sym_visibility is None or self.sym_visibility.data == "public"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(self.parent is None or type(self.parent_op()) is ModuleOp, "a module around it")
         require(self.body.blocks or not self.is_public, "a body, since the function is public")
         signature = self.function_type
@@ -131,7 +132,7 @@ class ReturnOp(TritonOp):
     def __init__(self, *srcs: SSAValue) -> None:
         self.assemble(srcs=srcs)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         function = self.parent_op()
         if not isinstance(function, FuncOp):
             raise FaultAt(self, "expected to stand directly in a tt.func")
@@ -146,6 +147,7 @@ class CallOp(TritonOp):
     callee = prop_def(functions.FLAT_SYMBOL)
     arg_attrs = opt_prop_def(DICTIONARIES)
     res_attrs = opt_prop_def(DICTIONARIES)
+    traits = traits_def(LooksAtOthers())
     assembly_format = (
         "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, results)"
     )
@@ -159,7 +161,7 @@ class CallOp(TritonOp):
         callee = functions.find_symbol(self, self.callee)
         return callee if type(callee) is FuncOp else None
 
-    def verify_uses(self) -> None:
+    def verify_(self) -> None:
         if (function := self.function()) is None:
             raise FaultAt(self, f"expected a tt.func named @{self.callee.root_reference.data}")
         require_types(self.operand_types, function.function_type.inputs.data, "the operands")

@@ -20,7 +20,7 @@ from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.definitions.constraints import BOOL, I32, require
 from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType
+from tritonx.definitions.traits import DerivedType, Satisfies
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt import shape_layouts
@@ -33,6 +33,7 @@ from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, tensor_type, with_element
+from tritonx.ir.verifier import LooksAtOthers
 
 
 def _elements(values: Sequence[SSAValue], repeat: int = 1) -> list[Attribute]:
@@ -54,7 +55,7 @@ class _CombiningOp(TritonOp):
     axis = prop_def(I32)
     combine_op = region_def("single_block")
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         srcs, block = self.srcs, self.combine_op.block
         require(srcs, "at least one operand")
         require(len({shape_of(src.type) for src in srcs}) == 1, "operands of one shape")
@@ -100,6 +101,16 @@ class ScanOp(_CombiningOp):
         )
 
 
+def _verify_scalar_op(op: "MapElementwiseOp") -> None:
+    pack, entry = op.pack.value.data, op.scalar_op.first_block
+    require(op.srcs and op.result, "at least one operand and one result")
+    require(pack > 0 and pack & (pack - 1) == 0, "a 'pack' that is a power of two")
+    count = pack * len(op.srcs)
+    if entry is None or len(entry.args) != count:
+        raise FaultAt(op, f"expected a region with {count} argument(s)")
+    require_types(entry.arg_types, _elements(op.srcs, pack), "the region's arguments")
+
+
 @op_definition
 class MapElementwiseOp(TritonOp):
     """Runs its region on `pack` elements of each operand at a time."""
@@ -109,18 +120,16 @@ class MapElementwiseOp(TritonOp):
     result = var_result_def(TENSOR)
     pack = prop_def(I32)
     scalar_op = region_def()
-    traits = traits_def(RecursiveMemoryEffect(), SameShape(), SameEncoding(), SameLayout())
+    traits = traits_def(
+        RecursiveMemoryEffect(),
+        SameShape(),
+        SameEncoding(),
+        SameLayout(),
+        Satisfies(_verify_scalar_op),
+        LooksAtOthers(),
+    )
 
-    def verify_rules(self) -> None:
-        pack, entry = self.pack.value.data, self.scalar_op.first_block
-        require(self.srcs and self.result, "at least one operand and one result")
-        require(pack > 0 and pack & (pack - 1) == 0, "a 'pack' that is a power of two")
-        count = pack * len(self.srcs)
-        if entry is None or len(entry.args) != count:
-            raise FaultAt(self, f"expected a region with {count} argument(s)")
-        require_types(entry.arg_types, _elements(self.srcs, pack), "the region's arguments")
-
-    def verify_uses(self) -> None:
+    def verify_(self) -> None:
         for op in ops_under(self, post_order=True):
             if any(effect.kind is WRITE for effect in effects_of(op) or ()):
                 raise FaultAt(op, "expected no write to memory within tt.map_elementwise")
@@ -136,7 +145,7 @@ class _RegionReturnOp(TritonOp):
     def __init__(self, *values: SSAValue) -> None:
         self.assemble(result=values)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(type(self.parent_op()) is self.PARENT, f"to stand directly in a {self.PARENT.name}")
 
 
@@ -158,8 +167,8 @@ class MapElementwiseReturnOp(_RegionReturnOp):
     name = "tt.map_elementwise.return"
     assembly_format = "attr-dict ($result^ `:` type($result))?"
 
-    def verify_rules(self) -> None:
-        super().verify_rules()
+    def verify_(self) -> None:
+        super().verify_()
         if isinstance(parent := self.parent_op(), MapElementwiseOp):
             wanted = _elements(parent.result, parent.pack.value.data)
             require_types(self.operand_types, wanted, "the operands")
@@ -196,7 +205,7 @@ class GatherOp(TritonOp):
         result = with_element(indices.type, element_of(src.type))
         self.assemble(src=src, indices=indices, axis=int_attr(axis), result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, indices, axis = self.src.type, self.indices.type, self.axis.value.data
         require_type(self.result.type, with_element(indices, element_of(source)))
         require(len(shape_of(indices)) == len(shape_of(source)), "indices of the source's rank")

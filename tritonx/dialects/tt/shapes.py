@@ -42,7 +42,7 @@ class MakeRangeOp(TritonOp):
         result = tensor_type((end - start,), i32, encoding)
         self.assemble(start=int_attr(start), end=int_attr(end), result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         count, result = self.end.value.data - self.start.value.data, self.result.type
         require(count > 0, "'start' to be less than 'end'")
         require_type(result, tensor_type((count,), i32, encoding_of(result)))
@@ -73,7 +73,7 @@ class UnsplatOp(TritonOp):
     def __init__(self, src: SSAValue) -> None:
         self.assemble(src=src)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(element_count(self.src.type) == 1, "a tensor of exactly one element")
 
 
@@ -93,7 +93,7 @@ class ExpandDimsOp(_ViewOp):
     def __init__(self, src: SSAValue, axis: int) -> None:
         self.assemble(src=src, axis=int_attr(axis), result=inference.expanded(src.type, axis))
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_type(self.result.type, inference.expanded(self.src.type, self.axis.value.data))
 
 
@@ -106,7 +106,7 @@ class BroadcastOp(_ViewOp):
         result = tensor_type(shape, element_of(src.type), encoding_of(src.type))
         self.assemble(src=src, result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, result = shape_of(self.src.type), shape_of(self.result.type)
         require(len(source) == len(result), "a result of the operand's rank")
         for axis, (old, new) in enumerate(zip(source, result)):
@@ -129,7 +129,7 @@ class ReshapeOp(_ViewOp):
         result = inference.reshaped(src.type, tuple(shape), None, allow_reorder)
         self.assemble(src=src, result=result, allow_reorder=UNIT if allow_reorder else None)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, result = self.src.type, self.result.type
         encoding = encoding_of(result)
         # Before 3.9 such a reshape could take any layout, and any could keep repeated registers.
@@ -149,7 +149,7 @@ class TransOp(_ViewOp):
         result = inference.transposed(src.type, tuple(order))
         self.assemble(src=src, order=int_array(tuple(order)), result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         wanted = inference.transposed(self.src.type, ints_of(self.order))
         require_equivalent(self.result.type, wanted)
 
@@ -170,7 +170,7 @@ class CatOp(_PairOp):
         NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), shape_layouts.CatLayout()
     )
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         count = 2 * element_count(self.lhs.type)
         require(element_count(self.result.type) == count, f"a result of {count} elements")
 
@@ -183,7 +183,7 @@ class JoinOp(_PairOp):
     def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
         self.assemble(lhs=lhs, rhs=rhs, result=inference.joined(lhs.type))
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         half, result = self.lhs.type, self.result.type
         shape = (*shape_of(half), 2)
         require_type(result, tensor_type(shape, element_of(half), encoding_of(result)))
@@ -205,6 +205,6 @@ class SplitOp(TritonOp):
     def result_names(self) -> tuple[str, ...]:
         return "outLHS", "outRHS"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         wanted = inference.halved(self.src.type)
         require_equivalent(self.out_lhs.type, wanted, "results", ignore_copies=True)

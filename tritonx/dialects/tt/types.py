@@ -7,7 +7,7 @@ from typing import Any, Self
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, TensorType, i1, i32, i64
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.definitions.attributes import Record
+from tritonx.definitions.attributes import ParametrizedRecord
 from tritonx.definitions.constraints import Kind, require, tensor_of
 from tritonx.ir.types import (
     Shape,
@@ -30,7 +30,7 @@ _FLOAT_NAMES = ("f8E4M3FN", "f8E4M3FNUZ", "f8E5M2", "f8E5M2FNUZ", "f16", "bf16",
 _INTEGER_WIDTHS = (1, 4, 8, 16, 32, 64)
 
 
-class PointerType(Record, TypeAttribute):
+class PointerType(ParametrizedRecord, TypeAttribute):
     """`!tt.ptr<f32>` or `!tt.ptr<f32, "constant">`. Triton 3.8 numbers the address spaces."""
 
     name = "tt.ptr"
@@ -63,7 +63,7 @@ class PointerType(Record, TypeAttribute):
         )
 
 
-class AnyTensorDescType(Record, TypeAttribute):
+class AnyTensorDescType(ParametrizedRecord, TypeAttribute):
     """The descriptor of a tensor in global memory that is accessed one block at a time."""
 
     shape: Shape

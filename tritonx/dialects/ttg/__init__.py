@@ -1,7 +1,7 @@
 """`ttg`: layouts, shared memory and warps, for any GPU."""
 
-from tritonx.definitions.operations import collect_dialect
 from tritonx.dialects import encodings
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import memory, shared, shared_linear
 from tritonx.dialects.ttg import buffer_patterns, conversion_patterns
 from tritonx.dialects.ttg.local_memory import (

@@ -2,21 +2,24 @@
 
 from typing import ClassVar
 
+from xdsl.ir import Operation
+from xdsl.irdl import traits_def
+
 from tritonx.definitions.constraints import require
+from tritonx.definitions.traits import Satisfies
 from tritonx.dialects.tt.base import TritonOp, num_ctas, types_of
 from tritonx.dialects.ttg.types import MemDescType
+
+
+def _verify_buffers(op: Operation) -> None:
+    for found in types_of(op):
+        if type(found) is MemDescType:
+            ctas, wanted = 1 << len(found.encoding.cta_bases), num_ctas(op)
+            require(ctas == wanted, f"buffers for {wanted} CTA(s), as in the module, found {ctas}")
 
 
 class GpuOp(TritonOp):
     """Checks that each buffer is laid out for the module's number of CTAs."""
 
     LIMITS_TENSOR_SIZE: ClassVar[bool] = False
-
-    def verify_(self) -> None:
-        for found in types_of(self):
-            if type(found) is MemDescType:
-                ctas, wanted = 1 << len(found.encoding.cta_bases), num_ctas(self)
-                require(
-                    ctas == wanted, f"buffers for {wanted} CTA(s), as in the module, found {ctas}"
-                )
-        super().verify_()
+    traits = traits_def(Satisfies(_verify_buffers))

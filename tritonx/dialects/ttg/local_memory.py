@@ -70,7 +70,7 @@ class LocalAllocOp(GpuOp):
         aligned = None if alignment is None else int_attr(alignment)
         self.assemble(src=src, result=result_type, alignment=aligned)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_shared(self.result)
         if self.src is not None:
             _require_one_tile(self.result, self.src)
@@ -103,7 +103,7 @@ class LocalLoadOp(GpuOp):
     ) -> None:
         self.assemble(src=src, token=token, result=result_type)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_one_tile(self.src, self.result)
         require_same_contents(self.src, self.result)
 
@@ -119,7 +119,7 @@ class LocalStoreOp(GpuOp):
     def __init__(self, src: SSAValue, dst: SSAValue) -> None:
         self.assemble(src=src, dst=dst)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_mutable(self.dst)
         _require_one_tile(self.dst, self.src)
         require_same_contents(self.src, self.dst)
@@ -141,7 +141,7 @@ class LocalGatherOp(GpuOp):
         `:` qualified(type($src)) `,` type($indices) `->` type($result)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_indexed(self.src, self.indices, self.result, self.axis.value.data)
 
 
@@ -161,7 +161,7 @@ class LocalScatterOp(GpuOp):
         `:` qualified(type($dst)) `,` type($indices) `,` type($values)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_indexed(self.dst, self.indices, self.values, self.axis.value.data)
 
 
@@ -188,7 +188,7 @@ class LocalAtomicScatterRMWOp(GpuOp):
         `:` functional-type(operands, results)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_mutable(self.dst)
         require(type(element_of(self.values.type)) is not PointerType, "integers or floats")
         _require_one_tile(self.dst, self.values)

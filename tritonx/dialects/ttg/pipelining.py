@@ -54,5 +54,5 @@ class MaskReturnOp(GpuOp):
     traits = traits_def(IsTerminator(), Pure())
     assembly_format = "$result attr-dict `:` type($result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(type(self.parent_op()) is MaskOp, "to end the region of a ttg.mask")

@@ -54,7 +54,7 @@ class ConvertLayoutOp(GpuOp):
     def __init__(self, src: SSAValue, encoding: Attribute | None) -> None:
         self.assemble(src=src, result=with_encoding(src.type, encoding))
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_same_contents(self.src, self.result)
         if self.force_warp_shuffle is not None:
             require(self._stays_in_warp(), "no element to leave its warp under force_warp_shuffle")
@@ -111,7 +111,7 @@ class Fp4ToFpOp(GpuOp):
         result = tensor_type(doubled(shape, axis), element_type, encoding)
         self.assemble(src=src, axis=int_attr(axis), result=result)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(element_of(self.result.type) in (f16, bf16), "a result of f16 or bf16")
         verify_fp4_unpacking(self.src.type, self.result.type, self.axis.value.data)
 
@@ -135,7 +135,7 @@ class InlineAsmOp(GpuOp):
     traits = traits_def(EffectsUnlessPure())
     assembly_format = "$asm_string attr-dict ($args^)? `:` functional-type($args, $result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         for value in (*self.args, *self.result):
             if is_tensor(value.type):
                 require(encoding_of(value.type) is not None, "every tensor to have an encoding")

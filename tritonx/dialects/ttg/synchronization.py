@@ -56,7 +56,7 @@ class AsyncCopyGlobalToLocalOp(CacheHintedOp, GpuOp):
         `:` type($src) `->` type($result)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_mutable(self.result)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue, TypeAttribute
 
-from tritonx.definitions.attributes import Record
+from tritonx.definitions.attributes import ParametrizedRecord, Record
 from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.encodings.memory import MemoryEncoding
 from tritonx.ir.internals import type_of
@@ -32,7 +32,7 @@ class AsyncTokenType(Record, TypeAttribute):
 ASYNC_TOKEN = AsyncTokenType()
 
 
-class MemDescType(Record, TypeAttribute):
+class MemDescType(ParametrizedRecord, TypeAttribute):
     """`!ttg.memdesc<2x64x32xf16, #shared, #smem, mutable, 2x64x64>`: a view of a buffer.
 
     The encoding lays out the last dimensions, a *tile*. A dimension before them counts the

@@ -58,7 +58,7 @@ class MemDescIndexOp(GpuOp):
     traits = traits_def(Pure())
     assembly_format = f"$src `[` $index `]` {VIEW_TYPES}"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_part(self.src, self.result)
         source, view = memdesc_of(self.src), memdesc_of(self.result)
         require(
@@ -91,7 +91,7 @@ class MemDescSubsliceOp(_ViewOp):
     offsets = prop_def(I32_ARRAY)
     assembly_format = f"$src `` $offsets {VIEW_TYPES}"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_slice(self.src, self.result)
         source, view, offsets = memdesc_of(self.src), memdesc_of(self.result), ints_of(self.offsets)
         encoding = source.encoding
@@ -131,7 +131,7 @@ class MemDescTransOp(_ViewOp):
     name = "ttg.memdesc_trans"
     order = prop_def(I32_ARRAY)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_same_element(self.src, self.result)
         source, view, order = memdesc_of(self.src), memdesc_of(self.result), ints_of(self.order)
         _require_same_kind(source, view)
@@ -167,7 +167,7 @@ class MemDescReshapeOp(_ViewOp):
 
     name = "ttg.memdesc_reshape"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_same_element(self.src, self.result)
         source, view = memdesc_of(self.src), memdesc_of(self.result)
         _require_same_kind(source, view)
@@ -190,7 +190,7 @@ class MemDescReinterpretOp(_ViewOp):
 
     name = "ttg.memdesc_reinterpret"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, view = memdesc_of(self.src), memdesc_of(self.result)
         _require_same_kind(source, view)
         verify_reinterpretation(source, view)

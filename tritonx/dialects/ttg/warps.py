@@ -69,7 +69,7 @@ class WarpSpecializeOp(GpuOp):
     def partitions(self) -> WarpSpecializePartitionsOp:
         return cast(WarpSpecializePartitionsOp, self.partition_op_holder.block.first_op)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(self.default_region.blocks, "a default region with at least one block")
         require(
             type(self.partitions) is WarpSpecializePartitionsOp,
@@ -152,7 +152,7 @@ class WarpSpecializePartitionsOp(GpuOp):
         IsolatedFromAbove(), IsTerminator(), RecursiveMemoryEffect(), RecursivelySpeculatable()
     )
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(type(self.parent_op()) is WarpSpecializeOp, "to be in a ttg.warp_specialize")
         captured = tuple(self.operand_types)
         for index, region in enumerate(self.regions):
@@ -169,7 +169,7 @@ class WarpYieldOp(GpuOp):
     traits = traits_def(IsTerminator(), Pure())
     assembly_format = "($values^)? attr-dict (`:` type($values)^)?"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         parent = self.parent_op()
         require(type(parent) is WarpSpecializeOp, "to end the default region of a warp_specialize")
         require_types(
@@ -183,7 +183,7 @@ class WarpReturnOp(GpuOp):
     traits = traits_def(IsTerminator(), Pure())
     assembly_format = "attr-dict"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(type(self.parent_op()) is WarpSpecializePartitionsOp, "to end a partition")
 
 

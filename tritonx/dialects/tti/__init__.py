@@ -1,6 +1,6 @@
 """`tti`: the ops that Triton's sanitizers add. Those that are not pure may have any effect."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.tti import global_accesses, local_checks
 
 __all__ = ["DIALECT"]

@@ -1,6 +1,6 @@
 """`ttng`: the barriers, copy engine, tensor cores and tensor memory of NVIDIA's GPUs."""
 
-from tritonx.definitions.operations import collect_dialect
+from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
 from tritonx.dialects.ttng import predicate_patterns
 from tritonx.dialects.ttng.attributes import (

@@ -105,7 +105,7 @@ class InitBarrierOp(GpuOp):
     traits = traits_def(Writes(SHARED_MEMORY))
     assembly_format = "$alloc `,` $count attr-dict `:` qualified(type($alloc))"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.alloc)
         _require_count(self.count)
         require(
@@ -121,7 +121,7 @@ class InvalBarrierOp(GpuOp):
     traits = traits_def(Writes(SHARED_MEMORY))
     assembly_format = "$alloc attr-dict `:` qualified(type($alloc))"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.alloc)
 
 
@@ -137,7 +137,7 @@ class BarrierExpectOp(GpuOp):
     traits = traits_def(Writes(SHARED_MEMORY))
     assembly_format = "$alloc `,` $size attr-dict `,` $pred `:` qualified(type($alloc))"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.alloc)
         _verify_from_cta(self, self.alloc, self.from_cta)
 
@@ -158,7 +158,7 @@ class WaitBarrierOp(GpuOp):
         `:` qualified(type($alloc)) (`,` qualified(type($deps))^)?
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.alloc)
 
 
@@ -173,7 +173,7 @@ class ArriveBarrierOp(GpuOp):
     traits = traits_def(Reads(SHARED_MEMORY), Writes(SHARED_MEMORY))
     assembly_format = "$alloc `,` $count (`,` $pred^)? attr-dict `:` qualified(type($alloc))"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.alloc)
         _require_count(self.count)
         _verify_from_cta(self, self.alloc, self.from_cta)
@@ -197,7 +197,7 @@ class AsyncCopyMbarrierArriveOp(GpuOp):
     traits = traits_def(Writes(SHARED_MEMORY))
     assembly_format = "$barrier attr-dict `:` qualified(type($barrier))"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         verify_barrier(self, self.barrier)
 
 
@@ -215,7 +215,7 @@ class AsyncSharedStoreOp(GpuOp):
         `:` type($src) `->` qualified(type($dst)) `,` qualified(type($mbarrier))
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_cluster(self)
         require_mutable(self.dst)
         require_same_contents(self.src, self.dst)
@@ -250,7 +250,7 @@ class FenceMBarrierInitReleaseClusterOp(GpuOp):
     name = "ttng.fence_mbarrier_init_release_cluster"
     assembly_format = "attr-dict"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_cluster(self)
 
 
@@ -260,7 +260,7 @@ class ClusterBarrierOp(GpuOp):
     relaxed = prop_def(BOOL, FALSE)
     assembly_format = "attr-dict"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_cluster(self)
         function = next((op for op in enclosing(self) if op.name.endswith(".func")), None)
         require(

@@ -43,7 +43,7 @@ class CLCTryCancelOp(GpuOp):
         $result `,` $mbarrier attr-dict `:` qualified(type($result)) `,` qualified(type($mbarrier))
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_response_buffer(self.result)
         verify_barrier_of_each_cta(self, self.mbarrier)
 
@@ -54,7 +54,7 @@ class CLCTryCancelSyncOp(GpuOp):
     response = result_def(TENSOR)
     assembly_format = "attr-dict `:` type($response)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_response(self.response)
 
 
@@ -66,7 +66,7 @@ class CLCLoadResultOp(GpuOp):
     traits = traits_def(Reads(SHARED_MEMORY))
     assembly_format = "$src attr-dict `:` qualified(type($src)) `->` type($clc_result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_response_buffer(self.src)
 
 

@@ -53,7 +53,7 @@ class PackedArithOp(GpuOp):
     traits = traits_def(Pure())
     assembly_format = "$op_kind $inputs attr-dict `:` functional-type($inputs, $result)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         kind, result = _KIND.word(self.op_kind), self.result.type
         element = spell(element_of(result))
         elements = tuple(spell(element_of(value.type)) for value in self.inputs)

@@ -163,7 +163,7 @@ class TCGen5MMAOp(TensorMemoryOp):
         (`,` qualified(type($barriers))^)?
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         a, b, d = map(memdesc_of, (self.a, self.b, self.d))
         verify_product_shapes(a.shape, b.shape, d.shape)
         encoding = _verify_mma(self, _operand_type(self.a), _operand_type(self.b))
@@ -241,7 +241,7 @@ class TCGen5MMAScaledOp(TensorMemoryOp):
         (`,` qualified(type($barriers))^)?
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         a, b, d = map(memdesc_of, (self.a, self.b, self.d))
         a_format, b_format = map(SCALED_FORMAT.word, (self.a_type, self.b_type))
         verify_product_shapes(_unpacked(a, a_format, 1), _unpacked(b, b_format, 0), d.shape)
@@ -320,6 +320,6 @@ class TCGen5CommitOp(TensorMemoryOp):
         `:` qualified(type($barrier)) (`,` qualified(type($descs))^)?
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(len(self.descs) <= 4, f"at most 4 buffers, found {len(self.descs)}")
         verify_barrier_of_each_cta(self, self.barrier)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import StringAttr, f32, i1
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AttrSizedResultSegments,
     operand_def,
@@ -21,7 +21,7 @@ from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Keywords, require
 from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import values_named
+from tritonx.definitions.traits import Satisfies, values_named
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import SharedEncoding
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
@@ -76,17 +76,19 @@ class Dependency:
         return "" if op.token is None else f"[{writer.values(values_named(op, 'dep'))}]"
 
 
+def _verify_target(op: Operation) -> None:
+    target = module_attribute(op, "ttg.target")
+    if isinstance(target, StringAttr):
+        require(
+            _TARGET_WITH_TENSOR_MEMORY.fullmatch(target.data),
+            f"a target with tensor memory, cuda:100 to cuda:119, found {target.data}",
+        )
+
+
 class TensorMemoryOp(GpuOp):
     """Checks that the module's target, if it names one, has tensor memory."""
 
-    def verify_(self) -> None:
-        target = module_attribute(self, "ttg.target")
-        if isinstance(target, StringAttr):
-            require(
-                _TARGET_WITH_TENSOR_MEMORY.fullmatch(target.data),
-                f"a target with tensor memory, cuda:100 to cuda:119, found {target.data}",
-            )
-        super().verify_()
+    traits = traits_def(Satisfies(_verify_target))
 
 
 def _require_tensor_memory(buffer: SSAValue) -> None:
@@ -121,7 +123,7 @@ class TMEMAllocOp(TensorMemoryOp):
     def result_names(self) -> tuple[str, ...]:
         return ("result", "token")[: len(self.results)]
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_tensor_memory(self.result)
         verify_allocation(self.result, self.src)
         if self.src is not None:
@@ -152,7 +154,7 @@ class TMEMLoadOp(TensorMemoryOp):
     def result_names(self) -> tuple[str, ...]:
         return tuple(name for name in ("result", "token", "red") if getattr(self, name) is not None)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         view = memdesc_of(self.src)
         require(type(view.encoding) is TensorMemoryEncoding, "a tensor_memory_encoding")
         _verify_access(self.result, self.src)
@@ -193,7 +195,7 @@ class TMEMStoreOp(TensorMemoryOp):
         """Whether `src` could have this type, which differs at most in its encoding."""
         return _can_access(tensor, memdesc_of(self.dst))
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_mutable(self.dst)
         _verify_access(self.src, self.dst)
 
@@ -219,7 +221,7 @@ class TMEMSubSliceOp(ChangedOp, TensorMemoryOp):
     traits = traits_def(Pure())
     assembly_format = f"$src {VIEW_TYPES}"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _require_tensor_memory(self.src)
         verify_slice(self.src, self.result)
         source, view = memdesc_of(self.src), memdesc_of(self.result)
@@ -267,7 +269,7 @@ class TMEMCopyOp(ChangedOp, TensorMemoryOp):
     traits = traits_def(Reads(SHARED_MEMORY), Writes(TENSOR_MEMORY))
     assembly_format = "$src `,` $dst attr-dict `:` type(operands)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         source, target = memdesc_of(self.src), memdesc_of(self.dst)
         shared = source.encoding
         require(

@@ -136,7 +136,7 @@ class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
         `:` type($desc) `,` qualified(type($barrier)) `->` qualified(type($result))
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         count, view = len(self.coord), memdesc_of(self.result)
         if type(self.desc.type) is TensorDescIm2ColType:
             require(3 <= count <= _MAX_RANK, f"3 to {_MAX_RANK} coordinates, found {count}")
@@ -172,7 +172,7 @@ class AsyncTMACopyLocalToGlobalOp(GpuOp):
     traits = traits_def(*_STORE_EFFECTS)
     assembly_format = _BLOCK_STORE
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_block_store(self)
 
 
@@ -197,7 +197,7 @@ class AsyncTMAReduceOp(GpuOp):
     traits = traits_def(*_STORE_EFFECTS)
     assembly_format = f"$kind `,` {_BLOCK_STORE}"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_block_store(self)
         kind, element = (
             DESCRIPTOR_REDUCE_KIND.word(self.kind),
@@ -227,7 +227,7 @@ class AsyncTMAGatherOp(GpuOp):
         `:` type(operands)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(not _verify_load(self).fp4_padded, "a buffer that is not fp4Padded")
         _verify_indexed_rows(self.desc, self.result, self.x_offsets)
 
@@ -243,7 +243,7 @@ class AsyncTMAScatterOp(GpuOp):
     traits = traits_def(*_STORE_EFFECTS)
     assembly_format = "$desc `[` $x_offsets `,` $y_offset `]` $src attr-dict `:` type(operands)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         _verify_store(self.desc, self.src)
         _verify_indexed_rows(self.desc, self.src, self.x_offsets)
 
@@ -299,7 +299,7 @@ class TensormapCreateOp(GpuOp):
         `:` functional-type(operands, results)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         rank = len(self.box_dim)
         require(
             len(self.global_dim) == len(self.global_stride) + 1 == len(self.element_stride) == rank,

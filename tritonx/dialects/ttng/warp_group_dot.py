@@ -55,7 +55,7 @@ class WarpGroupDotOp(GpuOp):
         `:` type($a) `*` qualified(type($b)) `->` type($d)
     """
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         a_shape, a_element, a_encoding = contents_of(self.a)
         b_shape, b_element, b_encoding = contents_of(self.b)
         shape, element, encoding = contents_of(self.d)
@@ -103,6 +103,6 @@ class WarpGroupDotWaitOp(GpuOp):
     traits = traits_def(DerivedType("outputs", "inputs", lambda same: same), PassThrough())
     assembly_format = "$inputs attr-dict `:` type($inputs)"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(self.inputs, "at least one value to wait for")
         require(len(self.outputs) == len(self.inputs), "a result for each operand")

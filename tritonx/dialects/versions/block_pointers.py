@@ -29,7 +29,7 @@ def _base_of(block_pointer: Attribute) -> Attribute:
 class _BlockPointerOp(OlderOp):
     result = result_def(PointerType)
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require(is_tensor(self.result.type.pointee), "a pointer to a tensor as the result")
 
 

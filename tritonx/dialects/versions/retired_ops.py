@@ -30,7 +30,7 @@ class MemDescSubviewOp(OlderOp):
     traits = traits_def(Pure())
     assembly_format = f"$src `[` $offsets `]` {VIEW_TYPES}"
 
-    def verify_rules(self) -> None:
+    def verify_(self) -> None:
         require_same_element(self.src, self.result)
         whole, part = memdesc_of(self.src), memdesc_of(self.result)
         require(len(self.offsets) == whole.rank, f"{whole.rank} offsets")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from tritonx.dialects.context import new_context
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.ir.errors import Error, Position
@@ -18,7 +19,6 @@ from tritonx.ir.types import (
     shape_of,
     tensor_type,
 )
-from tritonx.syntax.context import new_context
 from tritonx.syntax.parser import read_module
 from tritonx.syntax.source import find_module
 from tritonx.text.attribute_reader import AttributeReader

@@ -10,13 +10,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
+from tritonx.bridge import running_tool
+from tritonx.dialects.context import new_context
 from tritonx.ir.collector import collector_paused
-from tritonx.ir.errors import ParseError, Position, VerifyError
-from tritonx.syntax.context import new_context
+from tritonx.ir.errors import Error, ParseError, Position
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
 from tritonx.syntax.source import decode
-from tritonx.syntax.xdsl_opt_errors import ParseExit, VerifyExit, line_of
 
 _EMPTY = (
     "the file is empty; if -o names it too, xdsl-opt emptied it before reading "
@@ -32,18 +32,16 @@ class TritonFrontend(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         data = input.read()
-        first_line = line_of(data, input_name) if isinstance(input, BytesIO) else 1
+        line, verify = running_tool.first_line(), not running_tool.flag("disable_verify")
         try:
             if not data and not isinstance(input, BytesIO) and os.path.isfile(input_name):
                 raise ParseError(_EMPTY, Position(input_name, 1, 1))
             with collector_paused():
                 return parse_module(
-                    decode(data), input_name, new_context(ctx), first_line=first_line
+                    decode(data), input_name, new_context(ctx), first_line=line, verify=verify
                 )
-        except ParseError as error:
-            raise ParseExit(error) from None
-        except VerifyError as error:
-            raise VerifyExit(error) from None
+        except Error as error:
+            raise running_tool.for_xdsl(error) from None
 
 
 @dataclass(frozen=True)
@@ -55,5 +53,7 @@ class TritonTarget(Target):
     generic: bool = False
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        generic = self.generic or running_tool.flag("print_op_generic")
+        locations = self.locations or running_tool.flag("print_debuginfo")
         with collector_paused():
-            output.write(print_module(module, generic=self.generic, locations=self.locations))
+            output.write(print_module(module, generic=generic, locations=locations))

@@ -1,17 +1,22 @@
 """MLIR's structural rules, which xDSL checks only in part, and then each op's own."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, SymbolTable
 from xdsl.utils.exceptions import VerifyException
 
-from tritonx.definitions.operations import Op
 from tritonx.ir.cfg import dominator_tree
 from tritonx.ir.errors import FaultAt, VerifyError
 from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
+from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import position_of
+
+
+class LooksAtOthers(OpTrait):
+    """The op's `verify_` looks at a callee or a neighbour, so it runs once all others are valid."""
 
 
 class Fault(NamedTuple):
@@ -40,13 +45,13 @@ class _Verifier:
     def __init__(self) -> None:
         self.current: Any = None
         self._visible: dict[SSAValue, None] = {}
-        self._with_use_rules: list[Op] = []
+        self._deferred: list[Operation] = []
 
     def verify(self, root: Operation) -> None:
         self._op_with_regions(root)
-        for op in self._with_use_rules:
+        for op in self._deferred:
             self.current = op
-            op.verify_uses()
+            op.verify_()
 
     def _op_with_regions(self, op: Operation) -> None:
         self.current = op
@@ -56,13 +61,20 @@ class _Verifier:
         if type(op) is ModuleOp:
             self._check_module(op)
         else:
-            op.verify_()
+            self._own_rules(op)
         outer = self._visible
         if op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
             self._visible = {}
         for region in op.regions:
             self._region(region)
         self._visible = outer
+
+    def _own_rules(self, op: Any) -> None:
+        if _looks_at_others(type(op)):
+            op.SIGNATURE.verify(op)
+            self._deferred.append(op)
+        else:
+            op.verify_()
 
     def _check_module(self, module: ModuleOp) -> None:
         if module.operands or module.results or len(module.regions) != 1:
@@ -120,13 +132,12 @@ class _Verifier:
                 if value not in visible:
                     index = operands.index(value)
                     raise VerifyException(f"the definition of operand {index} does not dominate it")
-            has_own_rules = hasattr(op, "SIGNATURE")
             if successors_of(op) and op is not last:
                 raise VerifyException("an op that branches must end its block")
             if op.regions:
                 self._op_with_regions(op)
-            elif op is last or not has_own_rules or op.attributes:
-                op.verify_()
+            elif op is last or op.attributes or not _depends_on_types_alone(type(op)):
+                self._own_rules(op)
             else:
                 key = (
                     type(op),
@@ -139,7 +150,16 @@ class _Verifier:
                 if key not in passed:
                     op.verify_()
                     passed.add(key)
-            if has_own_rules and type(op).verify_uses is not Op.verify_uses:  # pyright: ignore
-                self._with_use_rules.append(op)  # pyright: ignore[reportArgumentType]
             for result in op.results:
                 visible[result] = None
+
+
+@cache
+def _looks_at_others(op_class: type[Operation]) -> bool:
+    return op_class.has_trait(LooksAtOthers, value_if_unregistered=False)
+
+
+@cache
+def _depends_on_types_alone(op_class: type[Operation]) -> bool:
+    """Then one check serves all the ops of a block that agree in types and properties."""
+    return is_ours(op_class) and not _looks_at_others(op_class)

@@ -1,0 +1,140 @@
+"""Reads kernels and a host's own code from one text, each into its own classes.
+
+A kernel, such as a `tt.func`, is always made of our ops. Any other function goes to xDSL's parser
+first. If it turns out to hold Triton's IR, which that parser may misread, we read it after all and
+turn its ops into the host's as far as the host's classes accept them.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import IsolatedFromAbove, SymbolOpInterface
+
+from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, values_of
+from tritonx.ir.internals import retype
+from tritonx.ir.interning import Interned, is_ours
+from tritonx.ir.types import element_of, encoding_of
+from tritonx.text.parser_link import ParserLink
+from tritonx.text.reader import Reader
+from tritonx.text.scanner import Operand
+
+_OP_NAME = re.compile(r'"?([\w$.]+)').match
+
+
+class TritonFound(BaseException):
+    """Stops xDSL's parser where it meets one of our ops or attributes in a host's function."""
+
+
+class HostOnly(ParserLink):
+    """Marks a parser that is to raise `TritonFound`."""
+
+
+class HostedReader(Reader):
+    def __init__(self, kernels: Context, host: Context, text: str, *arguments: Any) -> None:
+        super().__init__(kernels, text, *arguments)
+        self._host = host
+        self._twins, self._ours = Twins.of_host(host), Twins.ours(kernels)
+        # Once it is lowered, a kernel is an `llvm.func` among declarations and globals.
+        self._all_is_ours = "ttg." in text and "tt.func" not in text and "llvm.func" in text
+
+    @contextmanager
+    def within_kernel(self) -> Iterator[None]:
+        """What is read meanwhile stays in our classes."""
+        before, self._all_is_ours = self._all_is_ours, True
+        try:
+            yield
+        finally:
+            self._all_is_ours = before
+
+    def operation(self) -> Operation:
+        if self._all_is_ours:
+            return super().operation()
+        name = _OP_NAME(self.text, self.pos)
+        op_class = name and self._host.get_optional_op(name[1], dialect_stack=("builtin",))
+        if op_class is ModuleOp:
+            return super().operation()
+        if op_class and not is_ours(op_class) and _stands_alone(op_class):
+            return self._function_of_host()
+        return self._read_and_hand_over()
+
+    def resolve(self, operand: Operand, type: Attribute) -> SSAValue:
+        """A value that the host defined has the host's twin of the type."""
+        name, number, _ = operand
+        for value in self.values.get(name, ())[number : number + 1]:
+            if value.type is not type and self._ours.attribute(value.type) == type:
+                return value
+        return super().resolve(operand, type)
+
+    def _function_of_host(self) -> Operation:
+        start, refusal, reached = self.pos, None, 0
+        link = HostOnly.for_reader(self, self._host)
+        try:
+            op = link.by_parser(link.parser.parse_operation)
+            if not link.parser.forward_ssa_references and not _has_our_types(op):
+                self.offsets[op] = start
+                return op
+        except TritonFound:
+            pass
+        except (Exception, SystemExit) as error:
+            refusal, reached = error, link.parser.pos
+        self.pos = start
+        try:
+            return self._read_and_hand_over()
+        except (Exception, SystemExit):
+            if refusal is not None and reached > self.pos:
+                raise refusal from None
+            raise
+
+    def _read_and_hand_over(self) -> Operation:
+        with self.within_kernel():
+            op = super().operation()
+        if not self._is_kernel(op):
+            self._hand_over([*self._outside_kernels(op)])
+        return op
+
+    def _is_kernel(self, op: Operation) -> bool:
+        is_symbol = op.has_trait(SymbolOpInterface, value_if_unregistered=False)
+        return is_symbol and is_ours(type(op)) and self._host.get_optional_op(op.name) is type(op)
+
+    def _outside_kernels(self, op: Operation) -> Iterator[Operation]:
+        """The op and those in it, inner ones first."""
+        for inner in (each for region in op.regions for b in region.blocks for each in b.ops):
+            if not self._is_kernel(inner):
+                yield from self._outside_kernels(inner)
+        yield op
+
+    def _hand_over(self, ops: list[Operation]) -> None:
+        types = self._twins.retype(ops)
+        forms = self._twins.convert(op for op in ops if op.name.startswith(SHARED_DIALECTS))
+        if not types:
+            return
+        if any(is_ours(type(op)) and refusal_of(op) for op in ops):
+            # An op that the host lacks needs our types, and so do its neighbours.
+            for value, old in types.items():
+                retype(value, old)
+            for op, form in forms.items():
+                form.apply_to(op)
+        else:
+            for op in (op for op in ops if not is_ours(type(op))):
+                op.properties = {k: self._twins.attribute(v) for k, v in op.properties.items()}
+
+
+def _stands_alone(op_class: type[Operation]) -> bool:
+    """Whether the op uses no value from around it, so that another parser can take it whole."""
+    return any(
+        op_class.has_trait(trait, value_if_unregistered=False)
+        for trait in (IsolatedFromAbove, SymbolOpInterface)
+    )
+
+
+def _has_our_types(function: Operation) -> bool:
+    """An alias brings one in without a word of Triton's syntax."""
+    types = (value.type for op in function.walk() for value in values_of(op))
+    return any(
+        isinstance(part, Interned) for t in types for part in (element_of(t), encoding_of(t))
+    )

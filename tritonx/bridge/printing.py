@@ -1,0 +1,60 @@
+"""Prints our ops and attributes for xDSL's printer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from xdsl.ir import Block, Region, SSAValue
+
+from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.text.writer import Writer
+
+if TYPE_CHECKING:
+    from xdsl.printer import Printer
+
+_GAP = "\0"
+"""Encloses the index of something that xDSL's printer will print. Strings escape it."""
+
+
+def print_op_body(op: Any, printer: Printer) -> None:
+    """Prints what follows the name of one of our ops."""
+    writer = _GuestWriter(printer)
+    for index, piece in enumerate(op.spell(writer).split(_GAP)):
+        if index % 2:
+            writer.deferred[int(piece)]()
+        else:
+            printer.print_string(piece)
+
+
+def print_attribute_body(record: Any, printer: Printer) -> None:
+    """Prints what follows the name of one of our attributes."""
+    # A printer that works for one of our writers shares that writer's aliases.
+    writer = getattr(printer, "writer", None) or AttributeWriter()
+    printer.print_string(record.spell(writer))
+
+
+class _GuestWriter(Writer):
+    """Leaves gaps for values, blocks and regions, which xDSL's printer names in its own way."""
+
+    def __init__(self, printer: Printer) -> None:
+        super().__init__(locations=printer.print_debuginfo, aliases=False)
+        self._printer = printer
+        self.deferred: list[Callable[[], object]] = []
+
+    def _gap(self, fill: Callable[[], object]) -> str:
+        self.deferred.append(fill)
+        return f"{_GAP}{len(self.deferred) - 1}{_GAP}"
+
+    def value(self, value: SSAValue) -> str:
+        return self._gap(lambda: self._printer.print_ssa_value(value))
+
+    def label(self, block: Block) -> str:
+        return self._gap(lambda: self._printer.print_block_name(block))
+
+    def region(
+        self, region: Region, *, entry_arguments: bool = True, terminators: bool = True
+    ) -> str:
+        return self._gap(
+            lambda: self._printer.print_region(region, entry_arguments, False, terminators)
+        )

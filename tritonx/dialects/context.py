@@ -1,0 +1,81 @@
+"""Our dialects as xDSL's `Dialect`s, and the `Context`s in which Triton's IR is read."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from xdsl.context import Context
+from xdsl.dialect_interfaces import DialectInterface
+from xdsl.dialects.builtin import Builtin
+from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
+
+from tritonx.bridge.licm import extend_licm
+from tritonx.bridge.takeover import KernelDialects
+from tritonx.dialects import dialect_factories
+
+
+class OwnContext(Context):
+    """A context that has no host, so that all code in it is made of our ops."""
+
+
+def new_context(base: Context | None = None, *, allow_unregistered: bool = False) -> Context:
+    """A context with all the dialects of `base`, and those of tritonx that it lacks.
+
+    Where both have a dialect of one name, such as `arith`, kernels are read with tritonx's and all
+    other code with that of `base`. `base` is unchanged.
+    """
+    extend_licm()
+    allow_unregistered |= base is not None and base.allow_unregistered
+    context = (OwnContext if base is None else Context)(allow_unregistered)
+    factories = {"builtin": lambda: Builtin, **dialect_factories()}
+    if base is not None:
+        factories |= {
+            name: partial(base.get_dialect, name) for name in base.registered_dialect_names
+        }
+    for name, factory in factories.items():
+        context.register_dialect(name, factory)
+    return context
+
+
+class KernelContext(Context):
+    """Our dialects, and behind them whatever else a host's context knows."""
+
+    def __init__(self, host: Context) -> None:
+        super().__init__()
+        extend_licm()
+        self._host = host
+        for name, factory in dialect_factories().items():
+            self.register_dialect(name, factory)
+
+    def get_optional_op(
+        self, name: str, *, dialect_stack: Sequence[str] = ()
+    ) -> type[Operation] | None:
+        ours = super().get_optional_op(name, dialect_stack=dialect_stack)
+        return ours or self._host.get_optional_op(name, dialect_stack=dialect_stack)
+
+    def get_optional_type(self, name: str) -> type[TypeAttribute] | None:
+        return super().get_optional_type(name) or self._host.get_optional_type(name)
+
+    def get_optional_attr(self, name: str) -> type[Attribute] | None:
+        return super().get_optional_attr(name) or self._host.get_optional_attr(name)
+
+    def get_optional_dialect(self, name: str) -> Dialect | None:
+        return super().get_optional_dialect(name) or self._host.get_optional_dialect(name)
+
+
+def collect_dialect(
+    name: str, *namespaces: Mapping[str, object], interfaces: Sequence[DialectInterface] = ()
+) -> Dialect:
+    """The dialect of the ops and attributes in these namespaces that are named `name.*`."""
+    classes = dict.fromkeys(
+        member
+        for namespace in namespaces
+        for member in namespace.values()
+        if isinstance(member, type) and str(vars(member).get("name")).startswith(f"{name}.")
+    )
+    # `issubclass` would ask every subclass of these abstract classes before it said no.
+    return Dialect(
+        name,
+        [member for member in classes if Operation in member.__mro__],
+        [member for member in classes if Attribute in member.__mro__],
+        [KernelDialects(KernelContext), *interfaces],
+    )
