@@ -10,7 +10,7 @@ import triton
 
 from tritonx.host.blocks import Place
 from tritonx.host.installed import TritonModule, gpu_target, load_module
-from tritonx.host.steps import Step, open_up, run_steps
+from tritonx.host.steps import Step, opened_up, run_steps
 
 from .stages import KERNELS, StopCompile, ir_at
 
@@ -41,8 +41,7 @@ def lowered(kernel: str) -> str:
 
     module = load_module(ir_at(kernel, "sm90"))
     backend = triton.compiler.make_backend(gpu_target("cuda:90"))
-    open_up(backend, "make_llir", lower)
-    with suppress(StopCompile):
+    with opened_up(backend, ["make_llir"], lower), suppress(StopCompile):
         backend.make_llir(module, {}, backend.parse_options({}), 90)
     return module.str_nodebug()
 

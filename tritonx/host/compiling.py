@@ -6,7 +6,7 @@ from typing import Any
 from tritonx.host.borrowed import run_announced
 from tritonx.host.installed import TritonModule, gpu_target, import_triton
 from tritonx.host.isolation import announce, transform_in_child
-from tritonx.host.steps import open_up
+from tritonx.host.steps import opened_up
 from tritonx.ir.errors import PassError
 
 
@@ -29,7 +29,7 @@ def finished_ttgir(
         stages: dict[str, Any] = {}
         chosen = backend.parse_options({k: v for k, v in options.items() if v is not None})
         backend.add_stages(stages, chosen, language)
-        open_up(backend, "make_ttgir", lambda module, steps, _: run_announced(module, steps))
-        return stages["ttgir"](module, {}).str()
+        with opened_up(backend, ["make_ttgir"], lambda ir, steps, _: run_announced(ir, steps)):
+            return stages["ttgir"](module, {}).str()
 
     return transform_in_child(text, name, make_ttgir)

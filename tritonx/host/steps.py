@@ -7,7 +7,8 @@ other threads' compiles are not disturbed.
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -67,13 +68,23 @@ Runner = Callable[[TritonModule, list[Step], str], TritonModule]
 """Stands in for a pass manager's `run`, as `run_steps` can. It may return another module."""
 
 
-def open_up(backend: Any, method_name: str, runner: Runner) -> None:
-    """Makes a method of this one back-end object hand its passes to `runner`."""
-    method = getattr(backend, method_name)
+@contextmanager
+def opened_up(backend: Any, method_names: Iterable[str], runner: Runner) -> Generator[None]:
+    """In the block, these methods of this one back-end object hand their passes to `runner`."""
+    names = [name for name in method_names if hasattr(backend, name)]
+    vars(backend).update({name: _recording_copy(getattr(backend, name), runner) for name in names})
+    try:
+        yield
+    finally:
+        for name in names:  # Triton caches back ends, which would keep the runner's modules alive.
+            delattr(backend, name)
+
+
+def _recording_copy(method: Callable[..., Any], runner: Runner) -> Callable[..., TritonModule]:
     function: Any = method.__func__ if isinstance(method, MethodType) else method
     recording = {name: _recording(value, runner) for name, value in function.__globals__.items()}
     copy = FunctionType(
-        function.__code__, recording, method_name, function.__defaults__, function.__closure__
+        function.__code__, recording, None, function.__defaults__, function.__closure__
     )
     bound = MethodType(copy, method.__self__) if isinstance(method, MethodType) else copy
 
@@ -81,7 +92,7 @@ def open_up(backend: Any, method_name: str, runner: Runner) -> None:
         result = bound(_Replaceable(module), *arguments)
         return result.module if isinstance(result, _Replaceable) else result
 
-    setattr(backend, method_name, stage)
+    return stage
 
 
 @dataclass

@@ -20,7 +20,7 @@ from tritonx.host.blocks import (
 )
 from tritonx.host.installed import TritonModule, import_triton, load_module
 from tritonx.host.patching import wrap
-from tritonx.host.steps import Step, open_up, run_steps
+from tritonx.host.steps import Step, opened_up, run_steps
 from tritonx.ir.errors import PassError
 
 _Function = Callable[..., Any]
@@ -115,21 +115,15 @@ class _Compilation:
             return stage(source, metadata)
         position = self._stage_names.index(name)
         is_first = not self._rewrites
-        if is_first:
-            self._start(metadata)
+        self._metadata, self._rewrites = metadata, _rewrites_in(metadata)
         is_late_start = is_first and position > self._stage_names.index("ttgir")
         if is_late_start or (self._applied and source is not self._last_result):
             metadata[_SKIPPED] = f"its {self._stage_names[position - 1]} is taken from a file"
-        result = stage(source, metadata)
+        methods = _STAGE_METHODS if any(rewrite.place for rewrite in self._rewrites) else ()
+        with opened_up(self._backend, methods, self._run_passes):
+            result = stage(source, metadata)
         self._last_result = self._finish_ttgir(result) if name == "ttgir" else result
         return self._last_result
-
-    def _start(self, metadata: dict[str, Any]) -> None:
-        self._metadata, self._rewrites = metadata, _rewrites_in(metadata)
-        if any(rewrite.place for rewrite in self._rewrites):
-            for name in _STAGE_METHODS:
-                if hasattr(self._backend, name):
-                    open_up(self._backend, name, self._run_passes)
 
     def _run_passes(self, module: TritonModule, steps: list[Step], tag: str) -> TritonModule:
         waiting: list[Step] = []
