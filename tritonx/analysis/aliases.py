@@ -17,7 +17,8 @@ def views_of(allocation: Operation) -> list[SSAValue]:
     seen = set(views)
     for view in views:
         for use in view.uses:
-            for value in _receivers(use):
+            receivers = passed_on_to(use)
+            for value in use.operation.results if receivers is None else receivers:
                 if isinstance(value.type, ttg.MemDescType) and value not in seen:
                     seen.add(value)
                     views.append(value)
@@ -34,8 +35,8 @@ def allocations_by_view(root: Operation) -> dict[SSAValue, list[Operation]]:
     return found
 
 
-def _receivers(use: Use) -> Sequence[SSAValue]:
-    """The values that an operand is passed on to, whole or in part."""
+def passed_on_to(use: Use) -> Sequence[SSAValue] | None:
+    """The values that an operand becomes unchanged; None if its op does more than pass it on."""
     user = use.operation
     if (tie := tie_from(use)) is not None:
         return tie.targets
@@ -47,7 +48,7 @@ def _receivers(use: Use) -> Sequence[SSAValue]:
         return [parent.results[use.index]]
     if user.name == "ttng.warp_group_dot_wait":
         return [user.results[use.index]]
-    return user.results
+    return None
 
 
 def _block_arguments(branch: BranchingOp, passed: SSAValue) -> Iterator[SSAValue]:
