@@ -7,6 +7,10 @@ def is_power_of_two(value: int) -> bool:
     return value > 0 and value & (value - 1) == 0
 
 
+def log2(power_of_two: int) -> int:
+    return power_of_two.bit_length() - 1
+
+
 def combine(vectors: Sequence[int], selection: int) -> int:
     """The sum of the vectors whose bits are set in `selection`."""
     total = 0

@@ -20,6 +20,7 @@ _PASSES = {
     "tritonintelgpu-remove-layout-conversions": "layouts.IntelRemoveLayoutConversionsPass",
     "tritongpu-canonicalize-loops": "canonicalize_loops.CanonicalizeLoopsPass",
     "llvm-forward-insertvalue": "forward_insertvalue.ForwardInsertValuePass",
+    "allocate-shared-memory": "allocate_shared_memory.AllocateSharedMemoryPass",
     "tritongpu-lower-register-ops": "lowering.LowerRegisterOpsPass",
 }
 

@@ -1,0 +1,123 @@
+"""Finds the buffers of shared memory in each function, and places them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from xdsl.ir import Operation, Region
+
+from tritonx.analysis.aliases import views_of
+from tritonx.analysis.allocation.lifetimes import Timeline
+from tritonx.analysis.allocation.packing import FOREVER, Buffer, pack
+from tritonx.analysis.allocation.scratch import ATOMICS, element_bytes, scratch_of
+from tritonx.analysis.gpus import Gpu, gpu_of
+from tritonx.analysis.liveness import live_values
+from tritonx.dialects import tt, ttg
+from tritonx.dialects.encodings.memory import OFFSET, PARTITION, SharedEncoding
+from tritonx.dialects.functions import functions_in
+from tritonx.dialects.ttg.types import memdesc_of
+from tritonx.dialects.ttg.warps import WARPS_PER_GROUP
+from tritonx.ir.constants import ints_of
+from tritonx.ir.errors import PassError
+from tritonx.ir.locations import position_of
+from tritonx.ir.ties import TiedOp
+
+_SCRATCH_ALIGNMENT, _CAPTURE_ALIGNMENT, _WARP_STATE_ALIGNMENT = 128, 8, 4
+
+
+@dataclass
+class Frame:
+    """The shared memory of one function. A call has one buffer for all of its callee's frame."""
+
+    timeline: Timeline
+    buffers: list[Buffer] = field(default_factory=list[Buffer])
+    size: int = 0
+
+
+class SharedPlan:
+    """The shared memory of a module, which is left unchanged.
+
+    By default this is what Triton's `allocate-shared-memory` finds in the module as it stands, for
+    no vendor. With `as_compiled`, it is what a whole compile for the module's target arrives at.
+    """
+
+    def __init__(self, module: Operation, *, as_compiled: bool = False) -> None:
+        self.gpu = gpu_of(module) if as_compiled else Gpu()
+        self.frames: dict[Operation, Frame] = {}
+        self._as_compiled = as_compiled
+        self._live = live_values(module) if as_compiled else None
+        self._open: set[Operation] = set()
+        called = {op.function() for op in module.walk() if isinstance(op, tt.CallOp)}
+        functions = [*functions_in(module)]
+        for function in functions:
+            self._frame(function)
+        self.kernels = [function for function in functions if function not in called]
+        """The functions that nothing calls."""
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return max((self.frames[kernel].size for kernel in self.kernels), default=0)
+
+    def _frame(self, function: Operation) -> Frame:
+        if function in self._open:
+            message = "cannot allocate shared memory for a function that calls itself"
+            raise PassError(message, position_of(function.location))
+        if function not in self.frames:
+            self._open.add(function)
+            frame = Frame(timeline := Timeline(function, self._live))
+            ops = [op for op in function.walk() if op is function or timeline.runs(op)]
+            # Among buffers of one size, Triton places allocations first and calls last.
+            ops.sort(key=lambda op: isinstance(op, tt.CallOp) - isinstance(op, ttg.LocalAllocOp))
+            frame.buffers = [
+                each for op in ops for each in self._buffers(op, timeline) if each.size
+            ]
+            for buffer in frame.buffers:
+                buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
+            frame.size = pack(frame.buffers)
+            self.frames[function] = frame
+            self._open.remove(function)
+        return self.frames[function]
+
+    def _buffers(self, op: Operation, timeline: Timeline) -> Iterator[Buffer]:
+        if isinstance(op, ttg.LocalAllocOp):
+            yield from _allocated(op, timeline.lifetime(views_of(op)))
+        elif op is timeline.function:
+            yield Buffer(op, self._extra_warps(timeline), _WARP_STATE_ALIGNMENT, range(FOREVER))
+        elif isinstance(op, tt.CallOp) and (callee := op.function()) is not None:
+            yield Buffer(op, self._frame(callee).size, _SCRATCH_ALIGNMENT, timeline.moment(op))
+        elif op.name not in ATOMICS or timeline.is_used(op.results[0]):
+            captures = isinstance(op, ttg.WarpSpecializeOp)
+            alignment = _CAPTURE_ALIGNMENT if captures else _SCRATCH_ALIGNMENT
+            yield Buffer(op, scratch_of(op, self.gpu).bytes, alignment, timeline.moment(op))
+
+    def _extra_warps(self, timeline: Timeline) -> int:
+        """Each warp of a partition has a byte that tells it what to run next."""
+        found = [op for op in timeline.ops if isinstance(op, ttg.WarpSpecializeOp)]
+        counts = (sum(ints_of(op.partition_num_warps)) for op in found if timeline.runs(op))
+        warps = max(counts, default=0)
+        return warps + -warps % WARPS_PER_GROUP if self._as_compiled else warps
+
+
+def _allocated(op: ttg.LocalAllocOp, lifetime: range) -> Iterator[Buffer]:
+    """One buffer, or one for each partition of a partitioned encoding."""
+    memdesc = memdesc_of(op.result)
+    encoding, places = memdesc.encoding, memdesc.layout.in_dims
+    assert isinstance(encoding, SharedEncoding)
+    partitions = places.get(PARTITION, 1)
+    elements = memdesc.stages * places[OFFSET] * partitions
+    elements += sum((elements - 1) // interval * gap for interval, gap in encoding.padding)
+    size = elements * element_bytes(memdesc.element_type) // partitions
+    alignment = encoding.alignment if op.alignment is None else max(op.alignment.value.data, 1)
+    return (Buffer(op, size, alignment, lifetime) for _ in range(partitions))
+
+
+def branch_of(op: Operation, *, lowered: bool) -> tuple[Operation, Region] | None:
+    """For `Buffer.branch`. Until `scf` is `lowered`, Triton takes each of its regions for one."""
+    region = None
+    while (parent := op.parent_op()) is not None:
+        if region is None and not (lowered and isinstance(parent, TiedOp)):
+            region = op.parent_region()
+        if region is not None and isinstance(parent, ttg.WarpSpecializeOp):
+            return parent, region
+        op = parent
+    return None

@@ -1,0 +1,70 @@
+"""What the memory of each GPU is like."""
+
+import re
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
+from tritonx.dialects.tt.base import module_attribute
+
+_SHARED_KIB = {
+    **dict.fromkeys(("cuda:70", "cuda:72"), 96),
+    "cuda:75": 64,
+    **dict.fromkeys(("cuda:80", "cuda:87"), 163),
+    **dict.fromkeys(("cuda:86", "cuda:89", "cuda:120", "cuda:121"), 99),
+    **dict.fromkeys(("cuda:90", "cuda:100", "cuda:101", "cuda:103", "cuda:110"), 227),
+    "hip:gfx950": 160,
+    "hip:gfx1250": 320,
+}
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """By default, a GPU of no vendor, as Triton's generic passes assume."""
+
+    target: str = ""
+    """As in the attribute `ttg.target`, such as `cuda:90` or `hip:gfx942`."""
+
+    @property
+    def capability(self) -> int:
+        """NVIDIA's compute capability, such as 90; 0 for any other vendor."""
+        match = re.fullmatch(r"cuda:([0-9]{1,4})", self.target)
+        return int(match[1]) if match else 0
+
+    @property
+    def is_amd(self) -> bool:
+        return self.target.startswith("hip:")
+
+    @property
+    def shared_limit(self) -> int | None:
+        """The bytes of shared memory that one CTA can have, if they are known."""
+        kib = _SHARED_KIB.get(self.target, 64 if self.is_amd else None)
+        return kib and kib * 1024
+
+    @property
+    def tensor_columns(self) -> int:
+        """How many columns of tensor memory there are, on a GPU that has any."""
+        return 576 if self.capability == 107 else 512
+
+    @property
+    def banks(self) -> int:
+        """Shared memory is this many banks, each 4 bytes wide."""
+        return 64 if self.target in ("hip:gfx950", "hip:gfx1250") else 32
+
+    @property
+    def wide_load_lanes(self) -> tuple[int, ...]:
+        """Where a load of 16 bytes does not serve adjacent lanes together, the bases of those."""
+        if self.target == "hip:gfx950":
+            return 1, 2, 12, 20
+        return (1, 2, 20) if re.fullmatch(r"hip:gfx(942|10..)", self.target) else ()
+
+    def has_matrix_access(self, *, store: bool) -> bool:
+        """Whether it has `stmatrix`, or else `ldmatrix`."""
+        return self.capability >= (90 if store else 75)
+
+
+def gpu_of(op: Operation) -> Gpu:
+    """The GPU that the module around an op is for."""
+    target = module_attribute(op, "ttg.target")
+    return Gpu(target.data if isinstance(target, StringAttr) else "")
