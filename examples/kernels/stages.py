@@ -34,7 +34,7 @@ def ir_at(kernel: str, target: str, place: Place | None = None) -> str:
     source, options = load_kernel(kernel)
     try:
         with rewriting(Rewrite("stop", stop, place)):
-            triton.compile(source, gpu_target(TARGETS[target]), options)
+            triton.compile(source, gpu_target(TARGETS.get(target, target)), options)
     except StopCompile as stopped:
         return str(stopped)
     raise AssertionError("the compile did not stop")
