@@ -223,3 +223,23 @@ def test_intels_variable_sets_a_default_only_on_the_command_line(
     assert slices_through_loops(f"-pass-pipeline=builtin.module({name})")
     assert not slices_through_loops(f"-{name}=slice-through-loops=false")
     assert not vars(make_pass(name))["slice_through_loops"]
+
+
+@pytest.mark.parametrize(
+    ("value", "through_loops", "all_layouts"),
+    [
+        ("ON", True, True),
+        ("False", True, False),
+        ("0", True, False),
+        ("no", False, True),
+        ("", False, True),
+    ],
+)
+def test_intels_variables_count_only_as_booleans(monkeypatch, value, through_loops, all_layouts):
+    monkeypatch.setenv("TRITON_INTEL_REMOVELAYOUTCONVERSION_SUPPORT_FOR_LOOP", value)
+    monkeypatch.setenv("TRITON_INTEL_ENABLE_BLOCK_IO_ALL_LAYOUTS", value)
+    (intel,) = parse_flags(["-tritonintelgpu-remove-layout-conversions"]).passes
+    assert (intel.slice_through_loops, intel.block_io_for_all_layouts) == (
+        through_loops,
+        all_layouts,
+    )

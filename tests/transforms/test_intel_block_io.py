@@ -7,9 +7,10 @@ from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding
 from tritonx.dialects.encodings.intel import DpasEncoding
 from tritonx.ir.types import tensor_type
 from tritonx.transforms.layouts.intel_block_io import (
+    block_messages,
     coalesced_store_encoding,
+    gather_messages,
     lane_dimension,
-    load_messages,
 )
 
 DPAS = DpasEncoding(8, 8, 16, 2, 16, warps_per_cta=(2, 2), rep_cluster=(4, 1))
@@ -30,7 +31,8 @@ WIDE = BlockedEncoding((1, 8), (2, 8), (4, 1), (1, 0))
 )
 def test_messages_of_a_64_by_64_load(mode, encoding, messages):
     load = ModuleOp([], {"ttig.block_io": StringAttr(mode)} if mode else {})
-    assert load_messages(load, tensor_type((64, 64), f16, encoding)) == messages
+    tensor = tensor_type((64, 64), f16, encoding)
+    assert (block_messages(load, tensor) or gather_messages(tensor)) == messages
 
 
 def test_lanes_and_coalesced_stores():

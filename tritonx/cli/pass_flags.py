@@ -23,7 +23,13 @@ WITH_TRITON_HELP = "Run the passes that tritonx lacks on the installed Triton"
 PLUGIN_HELP = "Load the passes of a Python file or module"
 
 _INTEL_PASS = "tritonintelgpu-remove-layout-conversions"
-_INTEL_LOOP_VARIABLE = "TRITON_INTEL_REMOVELAYOUTCONVERSION_SUPPORT_FOR_LOOP"
+_ON, _OFF = ("on", "true", "1"), ("off", "false", "0")
+_INTEL_VARIABLES = {
+    # Intel's pass asks only whether this is a boolean, so even 0 means yes.
+    "TRITON_INTEL_REMOVELAYOUTCONVERSION_SUPPORT_FOR_LOOP": (_ON + _OFF, "slice-through-loops"),
+    "TRITON_INTEL_ENABLE_BLOCK_IO_ALL_LAYOUTS": (_OFF, "block-io-for-all-layouts=false"),
+}
+"""The values of each variable that count, in either case, and the option that they stand for."""
 
 
 def add_pass_flags(parser: ArgumentParser) -> None:
@@ -114,7 +120,8 @@ def _triton_passes() -> dict[str, TritonPass]:
 
 
 def _defaults_from_environment(name: str) -> str:
-    """Intel's compiler looks only at whether its variable is set, so even 0 means yes."""
-    return (
-        "slice-through-loops" if name == _INTEL_PASS and _INTEL_LOOP_VARIABLE in os.environ else ""
+    return " ".join(
+        option
+        for variable, (values, option) in _INTEL_VARIABLES.items()
+        if name == _INTEL_PASS and os.environ.get(variable, "").lower() in values
     )

@@ -90,7 +90,7 @@ class CostModel:
             stays = any(result in survivors for result in op.results)
             if stays and type(op) is tt.ReduceOp and _depends_on_order(op):
                 return Duplicates(op)
-            costs[op] = self._of_op(op, encoding, stays)
+            costs[op] = self.of_op(op, encoding, stays)
         recompute = sum(costs.values())
         convert = self.of_conversion(conversion.src, conversion.result.type.encoding)
         if recompute <= convert:
@@ -128,7 +128,7 @@ class CostModel:
             return iter(operands_of(tie.op))
         return iter(() if type(value) is BlockArgument else operands_of(value.op))
 
-    def _of_op(self, op: Operation, encoding: Attribute, stays: bool) -> int:
+    def of_op(self, op: Operation, encoding: Attribute, stays: bool) -> int:
         if op.name.startswith(("arith.", "math.")) and operands_of(op):
             rate = _SLOW_MATH_PER_BYTE if op.name in _SLOW_MATH else 1
             return rate * sum(

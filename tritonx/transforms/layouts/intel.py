@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -17,11 +16,11 @@ from tritonx.dialects.encodings import (
     SliceEncoding,
     equivalent,
 )
+from tritonx.dialects.encodings.intel import DpasEncoding
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.ir.effects import only_reads
-from tritonx.ir.internals import defining_op, operands_of, users_of
 from tritonx.ir.ties import Tie
 from tritonx.ir.types import bit_width, encoding_of, is_tensor, shape_of, with_encoding
 from tritonx.transforms.base import RewritePass
@@ -29,42 +28,48 @@ from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
 from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
 from tritonx.transforms.layouts.intel_block_io import (
+    BLOCK_IO,
+    block_messages,
     coalesced_store_encoding,
+    gather_messages,
     lane_dimension,
-    load_messages,
 )
+from tritonx.transforms.layouts.long_slices import (
+    HoistsOnlyToObstacles,
+    RematerializeAvoidingDeadEnds,
+)
+from tritonx.transforms.layouts.plan import Plan
 from tritonx.transforms.layouts.policy import Policy, keeps_all_threads_busy
 from tritonx.transforms.layouts.push_forward import RematerializeAndPushForward
-from tritonx.transforms.layouts.refusals import Refusal, SlowerLoad
-from tritonx.transforms.layouts.rematerialize import Rematerialize
+from tritonx.transforms.layouts.refusals import NotApplicable, Refusal, SlowerLoad
 
-_LOADS = (tt.LoadOp, tt.DescriptorLoadOp)
-_STORES = (tt.StoreOp, tt.DescriptorStoreOp)
-_DOTS = (tt.DotOp, tt.DotScaledOp)
-_RELABELS = (tt.ExpandDimsOp, tt.TransOp, tt.BroadcastOp)
-_BLOCK_IO = "ttig.block_io"
+_Load = tt.LoadOp | tt.DescriptorLoadOp
+_Store = tt.StoreOp | tt.DescriptorStoreOp
+_Dot = tt.DotOp | tt.DotScaledOp
+_Relabel = tt.ExpandDimsOp | tt.TransOp | tt.BroadcastOp
 
 
 @dataclass(frozen=True)
 class IntelPolicy(Policy):
     slices_through_loops: bool
+    block_io_for_all_layouts: bool
 
     def is_anchor(self, op: Operation) -> bool:
-        if type(op) in _LOADS:
+        if isinstance(op, _Load):
             return _is_costly_load(op)
-        if type(op) is tt.AtomicRMWOp:
+        if isinstance(op, tt.AtomicRMWOp):
             return isinstance(encoding_of(op.result.type), MmaEncoding)
-        if type(op) is ConvertLayoutOp:
+        if isinstance(op, ConvertLayoutOp):
             return _protects_block_store(op)
-        if type(op) is tt.ReshapeOp and "allow_reorder" in op.properties:
+        if isinstance(op, tt.ReshapeOp) and op.allow_reorder is not None:
             return True
-        return type(op) in (*_DOTS, tt.AtomicCASOp) or self.rule(op).is_pinned(op)
+        return isinstance(op, _Dot | tt.AtomicCASOp) or self.rule(op).is_pinned(op)
 
     def spreads_to(self, use: Use, candidates: Collection[Attribute]) -> Sequence[SSAValue]:
         op = use.operation
-        if type(op) in _STORES:
-            return operands_of(op) if all(map(_comes_from_mma, candidates)) else ()
-        if type(op) is tt.AtomicRMWOp:
+        if isinstance(op, _Store):
+            return op.operands if all(map(_comes_from_mma, candidates)) else ()
+        if isinstance(op, tt.AtomicRMWOp):
             plain = all(isinstance(each, BlockedEncoding | MmaEncoding) for each in candidates)
             return op.results if plain else ()
         return super().spreads_to(use, candidates)
@@ -72,28 +77,28 @@ class IntelPolicy(Policy):
     def encoding_for_sink(
         self, op: Operation, chosen: Mapping[SSAValue, Attribute], changed: Collection[SSAValue]
     ) -> Attribute | None:
-        if type(op) is tt.DescriptorStoreOp:
+        if isinstance(op, tt.DescriptorStoreOp):
             return chosen.get(op.src)
-        if type(op) is tt.StoreOp and all(value in changed for value in operands_of(op)):
+        if isinstance(op, tt.StoreOp) and all(value in changed for value in op.operands):
             return chosen.get(op.value)
         return super().encoding_for_sink(op, chosen, changed)
 
     def may_recompute(self, op: Operation) -> bool:
-        if type(op) in _LOADS:
+        if isinstance(op, _Load):
             return only_reads(op) and (not _is_costly_load(op) or _is_only_relabelled(op))
         return super().may_recompute(op)
 
     def crosses(self, tie: Tie, value: SSAValue) -> bool:
-        return (self.slices_through_loops and type(tie.op) is scf.ForOp) or super().crosses(
-            tie, value
-        )
+        if self.slices_through_loops and isinstance(tie.op, scf.ForOp):
+            return True
+        return super().crosses(tie, value)
 
-    def rematerializes(self, conversion: Any) -> bool:
+    def rematerializes(self, conversion: ConvertLayoutOp) -> bool:
         target = conversion.result.type.encoding
         if isinstance(target, DotOperandEncoding):
             return not isinstance(target.parent, BlockedEncoding)
-        load = defining_op(conversion.src)
-        if type(load) in _LOADS and _is_costly_load(load) and _is_only_relabelled(load):
+        load = conversion.src.owner
+        if isinstance(load, _Load) and _is_costly_load(load) and _is_only_relabelled(load):
             # One element a thread marks a layout that coalescing has not yet looked at.
             tile = target.parent if isinstance(target, SliceEncoding) else target
             return not (isinstance(tile, BlockedEncoding) and max(tile.size_per_thread) == 1)
@@ -103,16 +108,25 @@ class IntelPolicy(Policy):
         self, conversion: Operation, values: Mapping[SSAValue, Attribute], extra_cost: int = 0
     ) -> Refusal | None:
         for value, encoding in values.items():
-            load: Any = defining_op(value)
-            if (
-                type(load) in _LOADS
-                and _BLOCK_IO in load.attributes
-                and len(shape_of(value.type)) > 1
-            ):
-                wanted = with_encoding(value.type, encoding)
-                if load_messages(load, wanted) > load_messages(load, load.result.type):
-                    return SlowerLoad(load)
+            if isinstance(load := value.owner, _Load) and self._slows_down(load, encoding):
+                return SlowerLoad(load)
         return super().objection(conversion, values, extra_cost)
+
+    def _slows_down(self, load: _Load, encoding: Attribute) -> bool:
+        """Whether a load that may use block I/O now would need more messages in this encoding."""
+
+        def may_use_blocks(tensor: Attribute) -> bool:
+            return self.block_io_for_all_layouts or _is_for_dpas(encoding_of(tensor))
+
+        def messages(tensor: Attribute) -> int:
+            return (may_use_blocks(tensor) and block_messages(load, tensor)) or gather_messages(
+                tensor
+            )
+
+        now = load.result.type
+        if BLOCK_IO not in load.attributes or len(shape_of(now)) < 2 or not may_use_blocks(now):
+            return False
+        return messages(with_encoding(now, encoding)) > messages(now)
 
     def objection_to_branch_hoist(
         self, conversion: Operation, values: Mapping[SSAValue, Attribute]
@@ -136,30 +150,37 @@ def _comes_from_mma(encoding: Attribute) -> bool:
     return isinstance(encoding, MmaEncoding)
 
 
-def _is_costly_load(load: Any) -> bool:
-    if _BLOCK_IO in load.attributes and "ttig.block_io_stride" not in load.attributes:
+def _is_for_dpas(encoding: Attribute | None) -> bool:
+    if isinstance(encoding, DotOperandEncoding):
+        encoding = encoding.parent
+    return isinstance(encoding, DpasEncoding)
+
+
+def _is_costly_load(load: _Load) -> bool:
+    if BLOCK_IO in load.attributes and "ttig.block_io_stride" not in load.attributes:
         return False
     return is_tensor(load.result.type) and keeps_all_threads_busy(load, load.result.type)
 
 
-def _is_only_relabelled(load: Any) -> bool:
+def _is_only_relabelled(load: _Load) -> bool:
     """Whether a load's one use is a conversion that leads into an unforked chain of views."""
     conversion = load.result.get_user_of_unique_use()
-    if type(conversion) is not ConvertLayoutOp:
+    if not isinstance(conversion, ConvertLayoutOp):
         return False
-    end: Any = conversion
-    while type(user := end.result.get_user_of_unique_use()) in _RELABELS:
-        end = user
-    return end is not conversion and not any(type(u) in _RELABELS for u in users_of(end.result))
+    end = conversion.result
+    while isinstance(user := end.get_user_of_unique_use(), _Relabel):
+        end = user.result
+    forks = any(isinstance(use.operation, _Relabel) for use in end.uses)
+    return end is not conversion.result and not forks
 
 
-def _protects_block_store(conversion: Any) -> bool:
+def _protects_block_store(conversion: ConvertLayoutOp) -> bool:
     """Whether a descriptor store would stop being a block write without this conversion."""
-    if not any(type(user) is tt.DescriptorStoreOp for user in users_of(conversion.result)):
+    if not any(isinstance(use.operation, tt.DescriptorStoreOp) for use in conversion.result.uses):
         return False
     root, stored = conversion.src, conversion.result.type
-    while type(producer := defining_op(root)) is ConvertLayoutOp:
-        root = operands_of(producer)[0]
+    while isinstance(producer := root.owner, ConvertLayoutOp):
+        root = producer.src
     if encoding_of(root.type) is None or encoding_of(stored) is None:
         return False
     before, after = lane_dimension(root.type), lane_dimension(stored)
@@ -167,7 +188,7 @@ def _protects_block_store(conversion: Any) -> bool:
         return False
     if before != after:
         return True
-    if len(shape_of(stored)) < 2 or type(producer) in _DOTS:
+    if len(shape_of(stored)) < 2 or isinstance(producer, _Dot):
         return False
     coalesced = coalesced_store_encoding(
         stored, num_warps(conversion), threads_per_warp(conversion)
@@ -175,9 +196,30 @@ def _protects_block_store(conversion: Any) -> bool:
     return equivalent(shape_of(stored), stored.encoding, coalesced)
 
 
+class _HoistAboveWidening(HoistsOnlyToObstacles, HoistAboveWidening):
+    pass
+
+
+class _HoistIntoBranches(HoistsOnlyToObstacles, HoistIntoBranches):
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        """Intel slices each branch by itself, so a conflict with the rest does not block one.
+
+        It then hoists nothing, or gives one value two types. Either way the conversion stays here.
+        """
+        plan = super().plan(conversion)
+        for use, encoding in plan.convert_uses.items() if isinstance(plan, Plan) else ():
+            if not self.new_slicer().extend(use, encoding, lambda op: isinstance(op, scf.IfOp)):
+                return NotApplicable(conversion)
+        return plan
+
+
 def intel_policy(
-    rounds: int = 1, slices_through_loops: bool = False, push_forward: bool = True
+    rounds: int = 1,
+    slices_through_loops: bool = False,
+    push_forward: bool = True,
+    block_io_for_all_layouts: bool = True,
 ) -> Policy:
+    rematerialize = RematerializeAndPushForward if push_forward else RematerializeAvoidingDeadEnds
     return IntelPolicy(
         costs=CostModel(
             convert_per_byte=3 * 32,
@@ -188,16 +230,15 @@ def intel_policy(
         phases=(
             phases.propagate,
             phases.clean_up_conversions,
-            phases.in_rounds(
-                RematerializeAndPushForward if push_forward else Rematerialize, rounds
-            ),
-            *map(phases.once, (HoistAboveWidening, HoistIntoBranches, HoistToLoads)),
+            phases.in_rounds(rematerialize, rounds),
+            *map(phases.once, (_HoistAboveWidening, _HoistIntoBranches, HoistToLoads)),
             phases.detach_dead_iter_args,
             phases.clean_up_conversions,
             phases.clean_up_control_flow,
         ),
         replaced_rules=OLDER_LAYOUT_RULES,
         slices_through_loops=slices_through_loops,
+        block_io_for_all_layouts=block_io_for_all_layouts,
     )
 
 
@@ -213,11 +254,16 @@ class IntelRemoveLayoutConversionsPass(RewritePass):
     """Let a slice go on through the result of an `scf.for`."""
     push_forward: bool = True
     """After each rematerialization, move the other users of the old values to the new layout."""
+    block_io_for_all_layouts: bool = True
+    """Expect 2D block loads in any layout that fits them, and not only in those of DPAS."""
 
     def policy(self, module: ModuleOp) -> Policy:
         """The decisions, costs and phases for this module. Override it to change them."""
         return intel_policy(
-            self.max_backward_remat_iterations, self.slice_through_loops, self.push_forward
+            self.max_backward_remat_iterations,
+            self.slice_through_loops,
+            self.push_forward,
+            self.block_io_for_all_layouts,
         )
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:

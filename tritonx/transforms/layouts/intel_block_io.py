@@ -16,6 +16,9 @@ from tritonx.ir.types import bit_width, shape_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER
 
+BLOCK_IO = "ttig.block_io"
+"""Marks a load that may use 2D block I/O, and says which dimension is contiguous in memory."""
+
 _MAX_HEIGHT = 32
 _MAX_ROW_BITS, _MAX_TRANSPOSED_ROW_BITS = 512, 256
 _DWORD_BITS, _QWORD_BITS = 32, 64
@@ -45,17 +48,22 @@ def coalesced_store_encoding(
     return BlockedEncoding.spread(shape, num_warps, threads_per_warp, 1 << len(blocks), sizes)
 
 
-def load_messages(load: Operation, tensor_type: Attribute) -> int:
-    """An estimate of the messages that `load` would send if its result had this type."""
+def gather_messages(tensor_type: Attribute) -> int:
+    """An estimate of the messages that a load of this type sends without block I/O."""
+    return prod(shape_of(tensor_type)) // contiguous_run(layout_of(tensor_type))[1]
+
+
+def block_messages(load: Operation, tensor_type: Attribute) -> int | None:
+    """The block messages that `load` would send for a result of this type; None if none fits."""
     shape, layout = shape_of(tensor_type), layout_of(tensor_type)
-    mode, fast = load.attributes.get("ttig.block_io"), lane_dimension(tensor_type)
+    mode, fast = load.attributes.get(BLOCK_IO), lane_dimension(tensor_type)
     if mode is not None and fast is not None and len(shape) >= 2:
         contiguous = len(shape) - (2 if mode == StringAttr("column_major") else 1)
         rectangle = _Rectangle(layout, bit_width(tensor_type), fast, contiguous)
         if message := rectangle.message("ttig.one_matrix_per_load" in load.attributes):
             rows, columns = shape[message.row_dim], shape[fast]
             return max(1, rows // message.height) * max(1, columns // message.width)
-    return prod(shape) // contiguous_run(layout)[1]
+    return None
 
 
 @dataclass(frozen=True)

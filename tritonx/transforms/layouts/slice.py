@@ -96,7 +96,7 @@ class Slicer:
         """
         mark, pending, seen = self.mark(), [(use, encoding)], {(use, encoding)}
         while pending:
-            outcome = self._visit(*pending.pop(), stop, vetted)
+            outcome = self.visit(*pending.pop(), stop, vetted)
             if isinstance(outcome, Refusal):
                 self.undo_to(mark)
                 return outcome
@@ -109,7 +109,7 @@ class Slicer:
     def _tables(self) -> tuple[dict[SSAValue, Any], ...]:
         return self._values, self._layouts, self._reused
 
-    def _visit(
+    def visit(
         self, use: Use, encoding: Attribute, stop: Stop | None, vetted: bool
     ) -> _Wanted | Refusal:
         value = used_value(use)
