@@ -19,6 +19,7 @@ __all__ = [
     "Position",
     "VerifyError",
     "check",
+    "estimate",
     "explain",
     "inside_triton",
     "new_context",
@@ -29,6 +30,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from tritonx.analysis.cost import estimate
     from tritonx.api import new_context, parse, run, to_text, verify
     from tritonx.checking import check
     from tritonx.host.hook import inside_triton
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from tritonx.reports.explain import explain
 else:
     _HOMES = {
+        "estimate": "analysis.cost",
         "explain": "reports.explain",
         "inside_triton": "host.hook",
         **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),

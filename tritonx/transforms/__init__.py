@@ -18,6 +18,7 @@ _PASSES = {
     "tritongpu-coalesce": "coalesce.CoalescePass",
     "tritongpu-remove-layout-conversions": "layouts.RemoveLayoutConversionsPass",
     "tritonintelgpu-remove-layout-conversions": "layouts.IntelRemoveLayoutConversionsPass",
+    "tritongpu-assign-layouts": "assign_layouts.AssignLayoutsPass",
     "tritongpu-canonicalize-loops": "canonicalize_loops.CanonicalizeLoopsPass",
     "llvm-forward-insertvalue": "forward_insertvalue.ForwardInsertValuePass",
     "allocate-shared-memory": "allocate_shared_memory.AllocateSharedMemoryPass",

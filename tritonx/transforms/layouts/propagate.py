@@ -6,13 +6,13 @@
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute, Operation, SSAValue, Use
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from tritonx.dialects import tt
 from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.functions import is_function
 from tritonx.ir.internals import operand_uses, operands_of, ops_under, type_of
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of
@@ -25,14 +25,18 @@ _Candidates = dict[Attribute, None]
 
 @dataclass(frozen=True)
 class PropagateLayouts(RewritePattern):
+    """Propagates once in each function that it is offered."""
+
     policy: Policy
+    _done: set[Operation] = field(default_factory=set[Operation], init=False, compare=False)
 
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: tt.FuncOp, rewriter: PatternRewriter, /) -> None:
-        apply_layouts(op, _assignment(op, self.policy), rewriter, self.policy.rule)
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if is_function(op) and op not in self._done:
+            self._done.add(op)
+            apply_layouts(op, _assignment(op, self.policy), rewriter, self.policy.rule)
 
 
-def _assignment(function: tt.FuncOp, policy: Policy) -> Assignment:
+def _assignment(function: Operation, policy: Policy) -> Assignment:
     chosen = _choose_layouts(function, policy)
     changed = {value for value, encoding in chosen.items() if encoding != encoding_of(value.type)}
     layouts: dict[SSAValue | Operation, Attribute] = dict(chosen.items())
@@ -47,7 +51,7 @@ def _assignment(function: tt.FuncOp, policy: Policy) -> Assignment:
     return layouts
 
 
-def _choose_layouts(function: tt.FuncOp, policy: Policy) -> dict[SSAValue, Attribute]:
+def _choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attribute]:
     """The layout for each value that an anchor reaches."""
     entry = function.regions[0].first_block
     anchors: list[SSAValue] = [*entry.args] if entry is not None else []

@@ -1,0 +1,31 @@
+"""The pass that chooses layouts for whole functions. `layouts/search.py` has the algorithm."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.analysis.cost import require_layouts
+from tritonx.ir.errors import PassError
+from tritonx.transforms.base import RewritePass
+from tritonx.transforms.layouts.choices import apply_choice
+from tritonx.transforms.layouts.search import LayoutSearch
+
+
+@dataclass(frozen=True)
+class AssignLayoutsPass(RewritePass):
+    """Gives loads, stores, reductions and loops the layouts that the cost model finds fastest."""
+
+    name = "tritongpu-assign-layouts"
+
+    exact: bool = False
+    """Keep every float result bit for bit, by leaving the order of float reductions as it is."""
+    older_triton: bool = False
+    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
+
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        require_layouts(module, PassError)
+        search = LayoutSearch(module, exact=self.exact, older_triton=self.older_triton)
+        if winner := search.clear_winner():
+            apply_choice(module, winner.choice, older_triton=self.older_triton, rewriter=rewriter)
