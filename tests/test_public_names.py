@@ -13,7 +13,7 @@ PUBLIC = {
     "MmaEncoding NvidiaMmaEncoding SliceEncoding elements_per_thread equivalent layout_of "
     "unique_elements_per_thread",
     "tritonx.dialects.layout_rules": "AnyLayout Elementwise LayoutRule SameLayout",
-    "tritonx.interpreter": "CheckResult Difference InterpreterError Observation Verdict check "
+    "tritonx.interpreter": "CheckResult Difference Gap InterpreterError Observation Verdict check "
     "run_kernel",
     "tritonx.ir.constants": "DenseAttr float_attr int_attr",
     "tritonx.linear": "LayoutError LinearLayout",

@@ -4,16 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from xdsl.ir import Operation
-
-from tritonx.checking.bounds import bounds_in
 from tritonx.checking.scales import Scales, scales_of
-from tritonx.interpreter.machine import number
-from tritonx.ir.internals import ops_under
+from tritonx.checking.sources import Kernel, Source, loops_in
+from tritonx.dialects import scf, tt
 
 _MOST_OF_A_KIND = 6
-_MAX_PROGRAM_ID = 1 << 16
-_MOST_TILES = 16
 DISTANT_TILES = 4
 
 
@@ -39,27 +34,35 @@ class Edge:
     """Whether the program lies a few tiles from the first."""
     tiles: int = 0
     """How many tiles the sizes span, so that they reach the program. 0 leaves them as they are."""
-    program_id: Mapping[int, int] = field(default_factory=dict)
-    """By axis."""
+    values: Mapping[Source, float] = field(default_factory=dict)
+    """The numbers that some inputs take, as nearly as their types and divisibility allow."""
+    rounds_down: bool = False
 
 
-def program_scales(function: Operation) -> dict[int, Scales]:
-    """For each axis of the grid that the function asks about."""
-    ids = [op for op in ops_under(function) if op.name == "tt.get_program_id"]
+def program_scales(kernel: Kernel) -> dict[int, Scales]:
+    """For each axis of the grid that the kernel asks about."""
+    ids = [op for op in kernel.ops if isinstance(op, tt.GetProgramIdOp)]
     return {
-        axis: scales_of(*(op.results[0] for op in ids if number(op, "axis") == axis))
-        for axis in sorted({number(op, "axis") for op in ids})
+        axis: scales_of(*(op.results[0] for op in ids if op.axis.value.data == axis))
+        for axis in sorted({op.axis.value.data for op in ids})
     }
 
 
+def _bounds_in(kernel: Kernel) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
+    """The arguments that each loop's two ends are computed from."""
+    for op, _, limit in loops_in(kernel):
+        start = kernel.arguments_of(op.lower_bound) if isinstance(op, scf.ForOp) else frozenset()
+        yield start, kernel.arguments_of(limit)
+
+
 def integer_edges(
-    function: Operation, scalars: Mapping[int, Scales], buffers: Sequence[int]
+    kernel: Kernel, scalars: Mapping[int, Scales], buffers: Sequence[int]
 ) -> Iterator[Edge]:
     """`scalars` and `buffers` are the arguments whose integers may be chosen."""
     free = [index for index, scales in scalars.items() if not scales.assumed]
     choices: list[tuple[Sequence[int], Integers]] = []
     bounding: set[int] = set()
-    for start, stop in dict.fromkeys(bounds_in(function)):
+    for start, stop in dict.fromkeys(_bounds_in(kernel)):
         bounding |= start | stop
         # One loop at a time: an outer loop without trips would hide an inner one.
         if stops := [index for index in (*free, *buffers) if index in stop]:
@@ -81,17 +84,3 @@ def _distinct(
     choices: Sequence[tuple[Sequence[int], Integers]],
 ) -> list[tuple[Sequence[int], Integers]]:
     return list(dict.fromkeys((tuple(group), kind) for group, kind in choices if group))
-
-
-def program_edges(axes: Mapping[int, Scales]) -> list[Edge]:
-    singled_out = dict.fromkeys(
-        (axis, case)
-        for axis, scales in axes.items()
-        for case in (*scales.cases, *(first for first in scales.first_trips if first > 1))
-        if 0 < case < _MAX_PROGRAM_ID
-    )
-    edges = [
-        Edge(program_id={axis: case}, tiles=case + 1 if case < _MOST_TILES else 0)
-        for axis, case in singled_out
-    ]
-    return edges[:_MOST_OF_A_KIND] + [Edge(distant=True, tiles=DISTANT_TILES)] * min(len(axes), 2)

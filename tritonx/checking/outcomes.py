@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import Operation
 
 from tritonx.checking.results import Observation
-from tritonx.checking.seeded import SeededWorld, Signal, Write
+from tritonx.checking.seeded import SeededWorld, Signal
+from tritonx.checking.stores import Mismatch, Stores
+from tritonx.checking.tolerance import Tolerance, within_last_bits
+from tritonx.dialects import tt
 from tritonx.interpreter.addresses import argument_at, offset_at
 from tritonx.interpreter.arguments import name_of
-from tritonx.interpreter.global_memory import Descriptor
-from tritonx.interpreter.machine import entry_of
-from tritonx.interpreter.numbers import Array, differing, is_nan
-from tritonx.interpreter.shared import Buffer
+from tritonx.interpreter.buffers import Buffer
+from tritonx.interpreter.descriptors import Descriptor
+from tritonx.interpreter.functions import entry_of
+from tritonx.interpreter.machine import Value
+from tritonx.interpreter.numbers import Array, is_nan
 from tritonx.ir.locations import position_of
 
 
@@ -22,11 +26,12 @@ class Disagreement(NamedTuple):
     subject: str
     before: Observation
     after: Observation
+    within_last_bits: bool = False
 
 
 class Outcome:
     def __init__(
-        self, function: Operation, world: SeededWorld, arguments: list[Any], results: list[Any]
+        self, function: Operation, world: SeededWorld, arguments: list[Value], results: list[Value]
     ) -> None:
         self.function, self.world = function, world
         self.results = [
@@ -35,9 +40,9 @@ class Outcome:
             for path, array in _arrays(result)
         ]
         self.buffers = [
-            (name_of(argument), value.load())
+            (name_of(argument), value.get())
             for argument, value in zip(entry_of(function).args, arguments)
-            if type(value) is Buffer
+            if isinstance(value, Buffer)
         ]
         """The shared memory that the function was given, which it may have changed."""
 
@@ -46,7 +51,7 @@ class Outcome:
         given = [(write.op, write.values) for write in self.world.writes]
         given += [(self.function, values) for _, values in self.results]
         for signal in self.world.signals:
-            if signal.op.name == "tt.print":
+            if isinstance(signal.op, tt.PrintOp):
                 given += [(signal.op, values) for values in signal.values or [np.True_]]
         return ((op, values.size - int(np.count_nonzero(is_nan(values)))) for op, values in given)
 
@@ -57,24 +62,24 @@ class Outcome:
         return f"the address {address % (1 << 64):#x}"
 
 
-def _arrays(value: Any, path: str = "") -> Iterator[tuple[str, Array]]:
-    if type(value) is Buffer:
-        yield path, value.load()
-    elif type(value) is Descriptor:
+def _arrays(value: Value, path: str = "") -> Iterator[tuple[str, Array]]:
+    if isinstance(value, Buffer):
+        yield path, value.get()
+    elif isinstance(value, Descriptor):
         yield path, np.array([value.base, *value.shape, *value.strides, value.padding != 0])
     elif type(value) is tuple:
         for index, member in enumerate(value):
             yield from _arrays(member, f"{path}[{index}]")
-    elif value is not None:
+    elif hasattr(value, "dtype"):
         yield path, value
 
 
-def _observed(value: object, op: Operation) -> Observation:
+def observed(value: object, op: Operation) -> Observation:
     return Observation(str(value), op.name, position_of(op.location))
 
 
-def _first_index(first: Array, second: Array) -> tuple[int, ...] | None:
-    different = differing(first, second)
+def _first_index(first: Array, second: Array, tolerance: Tolerance) -> tuple[int, ...] | None:
+    different = tolerance.differing(first, second)
     if not different.any():
         return None
     return tuple(map(int, np.unravel_index(different.argmax(), different.shape)))
@@ -84,45 +89,36 @@ def _alike(first: Sequence[Array], second: Sequence[Array]) -> bool:
     return [(x.shape, x.dtype) for x in first] == [(x.shape, x.dtype) for x in second]
 
 
-def disagreement(before: Outcome, after: Outcome) -> Disagreement | None:
-    return _in_memory(before, after) or _in_signals(before, after) or _in_results(before, after)
-
-
-def _same_write(first: Write, second: Write) -> bool:
+def disagreement(before: Outcome, after: Outcome, tolerance: Tolerance) -> Disagreement | None:
+    stores = Stores(before.world, after.world, tolerance)
     return (
-        _alike([first.values], [second.values])
-        and np.array_equal(first.addresses, second.addresses)
-        and not differing(first.values, second.values).any()
+        _in_memory(before, stores.at_the_end())
+        or _in_signals(before, after, tolerance)
+        or _in_memory(before, stores.at_atomics() or stores.at_barriers())
+        or _in_results(before, after, tolerance)
     )
 
 
-def _in_memory(before: Outcome, after: Outcome) -> Disagreement | None:
-    """Only the final contents count, so writes may be reordered, merged, or dropped if dead."""
-    first, second = before.world, after.world
-    if len(first.writes) == len(second.writes) and all(
-        map(_same_write, first.writes, second.writes)
-    ):
+def _in_memory(before: Outcome, found: Mismatch | None) -> Disagreement | None:
+    if found is None:
         return None
-    for _, addresses, values in (*first.writes, *second.writes):
-        final = [world.read(addresses, values.dtype) for world in (first, second)]
-        if (index := _first_index(*final)) is not None:
-            address = int(addresses[index])
-            return Disagreement(
-                before.address(address, values.itemsize),
-                _last_write(first, address, final[0][index]),
-                _last_write(second, address, final[1][index]),
-            )
-    return None
+    subject = before.address(int(found.addresses[found.index]), found.values[0].itemsize)
+    unwritten = "never written"
+    if found.fence is not None:
+        place, unwritten = position_of(found.fence.location), "not written yet"
+        subject += f", as seen from the {found.fence.name}" + (f" at {place}" if place else "")
+    ours, theirs = (
+        Observation(f"{values[found.index]!s} ({unwritten})")
+        if op is None
+        else observed(values[found.index], op)
+        for values, op in zip(found.values, found.writers)
+    )
+    return Disagreement(
+        subject, ours, theirs, all(found.writers) and within_last_bits(*found.values)
+    )
 
 
-def _last_write(world: SeededWorld, address: int, value: Array) -> Observation:
-    for op, addresses, values in reversed(world.writes):
-        if ((addresses > address - values.itemsize) & (addresses < address + value.itemsize)).any():
-            return _observed(value, op)
-    return Observation(f"{value} (never written)")
-
-
-def _in_signals(before: Outcome, after: Outcome) -> Disagreement | None:
+def _in_signals(before: Outcome, after: Outcome, tolerance: Tolerance) -> Disagreement | None:
     pairs = zip_longest(before.world.signals, after.world.signals)
     for count, (first, second) in enumerate(pairs, 1):
         subject = f"ordered effect {count}"
@@ -132,19 +128,21 @@ def _in_signals(before: Outcome, after: Outcome) -> Disagreement | None:
             return Disagreement(subject, _summary(first), _summary(second))
         subject += f", {first.label}"
         if first.addresses is not None and (
-            index := _first_index(first.addresses, second.addresses)
+            index := _first_index(first.addresses, second.addresses, tolerance)
         ):
             size = first.values[0].itemsize
-            places = [
-                (before.address(int(s.addresses[index]), size), s.op) for s in (first, second)
-            ]
-            return Disagreement(f"the address of {subject}", *(_observed(*p) for p in places))
+            ours, theirs = (
+                observed(before.address(int(signal.addresses[index]), size), signal.op)
+                for signal in (first, second)
+            )
+            return Disagreement(f"the address of {subject}", ours, theirs)
         for ours, theirs in zip(first.values, second.values):
-            if (index := _first_index(ours, theirs)) is not None:
+            if (index := _first_index(ours, theirs, tolerance)) is not None:
                 return Disagreement(
                     subject + (f", element {list(index)}" if index else ""),
-                    _observed(ours[index], first.op),
-                    _observed(theirs[index], second.op),
+                    observed(ours[index], first.op),
+                    observed(theirs[index], second.op),
+                    within_last_bits(ours, theirs),
                 )
     return None
 
@@ -153,17 +151,18 @@ def _summary(signal: Signal | None) -> Observation:
     if signal is None:
         return Observation("none")
     sizes = ", ".join(f"{values.size} x {values.dtype}" for values in signal.values)
-    return _observed(signal.label + (sizes and f" of {sizes}"), signal.op)
+    return observed(signal.label + (sizes and f" of {sizes}"), signal.op)
 
 
-def _in_results(before: Outcome, after: Outcome) -> Disagreement | None:
+def _in_results(before: Outcome, after: Outcome, tolerance: Tolerance) -> Disagreement | None:
     for (name, ours), (_, theirs) in zip(
         before.results + before.buffers, after.results + after.buffers
     ):
-        if (index := _first_index(ours, theirs)) is not None:
+        if (index := _first_index(ours, theirs, tolerance)) is not None:
             return Disagreement(
                 name + (str(list(index)) if index else ""),
-                _observed(ours[index], before.function),
-                _observed(theirs[index], after.function),
+                observed(ours[index], before.function),
+                observed(theirs[index], after.function),
+                within_last_bits(ours, theirs),
             )
     return None

@@ -33,6 +33,28 @@ class Difference:
     program_id: tuple[int, ...]
     arguments: dict[str, int | float]
     """The scalar arguments of the trial."""
+    faulty: str | None = None
+    """The module, "before" or "after", if one has the race or deadlock that `subject` describes.
+
+    The two observations are then the earlier and the later op of that module.
+    """
+    waiting: tuple[Observation, ...] = ()
+    """In a deadlock, the waits of the other partitions."""
+    within_last_bits: bool = False
+    """Whether floats differ by so little that a tolerance may be called for."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A branch, a loop's body or a function that no trial reached."""
+
+    side: str
+    """The module: "before" or "after"."""
+    op: str
+    position: Position | None
+    """The name and the place of its first op."""
+    size: int
+    """How many ops it has, constants and terminators aside."""
 
 
 @dataclass(frozen=True)
@@ -49,4 +71,5 @@ class CheckResult:
     position: Position | None = None
     """The place that the reason is about."""
     unreached: tuple[tuple[str, Position | None], ...] = ()
-    """The stores, atomics and prints of the first module that never gave anything but NaN."""
+    """The stores, atomics and prints of either module that never gave anything but NaN."""
+    gaps: tuple[Gap, ...] = ()

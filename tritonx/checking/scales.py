@@ -1,16 +1,15 @@
 """Guesses how large an integer input should be, from what the kernel does with it."""
 
 from dataclasses import dataclass, field
+from math import isqrt
 
-from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, SSAValue
 
-from tritonx.interpreter.machine import attribute
-from tritonx.ir.internals import defining_op, operands_of, uses_of
+from tritonx.checking.sources import DIVISIONS
+from tritonx.dialects import arith, scf, tt
+from tritonx.dialects.arith.folding import scalar_int_of
 from tritonx.ir.types import is_tensor, shape_of
 
-DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi")
-REMAINDERS = ("arith.remsi", "arith.remui")
 _KEEPING_SCALE = frozenset(
     {"tt.splat", "tt.broadcast", "tt.expand_dims", "ttg.convert_layout", "arith.select"}
     | {f"arith.{name}" for name in ("addi", "subi", "minsi", "maxsi", "extsi", "extui", "trunci")}
@@ -23,12 +22,8 @@ _MAX_VISITS = 200
 class Scales:
     trips: list[int] = field(default_factory=list)
     """For each loop that it bounds, how much more makes one more trip."""
-    first_trips: list[int] = field(default_factory=list)
-    """For each loop that it bounds, how large it must be for the bound to be above zero."""
     tiles: list[int] = field(default_factory=list)
     """The sides of the tensors that it is compared with."""
-    cases: list[int] = field(default_factory=list)
-    """The constants that it is compared with."""
     divisors: list[int] = field(default_factory=list)
     """For each division by a constant, how much more makes the quotient grow by one."""
     divided: bool = False
@@ -37,46 +32,44 @@ class Scales:
     """Whether the kernel assumes something of it, usually that it is positive."""
 
 
-def _constant(value: SSAValue) -> int | None:
-    op = defining_op(value)
-    found = attribute(op, "value") if op is not None and op.name == "arith.constant" else None
-    return found.value.data if isinstance(found, IntegerAttr) else None
-
-
 def _factor(op: Operation, divisor: int) -> int:
     """What the op multiplies by, unless a division has already rounded small values to zero."""
-    if op.name != "arith.muli" or divisor > 1:
+    if not isinstance(op, arith.MulIOp) or divisor > 1:
         return 1
-    return max(1, *(_constant(operand) or 1 for operand in operands_of(op)))
+    return max(1, *(scalar_int_of(operand) or 1 for operand in op.operands))
+
+
+def _is_product_of_variables(op: Operation) -> bool:
+    return isinstance(op, arith.MulIOp) and not any(map(scalar_int_of, op.operands))
 
 
 def scales_of(*values: SSAValue) -> Scales:
-    scales, seen = Scales(), set(map(id, values))
-    pending = [(value, 1, 1) for value in values]
+    scales, seen = Scales(), set(values)
+    pending = [(value, 1, 1, False) for value in values]
     while pending and len(seen) < _MAX_VISITS:
-        value, divisor, factor = pending.pop()
-        for use in uses_of(value):
-            op, operands, reached = use.operation, operands_of(use.operation), None
-            if op.name == "scf.for" and use.index == _UPPER_BOUND:
-                scales.trips.append(divisor * max(_constant(operands[2]) or 1, 1))
-                scales.first_trips.append(-(-divisor // factor))
-            elif op.name == "arith.cmpi":
+        value, divisor, factor, is_factor = pending.pop()
+        for use in value.uses:
+            op, operands, reached = use.operation, use.operation.operands, None
+            if isinstance(op, scf.ForOp) and use.index == _UPPER_BOUND:
+                step = max(scalar_int_of(op.step) or 1, 1)
+                # A persistent loop counts the tiles of two sizes, and each gives only its share.
+                scales.trips.append(divisor * (isqrt(step) if is_factor else step))
+            elif isinstance(op, arith.CmpIOp):
                 scales.tiles += [divisor * size for size in shape_of(value.type) if size > 1]
-                if (case := _constant(operands[1 - use.index])) is not None:
-                    scales.cases.append(divisor * case)
-                users = (each.operation.name for each in uses_of(op.results[0]))
+                users = (each.operation.name for each in op.result.uses)
                 scales.assumed |= "llvm.intr.assume" in users
-            elif op.name == "tt.make_tensor_descriptor":
-                scales.tiles += op.results[0].type.shape  # pyright: ignore
+            elif isinstance(op, tt.MakeTensorDescOp):
+                scales.tiles += op.result.type.shape
             elif op.name in DIVISIONS and use.index == 0:
-                reached = divisor * max(_constant(operands[1]) or 1, 1)
+                reached = divisor * max(scalar_int_of(operands[1]) or 1, 1)
                 scales.divided = True
                 scales.divisors += [-(-reached // factor)] if reached > factor else []
             elif op.name in _KEEPING_SCALE or (
-                op.name == "arith.muli" and not is_tensor(value.type)
+                isinstance(op, arith.MulIOp) and not is_tensor(value.type)
             ):
                 reached = divisor
-            if reached is not None and id(op.results[0]) not in seen:
-                seen.add(id(op.results[0]))
-                pending.append((op.results[0], reached, factor * _factor(op, divisor)))
+            if reached is not None and op.results[0] not in seen:
+                seen.add(op.results[0])
+                in_product = is_factor or _is_product_of_variables(op)
+                pending.append((op.results[0], reached, factor * _factor(op, divisor), in_product))
     return scales

@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tritonx.interpreter.addresses import argument_at, offset_at
+from tritonx.interpreter.machine import Order
 from tritonx.interpreter.numbers import (
     Array,
     DType,
@@ -40,6 +41,8 @@ class Fill:
     """Whether each integer lies `count` above the last on average, as offsets of sequences do."""
     special: bool = False
     """Whether some floats are NaNs, infinities and zeros."""
+    threshold: float | None = None
+    """A number that some elements are, and that others lie on both sides of."""
 
 
 class Contents(NamedTuple):
@@ -65,6 +68,8 @@ class Contents(NamedTuple):
         hashes = scramble(addresses.view(np.uint64) + np.uint64(self.seed))
         if is_floating(dtype):
             floats = fill.low + (fill.high - fill.low) * fractions_of(hashes)
+            if fill.threshold is not None:
+                floats = _around(fill.threshold, (fill.threshold or 1) / 4, hashes, floats)
             if fill.special:
                 kinds = hashes % (_SPECIAL_PERIOD * _SPECIAL_FLOATS.size)
                 special = _SPECIAL_FLOATS[kinds % _SPECIAL_FLOATS.size]
@@ -75,9 +80,18 @@ class Contents(NamedTuple):
         if fill.count == ANY_BITS:
             return wrap(hashes, dtype)
         values = fill.first + (hashes >> 32).view(np.int64) % fill.count
+        if fill.threshold is not None:
+            values = np.rint(_around(fill.threshold, 2, hashes, values)).astype(np.int64)
         if fill.rising:
             values += offset_at(addresses) // dtype.itemsize % _RISING_PERIOD * fill.count
         return wrap(values, dtype)
+
+
+def _around(threshold: float, reach: float, hashes: Array, others: Array) -> Array:
+    """A quarter are the threshold, a quarter within `reach` of it, and a quarter further off."""
+    spread = 2 * fractions_of(hashes).astype(np.float64) - 1
+    choices = [threshold, threshold + reach * spread, 2 * threshold * spread, others]
+    return np.choose((hashes % len(choices)).astype(np.int8), choices)
 
 
 class Write(NamedTuple):
@@ -91,43 +105,43 @@ class Signal(NamedTuple):
     label: str
     values: Sequence[Array]
     addresses: Array
+    order: Order
+    writes: int
+    """How many came before it."""
 
 
 class SeededWorld:
-    """Keeps what is written, byte by byte, and a record of everything observable."""
+    """Keeps a record of everything observable."""
 
     def __init__(self, contents: Contents, *, notes_reads: bool = False) -> None:
+        self.contents = contents
         self.writes: list[Write] = []
         self.signals: list[Signal] = []
-        self._contents = contents
+        self.barriers: list[tuple[Operation, int]] = []
+        """Each with the number of writes that came before it."""
+        self.first_undefined: tuple[Operation, str] | None = None
         self._reads: dict[int, list[Array]] | None = {} if notes_reads else None
-        self._applied = 0
-        """How many of the writes the pages hold. Most are never read back, and never applied."""
+        self._memory = Memory(contents, self.writes)
         self._written_arguments: set[int] = set()
-        self._pages: dict[int, int] = {}
-        """Where each page starts in `_bytes`. The first page there stays unwritten."""
-        self._bytes = np.zeros(_PAGE_SIZE, np.uint8)
-        self._is_written = np.zeros(_PAGE_SIZE, np.bool_)
 
     def read(self, addresses: Array, dtype: DType) -> Array:
         if not addresses.size:
             return np.empty(0, dtype)
         if self._reads is not None:
             self._reads.setdefault(dtype.itemsize, []).append(addresses)
-        values = self._contents.at(addresses, dtype)
         first, last = _argument_range(addresses)
-        if any(first <= argument <= last for argument in self._written_arguments):
-            self._apply_writes()
-            places = self._places(addresses, dtype.itemsize, create=False)
-            values = np.where(self._is_written[places], self._bytes[places], values.view(np.uint8))
-        return values.view(dtype)
+        # Most writes are never read back, and then never need to be applied.
+        if not any(first <= argument <= last for argument in self._written_arguments):
+            return self.contents.at(addresses, dtype)
+        self._memory.advance(len(self.writes))
+        return self._memory.inspect(addresses, dtype)[0]
 
     def spoil_unread(self) -> Contents:
         """Turns each float not read so far into NaN. The run would have gone the same way."""
         assert self._reads is not None
         used = {size: np.sort(np.concatenate(reads)) for size, reads in self._reads.items()}
-        self._contents, self._reads = self._contents._replace(used=used), None
-        return self._contents
+        self.contents, self._reads = self.contents._replace(used=used), None
+        return self.contents
 
     def write(self, op: Operation, addresses: Array, values: Array) -> None:
         self.writes.append(Write(op, addresses, values))
@@ -137,20 +151,57 @@ class SeededWorld:
         )
 
     def signal(
-        self, op: Operation, label: str, values: Sequence[Array], addresses: Array = None
+        self,
+        op: Operation,
+        label: str,
+        values: Sequence[Array],
+        addresses: Array = None,
+        order: Order = Order.NONE,
     ) -> None:
-        self.signals.append(Signal(op, label, values, addresses))
+        self.signals.append(Signal(op, label, values, addresses, order, len(self.writes)))
+
+    def barrier(self, op: Operation) -> None:
+        self.barriers.append((op, len(self.writes)))
 
     def fail(self, op: Operation, message: str, condition: Array) -> None:
         """Made-up inputs often break assertions, so the run goes on."""
         self.signal(op, f"failed assertion {message!r}", [condition])
 
-    def _apply_writes(self) -> None:
-        for _, addresses, values in self.writes[self._applied :]:
+    def undefined(self, op: Operation, message: str) -> None:
+        self.first_undefined = self.first_undefined or (op, message)
+
+
+class Memory:
+    """The contents of memory, byte by byte, once the first few of `writes` are applied."""
+
+    def __init__(self, contents: Contents, writes: Sequence[Write]) -> None:
+        self.writes = writes
+        self._contents = contents
+        self._applied = 0
+        self._pages: dict[int, int] = {}
+        """Where each page starts in `_bytes`. The first page there stays unwritten."""
+        self._bytes = np.zeros(_PAGE_SIZE, np.uint8)
+        self._is_written = np.zeros(_PAGE_SIZE, np.bool_)
+
+    def advance(self, count: int) -> None:
+        for _, addresses, values in self.writes[self._applied : count]:
             places = self._places(addresses, values.itemsize, create=True)
             self._bytes[places] = np.ascontiguousarray(values).view(np.uint8)
             self._is_written[places] = True
-        self._applied = len(self.writes)
+        self._applied = count
+
+    def inspect(self, addresses: Array, dtype: DType) -> tuple[Array, Array]:
+        """The elements, and for each a row that says which of its bytes have been written."""
+        places = self._places(addresses, dtype.itemsize, create=False)
+        written, original = self._is_written[places], self._contents.at(addresses, dtype)
+        values = np.where(written, self._bytes[places], original.view(np.uint8))
+        return values.view(dtype), written.reshape(-1, dtype.itemsize)
+
+    def last_writer(self, address: int, size: int) -> Operation | None:
+        for op, addresses, values in reversed(self.writes[: self._applied]):
+            if ((addresses > address - values.itemsize) & (addresses < address + size)).any():
+                return op
+        return None
 
     def _places(self, addresses: Array, size: int, *, create: bool) -> Array:
         """The index in `_bytes` of each byte of each element."""

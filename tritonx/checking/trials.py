@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import prod
+from math import ceil, floor, prod
 from random import Random
-from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType
@@ -15,20 +14,21 @@ from tritonx.checking.edge_cases import (
     Edge,
     Integers,
     integer_edges,
-    program_edges,
     program_scales,
 )
 from tritonx.checking.scales import scales_of
 from tritonx.checking.seeded import ANY_BITS, Contents, Fill
-from tritonx.dialects.tt.types import PointerType, TensorDescType
+from tritonx.checking.sources import REDUCED_SPREAD, Kernel, Source, Use
+from tritonx.dialects.tt import DotScaledOp, PointerType, TensorDescType
+from tritonx.dialects.ttg.types import MemDescType
 from tritonx.interpreter.addresses import base_of
 from tritonx.interpreter.aggregates import members_of
 from tritonx.interpreter.arguments import name_of, scalar_argument
-from tritonx.interpreter.global_memory import Descriptor
-from tritonx.interpreter.machine import MAX_ELEMENTS, attribute, entry_of, too_large
-from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, wrap
-from tritonx.interpreter.shared import Buffer, allocate, is_memdesc
-from tritonx.ir.internals import ops_under
+from tritonx.interpreter.buffers import Buffer
+from tritonx.interpreter.descriptors import Descriptor
+from tritonx.interpreter.functions import entry_of
+from tritonx.interpreter.machine import Value, attribute
+from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, require_size, round_to, wrap
 from tritonx.ir.types import element_of, is_float, shape_of
 
 # Signed values tell most apart; the others keep logarithms, roots and exponentials finite.
@@ -38,8 +38,13 @@ _PLAIN_TRIALS = 2
 """The first trials leave out the odd cases: zeros, far programs, and mixed float ranges."""
 _FAR_TRIALS = 6
 """From this trial on, sizes and program ids range widely, to reach what has not run yet."""
-_EXPONENT_BIAS = 127
+_EXPONENTS = (123, 8)
+"""The first and the count of those that scale a block by 1/16 to 8."""
 _LARGE = 1 << 20
+_HUGE = 1 << 62
+_MOST_TILES = 16
+_LAST_PROGRAM = ((1 << 31) - 5, (1 << 16) - 5, (1 << 16) - 5)
+"""By axis, with room for a grid that is a little larger."""
 _EDGE_FILLS = {
     Integers.ZERO: (0, 1),
     Integers.NEGATIVE: (-100, 100),
@@ -53,7 +58,7 @@ _FLOAT_EDGES = [Edge(special_floats=True), *[Edge(nan_where_unread=True)] * 2]
 
 @dataclass(frozen=True)
 class Trial:
-    arguments: list[Any]
+    arguments: list[Value]
     scalars: dict[str, int | float]
     """The arguments that a user could give, by name."""
     contents: Contents
@@ -61,24 +66,30 @@ class Trial:
     grid: tuple[int, ...]
     nan_where_unread: bool
 
-    def fresh_arguments(self) -> list[Any]:
-        """A run may change the buffers that it is given."""
-        return [
-            Buffer(value.storage.copy(), value.places) if type(value) is Buffer else value
-            for value in self.arguments
-        ]
+    def arguments_for(self, function: Operation) -> list[Value]:
+        """A run may change the buffers that it is given, so each gets its own."""
+        values = list(self.arguments)
+        for index, type in enumerate(entry_of(function).arg_types):
+            if isinstance(type, MemDescType):
+                values[index] = Buffer.allocate(type)
+                values[index].set(self.arguments[index])
+        return values
 
 
 class Trials:
-    def __init__(self, function: Operation, seed: int, given: Mapping[int, int | float]) -> None:
-        self._function, self._seed, self._given = function, seed, given
-        self._arguments = entry_of(function).args
+    def __init__(self, kernel: Kernel, seed: int, given: Mapping[int, int | float]) -> None:
+        self._kernel, self._seed, self._given = kernel, seed, given
+        self._arguments = entry_of(kernel.function).args
         self._scales = [scales_of(argument) for argument in self._arguments]
-        types = {id(r.type): r.type for op in ops_under(function) for r in op.results}.values()
+        types = {id(r.type): r.type for op in kernel.ops for r in op.results}.values()
         sides = {side for type in types for side in shape_of(type) if side >= _SMALLEST_TILE}
         self._tiles = sorted(sides) or [_SMALLEST_TILE]
         self._shrink = 1
-        self._axes = program_scales(function)
+        # Without the hardware for a scaled dot, Triton scales in 16 bits, which would overflow.
+        dots = [op for op in kernel.ops if isinstance(op, DotScaledOp)]
+        scales = [scale for op in dots for scale in (op.a_scale, op.b_scale) if scale is not None]
+        self._scale_buffers = {index for scale in scales for index in kernel.arguments_of(scale)}
+        self._axes = program_scales(kernel)
         self._types = [*types, *(argument.type for argument in self._arguments)]
 
     def edges(self) -> list[Edge]:
@@ -95,7 +106,8 @@ class Trials:
             for argument in self._arguments
             if _is_buffer(argument.type) and (read_as_integers or _holds_integers(argument.type))
         ]
-        edges = [*integer_edges(self._function, scalars, buffers), *program_edges(self._axes)]
+        edges = [*integer_edges(self._kernel, scalars, buffers)]
+        edges += [Edge(distant=True, tiles=DISTANT_TILES)] * min(len(self._axes), 2)
         has_floats = any(is_float(_held_by(type)) for type in self._types)
         return edges + _FLOAT_EDGES * has_floats
 
@@ -117,8 +129,13 @@ class Trials:
         for position, kind in edge.integers.items():
             first, count = _EDGE_FILLS[kind]
             fills[position] = replace(fills[position], first=first, count=count, rising=False)
+        for (use, position), number in edge.values.items():
+            if use is not Use.PROGRAM_ID:
+                fills[position] = _fill_near(fills[position], use, number, edge)
         if edge.special_floats:
             fills = [replace(fill, special=True) for fill in fills]
+        for position in self._scale_buffers:
+            fills[position] = Fill(*floats, *_EXPONENTS)
         contents = Contents(random.getrandbits(63), fills)
         values = [self._value(random, a, a.type, contents, stage, edge) for a in self._arguments]
         for position, number in self._given.items():
@@ -133,8 +150,8 @@ class Trials:
         return Trial(values, scalars, contents, program_id, grid, edge.nan_where_unread)
 
     def _program(self, random: Random, axis: int, stage: int, edge: Edge) -> int:
-        if axis in edge.program_id:
-            return edge.program_id[axis]
+        if (wanted := edge.values.get(Source(Use.PROGRAM_ID, axis))) is not None:
+            return min(max(_whole(wanted, edge), 0), _LAST_PROGRAM[axis])
         if edge.distant and axis in self._axes:
             if divisors := [each for each in self._axes[axis].divisors if each < _LARGE]:
                 return random.randrange(max(divisors), 3 * max(divisors))
@@ -155,7 +172,7 @@ class Trials:
         held = None if argument is None else _held_by(argument.type)
         if getattr(held, "bitwidth", None) == 8:
             # Flags, packed data, or the exponents that scale a block.
-            integers = [(0, 2), (-128, 256), (_EXPONENT_BIAS - 4, 8), (0, 16)]
+            integers = [(0, 2), (-128, 256), _EXPONENTS, (0, 16)]
         else:
             # Flags and block numbers, indices and lengths, and offsets.
             integers = [(0, 2), (0, 4), (0, tile), (1, 2 * tile), (0, tile, True)]
@@ -166,39 +183,47 @@ class Trials:
         self,
         random: Random,
         argument: BlockArgument,
-        type: Any,
+        type: Attribute,
         contents: Contents,
         stage: int,
         edge: Edge,
-    ) -> Any:
-        base = base_of(argument.index)
+    ) -> Value:
+        base, tiles = base_of(argument.index), _tiles_spanned(edge)
+        wanted = _wanted_of(argument, edge)
         if (members := members_of(type)) is not None:
             return tuple(self._value(random, argument, m, contents, stage, edge) for m in members)
         if isinstance(type, TensorDescType):
-            shape = tuple(
-                max(n, 8) * (4 * edge.tiles + random.randint(3, 11)) // 4 for n in type.shape
-            )
+            tiles = max(tiles, _MOST_TILES if edge.values else 0)
+            shape = tuple(max(n, 8) * (4 * tiles + random.randint(3, 11)) // 4 for n in type.shape)
             return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
-        shape = type.shape if is_memdesc(type) else shape_of(type)
-        dtype = dtype_of(type.element_type if is_memdesc(type) else type)
-        if prod(shape) > MAX_ELEMENTS:
-            too_large()
+        shape = type.shape if isinstance(type, MemDescType) else shape_of(type)
+        dtype = dtype_of(type.element_type if isinstance(type, MemDescType) else type)
+        require_size(prod(shape))
         if _is_pointer(type):
             size = dtype_of(_held_by(type)).itemsize
             return (base + size * np.arange(prod(shape))).reshape(shape)[()]
         if shape or is_floating(dtype):
             start = base + dtype.itemsize * random.getrandbits(24)
             values = contents.at(start + dtype.itemsize * np.arange(prod(shape)), dtype)
-            values = values.reshape(shape)[()]
-            return allocate(type, values) if is_memdesc(type) else values
+            return (
+                values.reshape(shape)[()]
+                if shape or wanted is None
+                else round_to(np.float64(wanted), dtype)[()]
+            )
         if dtype == BOOL:
             return np.bool_(random.getrandbits(1))
         multiple = self._divisibility(argument)
-        size = self._integer(random, argument, stage, edge.tiles)
+        size = self._integer(random, argument, stage, tiles)
         kind = edge.integers.get(argument.index)
         if kind is Integers.LARGE:
             size = min(_LARGE, 1 << (8 * dtype.itemsize - 2))
-        size = -(-size // multiple) * multiple
+        size = (
+            _whole(
+                (size if wanted is None else wanted) / multiple,
+                edge if wanted is not None else _ORDINARY,
+            )
+            * multiple
+        )
         size = 0 if kind is Integers.ZERO else -size if kind is Integers.NEGATIVE else size
         return wrap(np.uint64(size % (1 << 64)), dtype)
 
@@ -207,7 +232,7 @@ class Trials:
         if tiles and (units := scales.tiles or ([] if scales.trips else scales.divisors)):
             return int(max(units) * (tiles - random.random() / 2))
         if not plain and random.random() < 0.2:
-            small = random.choice([0, 1, 2, 3, *scales.cases * 2])
+            small = random.choice([0, 1, 2, 3])
             return max(small, 1) if scales.assumed else small
         if scales.trips and (plain or not scales.tiles or random.random() < 0.7):
             unit = min(scales.trips) if random.random() < 0.7 else random.choice(scales.trips)
@@ -225,9 +250,38 @@ class Trials:
         return int(size) // self._shrink + 1
 
     def _divisibility(self, argument: BlockArgument) -> int:
-        attributes = attribute(self._function, "arg_attrs")
+        attributes = attribute(self._kernel.function, "arg_attrs")
         hint = attributes and attributes.data[argument.index].data.get("tt.divisibility")
         return max(hint.value.data, 1) if isinstance(hint, IntegerAttr) else 1
+
+
+def _whole(number: float, edge: Edge) -> int:
+    return floor(number) if edge.rounds_down else ceil(number)
+
+
+def _wanted_of(argument: BlockArgument, edge: Edge) -> float | None:
+    wanted = (
+        n
+        for (use, i), n in edge.values.items()
+        if i == argument.index and use is not Use.PROGRAM_ID
+    )
+    return next(wanted, None)
+
+
+def _tiles_spanned(edge: Edge) -> int:
+    """Sizes grow to reach a program that the edge case picks, unless it is far off."""
+    ids = [ceil(n) for source, n in edge.values.items() if source.use is Use.PROGRAM_ID]
+    return max(ids) + 1 if 0 < max(ids, default=0) < _MOST_TILES else edge.tiles
+
+
+def _fill_near(fill: Fill, use: Use, number: float, edge: Edge) -> Fill:
+    whole = min(max(_whole(number, edge), -_HUGE), _HUGE)
+    if use is Use.TENSOR:
+        return replace(fill, threshold=number, rising=False)
+    if use is Use.SUBTRACTED:
+        return replace(fill, first=0, count=max(whole, 1), rising=True)
+    low = number * (1 - REDUCED_SPREAD) if use is Use.REDUCED else number
+    return Fill(low, number, whole, 1)
 
 
 def _is_pointer(type: Attribute) -> bool:
@@ -251,8 +305,8 @@ def _holds_integers(type: Attribute) -> bool:
     return isinstance(_held_by(type), IntegerType)
 
 
-def _held_by(type: Any) -> Attribute:
-    element = type.element_type if is_memdesc(type) else element_of(type)
+def _held_by(type: Attribute) -> Attribute:
+    element = type.element_type if isinstance(type, MemDescType) else element_of(type)
     if isinstance(element, TensorDescType):
         return element.element_type
     return element.pointee if isinstance(element, PointerType) else element

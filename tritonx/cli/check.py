@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tritonx import api
 from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
-from tritonx.ir.errors import Error, Position
-from tritonx.reports.quoting import printable, quote_source
+from tritonx.cli.pass_flags import PassFinder, add_pass_flags, passes_from
+from tritonx.ir.errors import Error
+from tritonx.pipeline.plugins import place_in_plugin
+from tritonx.reports.quoting import printable
+from tritonx.syntax.source import split_log
 
 if TYPE_CHECKING:
-    from tritonx.checking import CheckResult, Difference
+    from tritonx.checking.each_pass import Compare, Stage
 
-_STATUSES = {"same": 0, "different": 1, "unknown": 3}
-_BAD_INPUT = 2
-_MOST_LISTED = 5
+_SAME, _DIFFERENT, _BAD_INPUT, _UNKNOWN = range(4)
+_STATUSES = {"same": _SAME, "different": _DIFFERENT, "unknown": _UNKNOWN}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = (
-        "Exit status: 0 no difference found, 1 they differ, 2 bad input, 3 it cannot tell."
+        "Exit status: 0 no difference found, 1 they differ or one has a race or a deadlock, "
+        "2 bad input, 3 it cannot tell."
     )
     parser.add_argument("before", metavar="BEFORE", help="a module, or - for standard input")
     parser.add_argument("after", metavar="AFTER", nargs="?", help="the module to compare it with")
@@ -33,6 +37,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         help="make AFTER by running this pipeline on BEFORE; repeat it to run several in order",
     )
+    add_pass_flags(parser)
+    parser.add_argument(
+        "--each-pass",
+        action="store_true",
+        help="name the first pass that changes the meaning, of -p or of an MLIR_ENABLE_DUMP log",
+    )
     parser.add_argument(
         "--arg",
         metavar="NAME=VALUE",
@@ -41,6 +51,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_binding,
         help="fix a scalar argument, by its name in the source or as arg0, arg1, ...",
     )
+    for name, kind in (("--rtol", "relative"), ("--atol", "absolute")):
+        parser.add_argument(
+            name, type=float, default=0, help=f"the {kind} difference that floats may have"
+        )
     parser.add_argument("--seed", type=int, default=0, help="chooses all other inputs (default 0)")
     parser.add_argument("--kernel", metavar="NAME", help="check only this function")
     parser.add_argument("--trials", metavar="N", type=int, help="run exactly this many trials")
@@ -59,21 +73,24 @@ def _binding(text: str) -> tuple[str, int | float]:
 
 def run(args: Namespace) -> int:
     try:
-        result = _check(args)
+        return _check(args)
     except Error as error:
         report(error)
         return _BAD_INPUT
     except Exception as failure:
-        # The usual status of a failure, 1, would claim a difference.
+        in_plugin = place_in_plugin(failure) is not None
+        if isinstance(failure, OSError) and not in_plugin:
+            raise  # The output cannot be written, which `exit_status` reports for every command.
         report(as_error(failure, display_name(args.before)))
-        return _STATUSES["unknown"]
-    print("\n".join(map(printable, _describe(result, Path(args.before)))))
-    return _STATUSES[result.verdict.value]
+        # The usual status of a failure, 1, would claim a difference.
+        return _BAD_INPUT if in_plugin else _UNKNOWN
 
 
-def _check(args: Namespace) -> CheckResult:
-    if (args.after is None) == (args.passes is None):
-        raise Error("expected either a second file or -p PASSES")
+def _check(args: Namespace) -> int:
+    if args.each_pass and args.after is not None:
+        raise Error("--each-pass expects a log, or a module and -p PASSES, but no second file")
+    if not args.each_pass and (args.after is None) == (args.passes is None):
+        raise Error("expected either a second file or -p PASSES; for a log, add --each-pass")
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
     try:
@@ -82,50 +99,65 @@ def _check(args: Namespace) -> CheckResult:
         if missing.name not in ("numpy", "ml_dtypes"):
             raise
         raise Error(str(missing)) from None
+    from tritonx.checking.each_pass import stages_of
+    from tritonx.reports.check import describe
 
+    options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
+    compare = partial(check, arguments=dict(args.arg), **{o: getattr(args, o) for o in options})
     text, name = read_text(args.before), display_name(args.before)
+    if args.each_pass and args.passes is None:
+        return _check_log(text, name, compare, args)
     before = api.parse(text, name)
+    if args.each_pass:
+        finder = PassFinder(args.load_pass_plugin, with_triton=args.with_triton)
+        passes = [each for pipeline in args.passes for each in finder.parse(pipeline)]
+        return _check_stages(stages_of(before, passes), compare, args)
     if args.after is None:
-        after = api.run(api.parse(text, name), args.passes)
+        after = api.run(api.parse(text, name), passes_from(args, args.passes))
     else:
         after = api.parse(read_text(args.after), display_name(args.after))
-    return check(
-        before,
-        after,
-        seed=args.seed,
-        arguments=dict(args.arg),
-        kernel=args.kernel,
-        trials=args.trials,
-        max_steps=args.max_steps,
-    )
+    result = compare(before, after)
+    _show(describe(result, Path(args.before)))
+    return _STATUSES[result.verdict.value]
 
 
-def _at(position: Position | None) -> str:
-    return "" if position is None else f"{position}: "
+def _check_log(text: str, name: str, compare: Compare, args: Namespace) -> int:
+    from tritonx.checking.each_pass import compiles_in
+
+    compiles = [each for each in compiles_in(split_log(text, name)) if len(each.dumps) > 1]
+    if not compiles:
+        raise Error(f"expected -p PASSES, or {name} to be an MLIR_ENABLE_DUMP log of some passes")
+    if not (compiles := [c for c in compiles if args.kernel in (None, *c.kernels)]):
+        raise Error(f"no kernel in {name} is named '{args.kernel}'")
+    status = _SAME
+    for each in compiles:
+        kernels = ", ".join(f"@{kernel}" for kernel in each.kernels)
+        _show([f"{name}:{each.dumps[0].first_line}: the compile of {kernels or 'a module'}"])
+        found = _check_stages(each.stages(name), compare, args)
+        if found == _DIFFERENT:
+            return found
+        if each.lowering is not None:
+            _show([f"note: {each.lowering} lowers to LLVM, so it and later passes are not checked"])
+        status = max(status, found)
+    return status
 
 
-def _describe(result: CheckResult, ir_file: Path) -> Iterator[str]:
-    if result.difference is not None:
-        yield from _describe_difference(result.difference, result.seed, ir_file)
-    elif result.reason is not None:
-        yield f"{_at(result.position)}cannot tell: {result.reason} (seed {result.seed})"
-    else:
-        counts = f"trials: {result.trials}, values: {result.values:,}"
-        yield f"no difference found ({counts}, seed {result.seed})"
-        for name, position in result.unreached[:_MOST_LISTED]:
-            yield f"{_at(position)}note: no trial got a value from this {name}"
-        if len(result.unreached) > _MOST_LISTED:
-            yield f"note: nor from {len(result.unreached) - _MOST_LISTED} more"
+def _check_stages(stages: Iterable[Stage], compare: Compare, args: Namespace) -> int:
+    from tritonx.checking.each_pass import check_stages
+    from tritonx.reports.check import describe_step, summarize_steps
+
+    steps = []
+    for step in check_stages(stages, compare, args.seed):
+        _show(describe_step(step, Path(args.before)))
+        if step.result is not None and step.result.difference is not None:
+            return _DIFFERENT
+        steps.append(step)
+    if not steps:
+        raise Error("expected at least one pass")
+    _show(summarize_steps(steps))
+    return _UNKNOWN if any(step.result and step.result.reason for step in steps) else _SAME
 
 
-def _describe_difference(difference: Difference, seed: int, ir_file: Path) -> Iterator[str]:
-    yield f"@{difference.kernel} differs at {difference.subject}"
-    for label, side in (("before:", difference.before), ("after: ", difference.after)):
-        source = "" if side.op is None else f", from {side.op}"
-        place = "" if side.position is None else f" at {side.position}"
-        yield f"  {label} {side.value}{source}{place}"
-    for position in dict.fromkeys((difference.before.position, difference.after.position)):
-        yield from quote_source(position, ir_file)
-    inputs = [f"seed {seed}", f"trial {difference.trial}", f"program {difference.program_id}"]
-    inputs += [f"{name}={value}" for name, value in difference.arguments.items()]
-    yield f"  with {', '.join(inputs)}"
+def _show(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line), flush=True)

@@ -19,6 +19,7 @@ from tritonx.interpreter.launch import run_kernel
 __all__ = [
     "CheckResult",
     "Difference",
+    "Gap",
     "InterpreterError",
     "Observation",
     "Verdict",
@@ -28,7 +29,7 @@ __all__ = [
 
 # The checker's names were released here, and the checker imports this package.
 if TYPE_CHECKING:
-    from tritonx.checking import CheckResult, Difference, Observation, Verdict, check
+    from tritonx.checking import CheckResult, Difference, Gap, Observation, Verdict, check
 else:
 
     def __getattr__(name):

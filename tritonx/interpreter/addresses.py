@@ -17,3 +17,7 @@ def argument_at(addresses: Array) -> Array:
 def offset_at(addresses: Array) -> Array:
     """In bytes from the argument."""
     return addresses - base_of(argument_at(addresses))
+
+
+SCRATCH = base_of(-2)
+"""Where the memory starts that a kernel allocates for itself."""

@@ -9,15 +9,16 @@ from xdsl.ir import Attribute, Operation
 
 from tritonx.interpreter import elementwise
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.machine import (
-    MAX_ELEMENTS,
-    Machine,
-    Meanings,
-    attribute,
-    same_value,
-    too_large,
+from tritonx.interpreter.machine import Machine, Meanings, Value, attribute, same_value
+from tritonx.interpreter.numbers import (
+    Array,
+    constant,
+    dtype_of,
+    is_floating,
+    require_size,
+    signed,
+    wrap,
 )
-from tritonx.interpreter.numbers import Array, constant, dtype_of, is_floating, signed, wrap
 from tritonx.ir.constants import ints_of
 from tritonx.ir.types import shape_of
 
@@ -44,13 +45,12 @@ MEANINGS = Meanings(
 def members_of(aggregate: Any) -> Sequence[Attribute] | None:
     """None unless the type is a struct or an array."""
     if aggregate.name == "llvm.array":
-        if aggregate.size.data > MAX_ELEMENTS:
-            too_large()
+        require_size(aggregate.size.data)
         return [aggregate.type] * aggregate.size.data
     return aggregate.members if aggregate.name == "llvm.struct" else None
 
 
-def _zero(type: Attribute) -> Any:
+def _zero(type: Attribute) -> Value:
     members = members_of(type)
     return (
         np.zeros(shape_of(type), dtype_of(type)) if members is None else tuple(map(_zero, members))
@@ -58,11 +58,11 @@ def _zero(type: Attribute) -> Any:
 
 
 @MEANINGS.of("llvm.mlir.undef", "llvm.mlir.poison", "llvm.mlir.zero", "ub.poison")
-def _uniform(op: Operation, _: Machine) -> Any:
+def _uniform(op: Operation, _: Machine) -> Value:
     return _zero(op.results[0].type)
 
 
-def _constant(value: Any, type: Attribute) -> Any:
+def _constant(value: Any, type: Attribute) -> Value:
     members = members_of(type)
     if isinstance(value, ArrayAttr) and members is not None:
         return tuple(map(_constant, value.data, members))
@@ -73,18 +73,18 @@ def _constant(value: Any, type: Attribute) -> Any:
 
 
 @MEANINGS.of("llvm.mlir.constant")
-def _given_constant(op: Operation, _: Machine) -> Any:
+def _given_constant(op: Operation, _: Machine) -> Value:
     return _constant(attribute(op, "value"), op.results[0].type)
 
 
 @MEANINGS.of("llvm.extractvalue")
-def _extract(op: Operation, _: Machine, aggregate: Any) -> Any:
+def _extract(op: Operation, _: Machine, aggregate: Value) -> Value:
     for index in ints_of(attribute(op, "position")):
         aggregate = aggregate[index]
     return aggregate
 
 
-def _replaced(aggregate: Any, position: Sequence[int], member: Any) -> Any:
+def _replaced(aggregate: Value, position: Sequence[int], member: Value) -> Value:
     if not position:
         return member
     index = position[0]
@@ -93,7 +93,7 @@ def _replaced(aggregate: Any, position: Sequence[int], member: Any) -> Any:
 
 
 @MEANINGS.of("llvm.insertvalue")
-def _insert(op: Operation, _: Machine, aggregate: Any, member: Any) -> Any:
+def _insert(op: Operation, _: Machine, aggregate: Value, member: Value) -> Value:
     return _replaced(aggregate, ints_of(attribute(op, "position")), member)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.ir import BlockArgument, Operation
 
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.machine import entry_of
+from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.numbers import Array, dtype_of, is_floating, round_to, width_of, wrap
 from tritonx.ir.locations import name_in
 from tritonx.ir.types import is_float, is_integer

@@ -3,17 +3,20 @@
 import math
 import operator
 from collections.abc import Callable
+from decimal import Context, Decimal
 
 import numpy as np
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
-from tritonx.interpreter.errors import InterpreterError
+from tritonx.dialects import arith, tt
+from tritonx.dialects.arith.flags import ROUNDING
+from tritonx.dialects.tt import attributes
+from tritonx.dialects.tt.types import pointee_like
 from tritonx.interpreter.machine import (
     Machine,
     Meaning,
     Meanings,
     attribute,
-    number,
     result_dtype,
     same_value,
 )
@@ -24,6 +27,7 @@ from tritonx.interpreter.numbers import (
     dtype_of,
     fused_multiply_add,
     largest,
+    round_exactly,
     round_to,
     round_toward_zero,
     signed,
@@ -114,10 +118,6 @@ _BITWISE: dict[str, Function] = {
     "arith.xori": operator.xor,
 }
 _EXACT: dict[str, Function] = {
-    "arith.addf": operator.add,
-    "arith.subf": operator.sub,
-    "arith.mulf": operator.mul,
-    "arith.divf": operator.truediv,
     "arith.remf": np.fmod,
     "arith.negf": operator.neg,
     "arith.maximumf": maximum,
@@ -189,6 +189,37 @@ def on_doubles(function: Function) -> Meaning:
     )
 
 
+def _rounding(nearest: Meaning, exact: Callable[..., Decimal]) -> Meaning:
+    """For an op with a rounding mode. `nearest` is the quick way to the usual one."""
+
+    def meaning(op: Operation, machine: Machine, *values: Array) -> Array:
+        mode = attribute(op, "roundingmode")
+        if mode is None or (word := ROUNDING.word(mode)) == "to_nearest_even":
+            return nearest(op, machine, *values)
+        if word == "toward_zero" and exact is Context.create_decimal:
+            return round_toward_zero(values[0], result_dtype(op))
+        machine.spend(values[0].size)
+        return round_exactly(exact, word, result_dtype(op), *values)
+
+    return meaning
+
+
+def fma(op: Operation, _: Machine, x: Array, y: Array, z: Array) -> Array:
+    return fused_multiply_add(x, y, z)
+
+
+_CONVERT = _rounding(_on_floats(lambda x: x), Context.create_decimal)
+MEANINGS.update(
+    {
+        "arith.addf": _rounding(_on_floats(operator.add), Context.add),
+        "arith.subf": _rounding(_on_floats(operator.sub), Context.subtract),
+        "arith.mulf": _rounding(_on_floats(operator.mul), Context.multiply),
+        "arith.divf": _rounding(_on_floats(operator.truediv), Context.divide),
+        "math.fma": _rounding(fma, Context.fma),
+        "arith.truncf": _CONVERT,
+        "arith.convertf": _CONVERT,
+    }
+)
 MEANINGS.update({name: on_signed(function) for name, function in _SIGNED.items()})
 MEANINGS.update({name: on_unsigned(function) for name, function in _UNSIGNED.items()})
 MEANINGS.update({name: _on_bits(function) for name, function in _BITWISE.items()})
@@ -216,13 +247,13 @@ _FALSE, _ORDERED, _UNORDERED, _TRUE = 0, 7, 14, 15
 
 @MEANINGS.of("arith.cmpi")
 def _compare_integers(op: Operation, _: Machine, x: Array, y: Array) -> Array:
-    compare, read = _INTEGER_PREDICATES[number(op, "predicate")]
+    compare, read = _INTEGER_PREDICATES[attribute(op, "predicate").value.data]
     return compare(read(x), read(y))
 
 
 @MEANINGS.of("arith.cmpf")
 def _compare_floats(op: Operation, _: Machine, x: Array, y: Array) -> Array:
-    predicate, x, y = number(op, "predicate"), widen(x), widen(y)
+    predicate, x, y = attribute(op, "predicate").value.data, widen(x), widen(y)
     if _FALSE < predicate < _ORDERED:
         return _ORDERED_PREDICATES[predicate - 1](x, y)
     unordered = np.isnan(x) | np.isnan(y)
@@ -246,15 +277,18 @@ def _multiply_in_full(op: Operation, _: Machine, x: Array, y: Array) -> list[Arr
     return [wrap(left * right, x.dtype), wrap(high, x.dtype)]
 
 
-@MEANINGS.of("arith.constant")
-def _constant(op: Operation, _: Machine) -> Array:
-    return constant(attribute(op, "value"))
+@MEANINGS.of(arith.ConstantOp)
+def _constant(op: arith.ConstantOp, _: Machine) -> Array:
+    return constant(op.value)
 
 
 @MEANINGS.of("arith.select")
-def _select(op: Operation, _: Machine, condition: Array, first: Array, second: Array) -> Array:
+def _select(
+    op: Operation, machine: Machine, condition: Array, first: Array, second: Array
+) -> Array:
     if condition.ndim == 0:
         return first if condition else second
+    machine.require_arrived(op, (first, second))
     return np.where(condition, first, second)
 
 
@@ -280,37 +314,29 @@ def _float_to_integer(op: Operation, _: Machine, x: Array) -> Array:
     return np.where(x >= high, target.type(high), np.maximum(x, low).astype(target)).view(dtype)
 
 
-@MEANINGS.of("arith.truncf")
-def _truncate_float(op: Operation, _: Machine, x: Array) -> Array:
-    nearest_even, toward_zero = 0, 3
-    mode = number(op, "roundingmode", nearest_even)
-    if mode not in (nearest_even, toward_zero):
-        raise InterpreterError("this rounding mode of arith.truncf is not supported")
-    return (round_toward_zero if mode == toward_zero else round_to)(x, result_dtype(op))
-
-
-@MEANINGS.of("tt.fp_to_fp")
-def _convert_float(op: Operation, _: Machine, x: Array) -> Array:
-    dtype, toward_zero = result_dtype(op), 0
+@MEANINGS.of(tt.FpToFpOp)
+def _convert_float(op: tt.FpToFpOp, _: Machine, x: Array) -> Array:
+    dtype = result_dtype(op)
     if dtype.itemsize == 1:
         # GPUs convert to 8-bit floats with saturation.
         x = np.clip(widen(x), -largest(dtype), largest(dtype))
-    rounding = round_toward_zero if number(op, "rounding", 1) == toward_zero else round_to
+    rounding = round_toward_zero if op.rounding == attributes.ROUNDING["rtz"] else round_to
     return rounding(x, dtype)
 
 
-@MEANINGS.of("math.fma")
-def fma(op: Operation, _: Machine, x: Array, y: Array, z: Array) -> Array:
-    return fused_multiply_add(x, y, z)
-
-
-@MEANINGS.of("tt.clampf")
-def _clamp(op: Operation, _: Machine, x: Array, low: Array, high: Array) -> Array:
-    raised, lowered = (maximum, minimum) if number(op, "propagateNan") else (max_number, min_number)
+@MEANINGS.of(tt.ClampFOp)
+def _clamp(op: tt.ClampFOp, _: Machine, x: Array, low: Array, high: Array) -> Array:
+    keeps_nan = op.propagate_nan.value.data
+    raised, lowered = (maximum, minimum) if keeps_nan else (max_number, min_number)
     return round_to(lowered(raised(widen(x), widen(low)), widen(high)), x.dtype)
 
 
-@MEANINGS.of("tt.addptr")
-def _advance(op: Operation, _: Machine, pointers: Array, offsets: Array) -> Array:
-    size = dtype_of(element_of(op.results[0].type).pointee).itemsize  # pyright: ignore
+@MEANINGS.of(tt.AddPtrOp)
+def _advance(op: tt.AddPtrOp, _: Machine, pointers: Array, offsets: Array) -> Array:
+    return advance(op.ptr, pointers, offsets)
+
+
+def advance(operand: SSAValue, pointers: Array, offsets: Array) -> Array:
+    """Adds offsets, in elements, to the pointers that `operand` has."""
+    size = dtype_of(pointee_like(element_of(operand.type))).itemsize
     return pointers + signed(offsets).astype(np.int64) * size

@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import Operation
 
+from tritonx.dialects import tt
 from tritonx.interpreter import elementwise
 from tritonx.interpreter.elementwise import MATH, on_doubles, on_unsigned
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.machine import Machine, Meaning, Meanings, attribute, number, result_dtype
+from tritonx.interpreter.machine import Machine, Meaning, Meanings, result_dtype
 from tritonx.interpreter.numbers import (
     Array,
     dtype_of,
@@ -22,6 +22,7 @@ from tritonx.interpreter.numbers import (
     is_floating,
     is_nan,
     round_to,
+    round_to_tf32,
     scramble,
     unsigned,
     wrap,
@@ -34,6 +35,8 @@ _SYMBOL = re.compile(
     r"__nv_(?:fast_)?(?P<nvidia>\w+)|__(?:ocml|triton_hip)_(?P<amd>\w+?)(?:_f\d\d)?|__imf_(\w+)"
 )
 _OPAQUE_INTEGERS = 1 << 7
+_TO_TF32 = "cvt.rna.tf32.f32 $0, $1;"
+"""Triton itself adds this assembly, to split the operands of a `tf32x3` dot."""
 
 _FLOAT_FUNCTIONS = MATH | {
     "pow": np.power,
@@ -68,9 +71,9 @@ _BINARY = frozenset(
 _PREDICATES = ("isnan", "isinf", "finite", "isfinite", "signbit")
 
 
-def _library_function(op: Operation, operands: Sequence[Array]) -> Meaning | None:
+def _library_function(op: tt.ExternElementwiseOp, operands: Sequence[Array]) -> Meaning | None:
     """None unless the symbol is known, and is called as its library declares it."""
-    symbol = _SYMBOL.fullmatch(attribute(op, "symbol").data)
+    symbol = _SYMBOL.fullmatch(op.symbol.data)
     if symbol is None or not operands:
         return None
     spelled = symbol[symbol.lastindex or 0]
@@ -89,8 +92,10 @@ def _library_function(op: Operation, operands: Sequence[Array]) -> Meaning | Non
     return None
 
 
-def _opaque(op: Operation, text: str, operands: Sequence[Array]) -> list[Array]:
-    if not number(op, "pure"):
+def _opaque(
+    op: tt.ExternElementwiseOp | tt.ElementwiseInlineAsmOp, text: str, operands: Sequence[Array]
+) -> list[Array]:
+    if not op.pure.value.data:
         raise InterpreterError(f"{op.name} is not supported unless it is pure")
     state = np.uint64(zlib.crc32(text.encode(errors="surrogateescape")))
     for operand in operands:
@@ -108,14 +113,16 @@ def _opaque(op: Operation, text: str, operands: Sequence[Array]) -> list[Array]:
     return results
 
 
-@MEANINGS.of("tt.extern_elementwise")
-def _call_library(op: Operation, machine: Machine, *operands: Array) -> Array:
+@MEANINGS.of(tt.ExternElementwiseOp)
+def _call_library(op: tt.ExternElementwiseOp, machine: Machine, *operands: Array) -> Array:
     if known := _library_function(op, operands):
         return known(op, machine, *operands)
-    return _opaque(op, attribute(op, "symbol").data, operands)
+    return _opaque(op, op.symbol.data, operands)
 
 
-@MEANINGS.of("tt.elementwise_inline_asm")
-def _assembly(op: Operation, _: Machine, *operands: Array) -> list[Array]:
-    text = attribute(op, "asm_string").data + attribute(op, "constraints").data
+@MEANINGS.of(tt.ElementwiseInlineAsmOp)
+def _assembly(op: tt.ElementwiseInlineAsmOp, _: Machine, *operands: Array) -> list[Array]:
+    if op.asm_string.data == _TO_TF32 and [*map(dtype_of, op.operand_types)] == [np.float32]:
+        return [round_to_tf32(*operands)]
+    text = f"{op.asm_string.data}{op.constraints.data}{op.packed_element.value.data}"
     return _opaque(op, text, operands)

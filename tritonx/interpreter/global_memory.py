@@ -2,39 +2,31 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
-from xdsl.dialects.builtin import Signedness
 from xdsl.ir import Operation
 
-from tritonx.dialects.tt.attributes import (
-    DESCRIPTOR_REDUCE_KIND,
-    MEMORY_SCOPE,
-    MEMORY_SEMANTIC,
-    PADDING,
-    RMW_KIND,
-)
+from tritonx.dialects import gpu, tt, ttg
+from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
 from tritonx.interpreter.elementwise import max_number, min_number
-from tritonx.interpreter.errors import InterpreterError, Unfinished
-from tritonx.interpreter.machine import Machine, Meanings, attribute, number, result_dtype
+from tritonx.interpreter.errors import Unfinished
+from tritonx.interpreter.machine import Machine, Meanings, Order, attribute, result_dtype
 from tritonx.interpreter.numbers import Array, DType, is_floating, round_to, unsigned, widen
-from tritonx.ir.types import shape_of
+from tritonx.ir.constants import TRUE, ints_of
 
 Update = Callable[..., Array]
 """Gives the new contents from the old ones and an atomic's operands."""
 
 MEANINGS = Meanings()
-OUTPUTS = frozenset(
-    f"tt.{name}"
-    for names in (
-        ("store", "atomic_store", "atomic_rmw", "atomic_cas", "print"),
-        ("descriptor_store", "descriptor_scatter", "descriptor_reduce"),
-    )
-    for name in names
-)
-"""The ops that give a kernel's output."""
 
+_ORDERS = {
+    "relaxed": Order.NONE,
+    "acquire": Order.ACQUIRE,
+    "release": Order.RELEASE,
+    "acq_rel": Order.ACQUIRE | Order.RELEASE,
+}
+_GLOBAL_WRITES = 4
+"""The flag of `ttg.barrier` that makes it order stores."""
 _STEPS_PER_ACCESS = 8
 _ELEMENTS_PER_STEP = 256
 
@@ -68,7 +60,7 @@ _UPDATES: dict[str, Update] = {
 }
 
 
-class _Access:
+class Access:
     """The addresses of one access that are not masked off."""
 
     def __init__(self, op: Operation, machine: Machine, pointers: Array, mask: Array) -> None:
@@ -83,7 +75,7 @@ class _Access:
             values = np.broadcast_to(values, self._shape)
         return values.ravel() if self._mask is None else np.asarray(values)[self._mask]
 
-    def _spread(self, active: Array, other: Any) -> Array:
+    def _spread(self, active: Array, other: Array) -> Array:
         if self._mask is None:
             return active.reshape(self._shape)
         values = np.full(self._shape, other, active.dtype)
@@ -93,10 +85,11 @@ class _Access:
     def signal(self, label: str, *values: Array) -> None:
         if self._addresses.size:
             active = [self._active(value) for value in values]
-            self._world.signal(self._op, label + _ordering(self._op), active, self._addresses)
+            words, order = _ordering(self._op)
+            self._world.signal(self._op, label + words, active, self._addresses, order)
 
-    def load(self, dtype: DType, other: Any = 0) -> Array:
-        return self._spread(self._world.read(self._addresses, dtype), other)
+    def load(self, dtype: DType, other: Array = None) -> Array:
+        return self._spread(self._world.read(self._addresses, dtype), 0 if other is None else other)
 
     def store(self, values: Array) -> None:
         if self._addresses.size:
@@ -134,54 +127,70 @@ def _turns(cell_of: Array) -> list[Array]:
     return np.split(by_rank, np.cumsum(np.bincount(ranks))[:-1])
 
 
-def _ordering(op: Operation) -> str:
+def _ordering(op: Operation) -> tuple[str, Order]:
+    """How an atomic orders other accesses, in words and as flags."""
     if attribute(op, "sem") is None:
-        return ""
-    semantic, scope = attribute(op, "sem"), attribute(op, "scope")
-    return f" ({MEMORY_SEMANTIC.word(semantic)}, {MEMORY_SCOPE.word(scope)})"
+        return "", Order.NONE
+    semantic = MEMORY_SEMANTIC.word(attribute(op, "sem"))
+    return f" ({semantic}, {MEMORY_SCOPE.word(attribute(op, 'scope'))})", _ORDERS[semantic]
 
 
-@MEANINGS.of("tt.load", "tt.atomic_load")
-def _load(
-    op: Operation, machine: Machine, pointers: Array, mask: Array = None, other: Array = 0
+@MEANINGS.of(tt.LoadOp)
+def load(
+    op: Operation,
+    machine: Machine,
+    pointers: Array,
+    mask: Array,
+    other: Array,
+    dtype: DType | None = None,
 ) -> Array:
-    access = _Access(op, machine, pointers, mask)
-    values = access.load(result_dtype(op), other)
-    if op.name == "tt.atomic_load" or number(op, "isVolatile"):
-        access.signal("volatile load" if op.name == "tt.load" else "atomic load", values)
+    access = Access(op, machine, pointers, mask)
+    values = access.load(result_dtype(op) if dtype is None else dtype, other)
+    if attribute(op, "isVolatile") == TRUE:
+        access.signal("volatile load", values)
     return values
 
 
-@MEANINGS.of("tt.store", "tt.atomic_store")
+@MEANINGS.of(tt.AtomicLoadOp)
+def _atomic_load(
+    op: tt.AtomicLoadOp, machine: Machine, pointers: Array, mask: Array = None
+) -> Array:
+    access = Access(op, machine, pointers, mask)
+    values = access.load(result_dtype(op))
+    access.signal("atomic load", values)
+    return values
+
+
+@MEANINGS.of(tt.StoreOp, tt.AtomicStoreOp)
 def _store(
     op: Operation, machine: Machine, pointers: Array, values: Array, mask: Array = None
 ) -> None:
-    access = _Access(op, machine, pointers, mask)
-    if op.name == "tt.atomic_store":
+    access = Access(op, machine, pointers, mask)
+    if isinstance(op, tt.AtomicStoreOp):
         access.signal("atomic store", values)
     access.store(values)
 
 
-@MEANINGS.of("tt.atomic_rmw")
-def _atomic(
+@MEANINGS.of(tt.AtomicRMWOp)
+def atomic(
     op: Operation, machine: Machine, pointers: Array, values: Array, mask: Array = None
 ) -> Array:
     kind = RMW_KIND.word(attribute(op, "atomic_rmw_op"))
-    return _Access(op, machine, pointers, mask).update(kind, values)
+    return Access(op, machine, pointers, mask).update(kind, values)
 
 
-@MEANINGS.of("tt.atomic_cas")
+@MEANINGS.of(tt.AtomicCASOp)
 def _compare_and_swap(
-    op: Operation, machine: Machine, pointers: Array, expected: Array, values: Array
+    op: tt.AtomicCASOp, machine: Machine, pointers: Array, expected: Array, values: Array
 ) -> Array:
-    return _Access(op, machine, pointers, None).update("cas", expected, values)
+    return Access(op, machine, pointers, None).update("cas", expected, values)
 
 
-@MEANINGS.of("tt.atomic_poll")
+@MEANINGS.of(tt.AtomicPollOp)
 def _poll(
-    op: Operation, machine: Machine, pointers: Array, expected: Array, timeout: Array = None
+    op: tt.AtomicPollOp, machine: Machine, pointers: Array, expected: Array, timeout: Array = None
 ) -> Array:
-    access = _Access(op, machine, pointers, None)
+    access = Access(op, machine, pointers, None)
     access.signal("atomic poll", expected)
     arrived = access.load(expected.dtype) == expected
     if timeout is None and not arrived.all():
@@ -189,80 +198,41 @@ def _poll(
     return arrived
 
 
-@MEANINGS.of("tt.print")
-def _print(op: Operation, machine: Machine, *values: Array) -> None:
-    machine.program.world.signal(op, f"print {attribute(op, 'prefix').data!r}", values)
+@MEANINGS.of(tt.GridDependencyWaitOp)
+def _wait_for_earlier_kernels(op: tt.GridDependencyWaitOp, machine: Machine) -> None:
+    machine.program.world.signal(op, "wait for earlier kernels", [], order=Order.ACQUIRE)
 
 
-@MEANINGS.of("tt.assert", "cf.assert")
+@MEANINGS.of(ttg.BarrierOp)
+def _barrier(op: ttg.BarrierOp, machine: Machine) -> None:
+    if op.addr_space.value.data & _GLOBAL_WRITES:
+        machine.program.world.barrier(op)
+
+
+@MEANINGS.of(gpu.BarrierOp)
+def _gpu_barrier(op: gpu.BarrierOp, machine: Machine) -> None:
+    if op.address_spaces is None or gpu.AddressSpaceAttr("global") in op.address_spaces.data:
+        machine.program.world.barrier(op)
+
+
+@MEANINGS.of("ttng.cluster_barrier", "ttng.cluster_arrive", "rocdl.barrier")
+def _other_barrier(op: Operation, machine: Machine) -> None:
+    if attribute(op, "relaxed") != TRUE:
+        machine.program.world.barrier(op)
+
+
+@MEANINGS.of(tt.PrintOp)
+def _print(op: tt.PrintOp, machine: Machine, *values: Array) -> None:
+    label = f"print {op.prefix.data!r}"
+    if op.hex == TRUE:
+        label += " in hexadecimal"
+    elif any(signs := ints_of(op.is_signed)):
+        label += f" with the signs {list(signs)}"
+    machine.program.world.signal(op, label, values)
+
+
+@MEANINGS.of(tt.AssertOp, "cf.assert")
 def _assert(op: Operation, machine: Machine, condition: Array) -> None:
     if not condition.all():
         message = attribute(op, "message") or attribute(op, "msg")
         machine.program.world.fail(op, message.data, condition)
-
-
-class Descriptor(NamedTuple):
-    base: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    """In elements."""
-    padding: float = 0
-
-
-@MEANINGS.of("tt.make_tensor_descriptor")
-def _describe(op: Operation, _: Machine, base: Array, *sizes: Array) -> Descriptor:
-    rank, numbers = len(sizes) // 2, tuple(map(int, sizes))
-    padding = np.nan if attribute(op, "padding") == PADDING["nan"] else 0
-    return Descriptor(int(base), numbers[:rank], numbers[rank:], padding)
-
-
-def _tile(
-    op: Operation, machine: Machine, descriptor: Descriptor, tile: Array, *starts: Array
-) -> _Access:
-    """The access to a block like `tile`. A start that is an array lists the rows to gather."""
-    if len(starts) != len(descriptor.shape):
-        raise InterpreterError(f"{op.name} needs one index for each dimension of its descriptor")
-    block = (1,) * (len(starts) - tile.ndim) + tile.shape
-    axes = [
-        start.astype(np.int64) if start.ndim else start + np.arange(size)
-        for start, size in zip(starts, block)
-    ]
-    offsets: Array = 0
-    inside: Array = True
-    for indices, size, stride in zip(np.ix_(*axes), descriptor.shape, descriptor.strides):
-        offsets = offsets + indices * stride
-        inside = inside & (indices >= 0) & (indices < size)
-    pointers = descriptor.base + offsets * tile.itemsize
-    return _Access(op, machine, pointers.reshape(tile.shape), inside.reshape(tile.shape))
-
-
-@MEANINGS.of("tt.descriptor_load", "tt.descriptor_gather")
-def _load_tile(op: Operation, machine: Machine, descriptor: Descriptor, *starts: Array) -> Array:
-    tile = np.empty(shape_of(op.results[0].type), result_dtype(op))
-    padding = descriptor.padding if is_floating(tile.dtype) else 0
-    return _tile(op, machine, descriptor, tile, *starts).load(tile.dtype, padding)
-
-
-@MEANINGS.of("tt.descriptor_store")
-def _store_tile(
-    op: Operation, machine: Machine, descriptor: Descriptor, tile: Array, *starts: Array
-) -> None:
-    _tile(op, machine, descriptor, tile, *starts).store(tile)
-
-
-@MEANINGS.of("tt.descriptor_scatter")
-def _scatter_rows(
-    op: Operation, machine: Machine, descriptor: Descriptor, rows: Array, column: Array, tile: Array
-) -> None:
-    _tile(op, machine, descriptor, tile, rows, column).store(tile)
-
-
-@MEANINGS.of("tt.descriptor_reduce")
-def _reduce_tile(
-    op: Operation, machine: Machine, descriptor: Descriptor, tile: Array, *starts: Array
-) -> None:
-    kind = DESCRIPTOR_REDUCE_KIND.word(attribute(op, "kind"))
-    signedness = getattr(op.operands[0].type.element_type, "signedness", None)  # pyright: ignore
-    if kind in ("min", "max") and signedness and signedness.data is Signedness.UNSIGNED:
-        kind = f"u{kind}"
-    _tile(op, machine, descriptor, tile, *starts).update(kind, tile)

@@ -9,12 +9,14 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation
 
-from tritonx.dialects.tt.types import PointerType, TensorDescType
+from tritonx.dialects.adoption import adopted
+from tritonx.dialects.tt import PointerType, PrintOp, TensorDescType
 from tritonx.interpreter.addresses import argument_at, base_of, offset_at
 from tritonx.interpreter.arguments import name_of, scalar_argument
+from tritonx.interpreter.descriptors import Descriptor
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.global_memory import Descriptor
-from tritonx.interpreter.machine import Machine, Program, entry_of, kernels_in
+from tritonx.interpreter.functions import entry_of, kernels_in
+from tritonx.interpreter.machine import Machine, Order, Program, Value
 from tritonx.interpreter.meanings import MEANINGS
 from tritonx.interpreter.numbers import Array, DType, dtype_of, is_floating
 from tritonx.ir.types import is_tensor, shape_of
@@ -36,8 +38,18 @@ def run_kernel(
     `kernel` is needed only if the module has several; `max_steps` limits each program.
     Raises `InterpreterError`.
     """
-    verify_module(module)
-    kernels = kernels_in(module, kernel)
+    with adopted(module):
+        verify_module(module)
+        return _launch(module, kernels_in(module, kernel), grid, arguments, max_steps or math.inf)
+
+
+def _launch(
+    module: ModuleOp,
+    kernels: dict[str, Operation],
+    grid: int | Sequence[int],
+    arguments: Sequence[Any],
+    max_steps: float,
+) -> list[Value]:
     if len(kernels) != 1:
         raise InterpreterError(f"name the kernel to run, one of: {', '.join(kernels)}")
     (function,) = kernels.values()
@@ -54,7 +66,7 @@ def run_kernel(
     results: list[Any] = []
     for place in product(*map(range, reversed(sizes))):
         program = Program(world, place[::-1], sizes)
-        results = machine.run(function, values, program, max_steps or math.inf)
+        results = machine.run(function, values, program, max_steps)
     return results
 
 
@@ -89,10 +101,21 @@ class _CallersWorld:
             elements[indices] = values[chosen]
 
     def signal(
-        self, op: Operation, label: str, values: Sequence[Array], addresses: Array = None
+        self,
+        op: Operation,
+        label: str,
+        values: Sequence[Array],
+        addresses: Array = None,
+        order: Order = Order.NONE,
     ) -> None:
-        if op.name == "tt.print":
-            print(op.properties["prefix"].data, *values)  # pyright: ignore
+        if isinstance(op, PrintOp):
+            print(op.prefix.data, *values)
+
+    def barrier(self, op: Operation) -> None:
+        pass
+
+    def undefined(self, op: Operation, message: str) -> None:
+        raise InterpreterError(message)
 
     def fail(self, op: Operation, message: str, condition: Array) -> None:
         raise InterpreterError(f"assertion failed: {message}")

@@ -2,33 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from inspect import isgeneratorfunction
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from tritonx.interpreter.errors import InterpreterError, Unfinished
-from tritonx.interpreter.numbers import Array, DType, dtype_of
-from tritonx.ir.internals import operands_of, ops_in
+from tritonx.definitions.operations import Op
+from tritonx.interpreter.buffers import Buffer
+from tritonx.interpreter.clocks import Barrier, Event, Partition
+from tritonx.interpreter.errors import Hazard, InterpreterError, Unfinished
+from tritonx.interpreter.functions import functions_in
+from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import element_count
 
-Meaning = Callable[..., Any]
-"""Takes the op, the machine and the operands' values. Gives one value, a list of them, or None."""
-_MeaningT = TypeVar("_MeaningT", bound=Meaning)
+Value = Any
+"""An `Array`, a `Buffer`, a descriptor, a token, or a tuple for one of LLVM's aggregates."""
 
-_FUNCTIONS = ("tt.func", "llvm.func")
+Meaning = Callable[..., Any]
+"""Takes the op, the machine and the operands' values. Gives one value, a list of them, or None.
+
+If an optional or variadic operand is not the last, there is one argument for each operand of the
+op's definition: None for one that is absent, and a list for a variadic one. A meaning that can
+wait for another partition, or that runs a region, is a generator; see `Running`.
+"""
+_MeaningT = TypeVar("_MeaningT", bound=Meaning)
+_T = TypeVar("_T")
+
 _ELEMENTS_PER_STEP = 1024
-MAX_ELEMENTS = 1 << 24
+_PASSING_ON = frozenset(
+    ("scf.for", "scf.while", "scf.yield", "scf.condition", "cf.br", "cf.cond_br")
+) | {"arith.select", "ttng.warp_group_dot", "ttng.warp_group_dot_wait"}
+"""The ops that may be given the result of an asynchronous dot before it has arrived."""
 
 
 class Meanings(dict[str, Meaning]):
-    def of(self, *names: str) -> Callable[[_MeaningT], _MeaningT]:
+    """By the op's name, which its forms in older Tritons share."""
+
+    def of(self, *ops: str | type[Operation]) -> Callable[[_MeaningT], _MeaningT]:
         def define(meaning: _MeaningT) -> _MeaningT:
-            self.update(dict.fromkeys(names, meaning))
+            self.update({op if isinstance(op, str) else op.name: meaning for op in ops})
             return meaning
 
         return define
@@ -38,7 +57,27 @@ class Jump(NamedTuple):
     """What a branch gives."""
 
     block: Block
-    arguments: Sequence[Any]
+    arguments: Sequence[Value]
+
+
+class Wait(NamedTuple):
+    op: Operation
+    barrier: Barrier
+    parity: int
+
+
+Running = Generator[Sequence[Wait], None, _T]
+"""Work that pauses when it cannot go on, and yields the waits that hold it up."""
+
+
+class Order(Flag):
+    """Which stores may not cross an op."""
+
+    NONE = 0
+    ACQUIRE = auto()
+    """Those after it."""
+    RELEASE = auto()
+    """Those before it."""
 
 
 class World(Protocol):
@@ -49,138 +88,140 @@ class World(Protocol):
     def write(self, op: Operation, addresses: Array, values: Array) -> None: ...
 
     def signal(
-        self, op: Operation, label: str, values: Sequence[Array], addresses: Array = None
+        self,
+        op: Operation,
+        label: str,
+        values: Sequence[Array],
+        addresses: Array = None,
+        order: Order = Order.NONE,
     ) -> None:
         """Something whose place in the order shows: an atomic, a volatile access or a print."""
+        ...
+
+    def barrier(self, op: Operation) -> None:
+        """The stores so far become visible to all threads of the program."""
         ...
 
     def fail(self, op: Operation, message: str, condition: Array) -> None:
         """An assertion does not hold."""
         ...
 
+    def undefined(self, op: Operation, message: str) -> None:
+        """The kernel's behaviour is undefined from here on."""
+        ...
 
-@dataclass(frozen=True)
+
+@dataclass
 class Program:
-    """One instance of a kernel in its grid."""
+    """One instance of a kernel in its grid, and the state that it builds up as it runs."""
 
     world: World
     id: tuple[int, ...]
     grid: tuple[int, ...]
+    entries: Counter[Block] = field(default_factory=Counter)
+    """How often each block has run."""
+    partitions: dict[Region, Partition] = field(default_factory=dict)
+    allocations: dict[tuple[Operation, Partition], Buffer] = field(default_factory=dict)
+    """The first buffer that each op has made."""
+    tensormaps: dict[int, Value] = field(default_factory=dict)
+    """The descriptors that the kernel has written, by address."""
+    scratch_bytes: int = 0
+    bulk_stores: dict[Partition, tuple[Operation, Event]] = field(default_factory=dict)
+    """The latest copy from shared to global memory that each partition has started."""
+    unfinished_dots: dict[int, tuple[Array, Operation, Event]] = field(default_factory=dict)
+    """The results that no wait covers yet, by their `id`."""
 
 
 class _Instruction(NamedTuple):
+    """Values go by their `id`, which is several times as quick to hash."""
+
     op: Operation
     meaning: Meaning
-    operands: list[int]
+    pauses: bool
+    operands: Sequence[int | list[int]]
     results: list[int]
-
-
-def functions_in(module: ModuleOp) -> dict[str, Operation]:
-    """The functions that have a body, by name."""
-    return {
-        attribute(op, "sym_name").data: op
-        for op in ops_in(module.body.block)
-        if op.name in _FUNCTIONS and op.regions[0].first_block is not None
-    }
-
-
-def kernels_in(module: ModuleOp, name: str | None) -> dict[str, Operation]:
-    """The function with this name; without one, the public functions, or else all."""
-    functions = functions_in(module)
-    if name is not None:
-        if name not in functions:
-            raise InterpreterError(f"no function is named '{name}'", position_of(module.location))
-        return {name: functions[name]}
-    public = {
-        name: op
-        for name, op in functions.items()
-        if getattr(attribute(op, "sym_visibility"), "data", "public") == "public"
-    }
-    return public or functions
-
-
-def entry_of(function: Operation) -> Block:
-    return function.regions[0].blocks[0]
-
-
-def attribute(op: Operation, name: str) -> Any:
-    return op.properties.get(name, op.attributes.get(name))
-
-
-def number(op: Operation, name: str, default: int = 0) -> int:
-    """The value of an integer, boolean or enum attribute."""
-    found = attribute(op, name)
-    return default if found is None else found.value.data
-
-
-def result_dtype(op: Operation) -> DType:
-    return dtype_of(op.results[0].type)
-
-
-def _unsupported(op: Operation, *_: Any) -> None:
-    name = op.op_name.data if op.name == "builtin.unregistered" else op.name  # pyright: ignore
-    raise InterpreterError(f"the op {name} is not supported")
-
-
-def too_large(*_: Any) -> None:
-    raise InterpreterError(f"tensors of more than {MAX_ELEMENTS} elements are not supported")
+    dead: list[int]
+    """The values that nothing needs after this op."""
 
 
 class Machine:
     """A step is one op, and as many more as its results have thousands of elements."""
 
     program: Program
+    partition: Partition
+    """The one whose turn it is."""
 
     def __init__(self, module: ModuleOp, meanings: Mapping[str, Meaning]) -> None:
         self.functions = functions_in(module)
         self.meanings = meanings
         self.steps = 0
+        self.values: dict[int, Value] = {}
         self._max_steps: float = 0
-        self._values: dict[int, Any] = {}
-        self._blocks: dict[int, tuple[list[_Instruction], int]] = {}
+        self._blocks: dict[Block, tuple[list[_Instruction], int]] = {}
 
     def run(
-        self, function: Operation, arguments: Sequence[Any], program: Program, max_steps: float
-    ) -> list[Any]:
+        self, function: Operation, arguments: Sequence[Value], program: Program, max_steps: float
+    ) -> list[Value]:
         self.program, self.steps, self._max_steps = program, 0, max_steps
+        self.partition = Partition()
         try:
             with np.errstate(all="ignore"):
-                return self.call(function, arguments)
+                results = finish(self.call(function, arguments))
         except RecursionError:
             raise Unfinished("calls nest too deeply", position_of(function.location)) from None
+        for op, event in program.bulk_stores.values():
+            if not self.partition.clock.covers(event):
+                summary = f"the kernel ends while {op.name} may still be reading its buffer"
+                raise Hazard(summary, op, function.regions[0].blocks[-1].last_op or function)
+        return results
 
-    def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
-        callers, self._values = self._values, {}
-        try:
-            return self.run_region(function.regions[0], arguments)
-        finally:
-            self._values = callers
+    def call(self, function: Operation, arguments: Sequence[Value]) -> Running[list[Value]]:
+        callers, self.values = self.values, {}
+        results = yield from self.run_region(function.regions[0], arguments)
+        self.values = callers
+        return results
 
-    def run_region(self, region: Region, arguments: Sequence[Any] = ()) -> list[Any]:
+    def run_region(self, region: Region, arguments: Sequence[Value] = ()) -> Running[list[Value]]:
         """Gives the operands of the terminator that leaves the region."""
         if region.first_block is None:
             return []
-        outcome = self._run_block(region.first_block, arguments)
+        outcome = yield from self._run_block(region.first_block, arguments)
         while type(outcome) is Jump:
-            outcome = self._run_block(*outcome)
+            outcome = yield from self._run_block(*outcome)
         return outcome
 
-    def value_of(self, value: SSAValue) -> Any:
-        return self._values[id(value)]
+    def value_of(self, value: SSAValue) -> Value:
+        return self.values.get(id(value))
 
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > self._max_steps:
             raise Unfinished(f"the step limit of {self._max_steps} was reached")
 
-    def _run_block(self, block: Block, arguments: Sequence[Any]) -> Any:
-        instructions, cost = self._blocks.get(id(block)) or self._prepare(block)
+    def require_arrived(self, op: Operation, operands: Sequence[Value]) -> None:
+        for operand in operands:
+            if unfinished := self.program.unfinished_dots.get(id(operand)):
+                _, dot, _ = unfinished
+                summary = f"{op.name} uses a result that {dot.name} may still be computing"
+                raise Hazard(summary, dot, op)
+
+    def _run_block(self, block: Block, arguments: Sequence[Value]) -> Running[Any]:
+        instructions, cost = self._blocks.get(block) or self._prepare(block)
         self.spend(cost)
-        values, outcome = self._values, None
+        self.program.entries[block] += 1
+        values, outcome, unfinished_dots = self.values, None, self.program.unfinished_dots
         values.update(zip(map(id, block.args), arguments))
-        for op, meaning, operands, results in instructions:
+        for op, meaning, pauses, operands, results, dead in instructions:
+            given = [
+                values.get(key) if isinstance(key, int) else [*map(values.get, key)]
+                for key in operands
+            ]
+            if unfinished_dots and op.name not in _PASSING_ON:
+                self.require_arrived(op, given)
             try:
-                outcome = meaning(op, self, *[values[key] for key in operands])
+                outcome = meaning(op, self, *given)
+                if pauses:
+                    outcome = yield from outcome
             except InterpreterError as error:
                 error.position = error.position or position_of(op.location)
                 raise
@@ -188,31 +229,95 @@ class Machine:
                 values.update(zip(results, outcome))
             elif results:
                 values[results[0]] = outcome
+            for value in dead:
+                values.pop(value, None)
         return outcome
 
     def _prepare(self, block: Block) -> tuple[list[_Instruction], int]:
         instructions: list[_Instruction] = []
-        cost = 0
-        for op in ops_in(block):
-            size = sum(element_count(result.type) for result in op.results)
-            if size > MAX_ELEMENTS:
-                meaning, size = too_large, 0
-            else:
-                meaning = self.meanings.get(op.name, _unsupported)
+        cost, deaths = 0, _deaths_in(block)
+        for op in block.ops:
+            try:
+                size = sum(element_count(result.type) for result in op.results)
+                require_size(size)
+                meaning = self._meaning_of(op)
+            except InterpreterError as error:
+                error.position = position_of(op.location)
+                raise
             cost += 1 if meaning is same_value else 1 + size // _ELEMENTS_PER_STEP
-            operands, results = list(map(id, operands_of(op))), list(map(id, op.results))
-            instructions.append(_Instruction(op, meaning, operands, results))
-        self._blocks[id(block)] = instructions, cost
+            pauses, dead = isgeneratorfunction(meaning), deaths.get(op, [])
+            results = [*map(id, op.results)]
+            instructions.append(_Instruction(op, meaning, pauses, _operands(op), results, dead))
+        self._blocks[block] = instructions, cost
         return instructions, cost
 
+    def _meaning_of(self, op: Operation) -> Meaning:
+        if (meaning := self.meanings.get(current_name(op))) is None:
+            name = op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+            raise InterpreterError(f"the op {name} is not supported")
+        if isinstance(op, Op) and (unknown := op.properties.keys() - op.SIGNATURE.properties):
+            raise InterpreterError(f"the property {min(unknown)} of {op.name} has no known meaning")
+        return meaning
 
-def same_value(op: Operation, machine: Machine, value: Any) -> Any:
+
+def finish(work: Running[_T]) -> _T:
+    """Runs work that has no other partition to wait for."""
+    try:
+        first, *others = next(work)
+    except StopIteration as end:
+        return end.value
+    summary = f"deadlock: {first.op.name} waits for a phase that nothing will end"
+    raise Hazard(summary, first.barrier.last_op, first.op, *(wait.op for wait in others))
+
+
+def _operands(op: Operation) -> Sequence[int | list[int]]:
+    """An absent operand is None, whose `id` names no value."""
+    groups = op.SIGNATURE.operands.all if isinstance(op, Op) else ()
+    if all(group.single for group in groups[:-1]):
+        return [*map(id, op.operands)]
+    found = [(group, getattr(op, group.name)) for group in groups]
+    return [id(held) if g.single or g.optional else [*map(id, held)] for g, held in found]
+
+
+def _deaths_in(block: Block) -> dict[Operation, list[int]]:
+    """The values of the block, under the last op that needs them. Other blocks may need some."""
+    order = {op: index for index, op in enumerate(block.ops)}
+    defined = [(argument, block.first_op) for argument in block.args]
+    defined += [(result, op) for op in order for result in op.results]
+    deaths: dict[Operation, list[int]] = {}
+    for value, first in defined:
+        users = [first, *(block.find_ancestor_op_in_block(use.operation) for use in value.uses)]
+        if len(inside := [user for user in users if user is not None]) == len(users):
+            deaths.setdefault(max(inside, key=order.__getitem__), []).append(id(value))
+    return deaths
+
+
+def current_name(op: Operation) -> str:
+    """Triton 3.4 and 3.5 have another name for the dialect `amdg`."""
+    return op.name.replace("amdgpu.", "amdg.")
+
+
+def attribute(op: Operation, name: str) -> Any:
+    """For meanings that ops of several classes share."""
+    return op.properties.get(name, op.attributes.get(name))
+
+
+def result_dtype(op: Operation) -> DType:
+    return dtype_of(op.results[0].type)
+
+
+def is_true(predicate: Array | None) -> bool:
+    """An op without a predicate always runs."""
+    return predicate is None or bool(predicate)
+
+
+def same_value(op: Operation, machine: Machine, value: Value) -> Value:
     return value
 
 
-def same_values(op: Operation, machine: Machine, *values: Any) -> list[Any]:
+def same_values(op: Operation, machine: Machine, *values: Value) -> list[Value]:
     return list(values)
 
 
-def no_effect(op: Operation, machine: Machine, *values: Any) -> None:
-    """For hints, and for synchronization, which one program run in order does not need."""
+def no_effect(op: Operation, machine: Machine, *values: Value) -> None:
+    """For hints, and for synchronization within a partition, whose warps run in step."""

@@ -1,6 +1,7 @@
 """Triton's numbers in NumPy. Integers are held as signed, `i1` as bool, and pointers as int64."""
 
-from fractions import Fraction
+from collections.abc import Callable
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +12,7 @@ from xdsl.ir import Attribute
 
 from tritonx.dialects.tt.types import PointerType
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.ir.constants import DenseAttr, bits_of
+from tritonx.ir.constants import DenseAttr, Scalar, bits_of
 from tritonx.ir.types import element_of, is_tensor
 
 Array = Any
@@ -20,6 +21,10 @@ DType = np.dtype[Any]
 
 BOOL, ADDRESS = np.dtype(np.bool_), np.dtype(np.int64)
 _F32, _F64 = np.dtype(np.float32), np.dtype(np.float64)
+
+_MAX_ELEMENTS = 1 << 24
+_EXACT_DIGITS = 3000
+_BITS_BEYOND_TF32 = 13
 
 _INTEGERS: dict[int, DType] = {1: BOOL} | {8 * n: np.dtype(f"i{n}") for n in (1, 2, 4, 8)}
 _FLOATS: dict[str, DType] = {
@@ -51,6 +56,11 @@ def dtype_of(value_type: Attribute) -> DType:
     return dtype
 
 
+def require_size(elements: int) -> None:
+    if elements > _MAX_ELEMENTS:
+        raise InterpreterError(f"tensors of more than {_MAX_ELEMENTS} elements are not supported")
+
+
 def is_floating(dtype: DType) -> bool:
     return dtype in _FLOAT_DTYPES
 
@@ -59,10 +69,10 @@ def width_of(dtype: DType) -> int:
     return 1 if dtype == BOOL else 8 * dtype.itemsize
 
 
-def constant(attribute: Any) -> Array:
+def constant(attribute: Scalar | DenseAttr) -> Array:
     """The value of an integer, float or dense attribute."""
     dtype = dtype_of(attribute.type)
-    if type(attribute) is not DenseAttr:
+    if not isinstance(attribute, DenseAttr):
         return _UNSIGNED[dtype.itemsize].type(bits_of(attribute)).view(dtype)
     bits = [bits_of(element) for element in attribute.elements]
     values = np.array(bits, _UNSIGNED[dtype.itemsize]).view(dtype)
@@ -128,9 +138,15 @@ def round_toward_zero(values: Array, dtype: DType) -> Array:
     return np.where(lower.astype(_F64) == 0, round_to(wide * 0, dtype), lower)
 
 
+def round_to_tf32(values: Array) -> Array:
+    """To the nearest, and ties away from zero. The result is still an f32."""
+    bits = (unsigned(values) + (1 << _BITS_BEYOND_TF32 - 1)) >> _BITS_BEYOND_TF32
+    return np.where(np.isnan(values), values, (bits << _BITS_BEYOND_TF32).view(_F32))
+
+
 def fused_multiply_add(x: Array, y: Array, z: Array) -> Array:
     if x.dtype == _F64:
-        return np.vectorize(_fuse_doubles, otypes=[_F64])(x, y, z)
+        return round_exactly(Context.fma, "to_nearest_even", _F64, x, y, z)
     product, addend = x.astype(_F64) * y.astype(_F64), z.astype(_F64)
     total = product + addend
     share = total - product
@@ -138,21 +154,31 @@ def fused_multiply_add(x: Array, y: Array, z: Array) -> Array:
     return round_to(_to_odd(total, error), x.dtype)
 
 
-def _fuse_doubles(x: float, y: float, z: float) -> float:
-    try:
-        return float(Fraction(x) * Fraction(y) + Fraction(z)) or 0 * (x * y + z)
-    except (OverflowError, ValueError):
-        return x * y + z
+def round_exactly(
+    operation: Callable[..., Decimal], mode: str, dtype: DType, *operands: Array
+) -> Array:
+    """Applies a method of `decimal.Context`, and rounds once in one of MLIR's modes. It is slow."""
+    # The digits hold any sum or product exactly, so this rounding only picks the sign of a zero.
+    rounding = ROUND_FLOOR if mode == "downward" else ROUND_HALF_EVEN
+    context = Context(_EXACT_DIGITS, rounding, traps=[])
+
+    def compute(*values: float) -> float:
+        exact = operation(context, *map(Decimal.from_float, values))
+        near = round_to(np.float64(exact), dtype)
+        if mode == "to_nearest_even" or not exact.is_finite() or exact == float(near):
+            return float(near)
+        other = np.nextafter(near, dtype.type(np.inf if exact > float(near) else -np.inf))
+        low, high = sorted((float(near), float(other)))
+        if mode == "to_nearest_away":
+            middle = context.divide(context.add(*map(Decimal.from_float, (low, high))), 2)
+            return max(low, high, key=abs) if exact == middle else float(near)
+        return {"downward": low, "upward": high, "toward_zero": min(low, high, key=abs)}[mode]
+
+    return round_to(np.vectorize(compute, [_F64])(*(x.astype(_F64) for x in operands)), dtype)
 
 
 def is_nan(values: Array) -> Array:
     return np.isnan(values) if is_floating(values.dtype) else np.zeros(values.shape, BOOL)
-
-
-def differing(first: Array, second: Array) -> Array:
-    """Where the bits differ, but for NaNs: hardware does not promise their sign or payload."""
-    different = unsigned(first) != unsigned(second)
-    return different & ~(is_nan(first) & is_nan(second)) if different.any() else different
 
 
 def scramble(bits: Array) -> Array:

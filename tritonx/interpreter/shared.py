@@ -1,149 +1,195 @@
-"""Synchronous use of shared memory and tensor memory, and the dots that read them."""
+"""Allocations, views, loads and stores of shared memory and tensor memory."""
 
-from math import prod
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 
+from tritonx.dialects import ttg, ttng
 from tritonx.dialects.tt.attributes import RMW_KIND
-from tritonx.interpreter.dots import dot
-from tritonx.interpreter.errors import InterpreterError
+from tritonx.dialects.ttg.types import memdesc_of
+from tritonx.interpreter.buffers import Buffer
+from tritonx.interpreter.clocks import Event
+from tritonx.interpreter.elementwise import max_number, maximum, min_number, minimum
 from tritonx.interpreter.global_memory import update_in_turn
-from tritonx.interpreter.machine import Machine, Meanings, attribute, no_effect, number, same_values
-from tritonx.interpreter.numbers import Array, dtype_of
-from tritonx.ir.constants import ints_of
+from tritonx.interpreter.machine import Machine, Meanings, Value, attribute
+from tritonx.interpreter.numbers import Array, is_floating
+from tritonx.interpreter.tensors import gather
+from tritonx.ir.constants import TRUE, ints_of
 
-MEANINGS = Meanings(
-    dict.fromkeys(("ttg.local_dealloc", "ttng.fence_async_shared"), no_effect)
-    | {"ttng.warp_group_dot_wait": same_values}
-)
+MEANINGS = Meanings()
 
 
-class Buffer(NamedTuple):
-    """The value of a `!ttg.memdesc`."""
-
-    storage: Array
-    places: Array
-    """The index in `storage` of each element of this view."""
-
-    def load(self) -> Array:
-        return self.storage[self.places]
+def require_in_range(machine: Machine, buffer: Buffer) -> None:
+    """An index out of range does no harm until its view is used."""
+    if buffer.stray_index is not None:
+        machine.program.world.undefined(buffer.stray_index, "the index of a stage is out of range")
 
 
-def allocate(memdesc: Any, contents: Array = 0) -> Buffer:
-    storage = np.full(memdesc.shape, contents, dtype_of(memdesc.element_type)).ravel()
-    return Buffer(storage, np.arange(prod(memdesc.shape)).reshape(memdesc.shape))
+def _use(op: Operation, machine: Machine, buffer: Buffer, verb: str, until: Event | None) -> None:
+    require_in_range(machine, buffer)
+    buffer.access(op, machine.partition, until or machine.partition.now, verb)
 
 
-def is_memdesc(value_type: Attribute) -> bool:
-    return value_type.name == "ttg.memdesc"
+def read(op: Operation, machine: Machine, buffer: Buffer, until: Event | None = None) -> Array:
+    """An asynchronous op goes on reading `until` some event."""
+    _use(op, machine, buffer, "reads", until)
+    return buffer.get()
+
+
+def write(
+    op: Operation, machine: Machine, buffer: Buffer, values: Array, until: Event | None = None
+) -> None:
+    _use(op, machine, buffer, "overwrites", until)
+    buffer.set(values)
 
 
 def _shape(op: Operation) -> tuple[int, ...]:
-    return op.results[0].type.shape  # pyright: ignore
+    return memdesc_of(op.results[0]).shape
 
 
-@MEANINGS.of("ttg.local_alloc", "ttng.tmem_alloc")
-def _allocate(op: Operation, _: Machine, contents: Array = 0) -> list[Any]:
-    return [allocate(op.results[0].type, contents), None]
+@MEANINGS.of(ttg.LocalAllocOp, ttng.TMEMAllocOp)
+def _allocate(op: Operation, machine: Machine, contents: Array = None) -> Buffer:
+    buffer = Buffer.allocate(memdesc_of(op.results[0]))
+    # An op that runs again gets the same memory, which an asynchronous op may still be using.
+    first = machine.program.allocations.setdefault((op, machine.partition), buffer)
+    buffer.storage.accesses = first.storage.accesses
+    if contents is not None:
+        write(op, machine, buffer, contents)
+    return buffer
 
 
-@MEANINGS.of("ttg.local_load")
-def _load(op: Operation, _: Machine, buffer: Buffer, token: None = None) -> Array:
-    return buffer.load()
+@MEANINGS.of(ttg.LocalDeallocOp)
+def _free(op: ttg.LocalDeallocOp, machine: Machine, buffer: Buffer) -> None:
+    # Before a loop that makes no trip, Triton starts copies of scales that nothing will use.
+    buffer.forget(ttng.TMEMCopyOp)
+    _use(op, machine, buffer, "frees", None)
 
 
-@MEANINGS.of("ttg.local_store")
-def _store(op: Operation, _: Machine, values: Array, buffer: Buffer) -> None:
-    buffer.storage[buffer.places] = values
+@MEANINGS.of(ttg.LocalLoadOp)
+def _load(op: ttg.LocalLoadOp, machine: Machine, buffer: Buffer, token: Value = None) -> Array:
+    return read(op, machine, buffer)
 
 
-def _places_at(op: Operation, buffer: Buffer, indices: Array) -> Array:
-    axis = number(op, "axis")
-    rest = [slice(None if dim == axis else size) for dim, size in enumerate(indices.shape)]
-    return np.take_along_axis(buffer.places[*rest], indices % buffer.places.shape[axis], axis)
+@MEANINGS.of(ttg.LocalStoreOp)
+def _store(op: ttg.LocalStoreOp, machine: Machine, values: Array, buffer: Buffer) -> None:
+    write(op, machine, buffer, values)
 
 
-@MEANINGS.of("ttg.local_gather")
-def _gather(op: Operation, _: Machine, buffer: Buffer, indices: Array, token: None = None) -> Array:
-    return buffer.storage[_places_at(op, buffer, indices)]
+@MEANINGS.of(ttg.LocalGatherOp)
+def _gather(
+    op: ttg.LocalGatherOp, machine: Machine, buffer: Buffer, indices: Array, token: Value = None
+) -> Array:
+    return gather(read(op, machine, buffer), indices, op.axis.value.data)
 
 
-@MEANINGS.of("ttg.local_scatter")
+@MEANINGS.of(ttg.LocalScatterOp)
 def _scatter(
-    op: Operation, _: Machine, buffer: Buffer, values: Array, indices: Array, token: None = None
+    op: ttg.LocalScatterOp,
+    machine: Machine,
+    buffer: Buffer,
+    values: Array,
+    indices: Array,
+    token: Value = None,
 ) -> None:
-    buffer.storage[_places_at(op, buffer, indices)] = values
+    _use(op, machine, buffer, "overwrites", None)
+    buffer.elements[gather(buffer.places, indices, op.axis.value.data)] = values
 
 
-@MEANINGS.of("ttg.local_atomic_scatter_rmw")
+@MEANINGS.of(ttg.LocalAtomicScatterRMWOp)
 def _atomic(
-    op: Operation,
+    op: ttg.LocalAtomicScatterRMWOp,
     machine: Machine,
     buffer: Buffer,
     values: Array,
     indices: Array,
     mask: Array = True,
 ) -> Array:
-    kind, old = RMW_KIND.word(attribute(op, "atomic_rmw_op")), np.zeros_like(values)
+    # Atomics do not race with each other.
+    _use(op, machine, buffer, "reads", None)
+    kind, old = RMW_KIND.word(op.atomic_rmw_op), np.zeros_like(values)
     mask = np.broadcast_to(mask, values.shape)
-    places = _places_at(op, buffer, indices)[mask]
-    old[mask] = update_in_turn(machine, kind, buffer.storage, places, [values[mask]])
+    places = gather(buffer.places, indices, op.axis.value.data)[mask]
+    old[mask] = update_in_turn(machine, kind, buffer.elements, places, [values[mask]])
     return old
 
 
-@MEANINGS.of("ttg.memdesc_index")
-def _index(op: Operation, _: Machine, buffer: Buffer, index: Array) -> Buffer:
-    return Buffer(buffer.storage, buffer.places[index % len(buffer.places)].reshape(_shape(op)))
+@MEANINGS.of(ttg.MemDescIndexOp)
+def _index(op: ttg.MemDescIndexOp, _: Machine, buffer: Buffer, index: Array) -> Buffer:
+    stages = len(buffer.places)
+    stage = buffer.view(buffer.places[index % stages].reshape(_shape(op)))
+    return stage if 0 <= index < stages else replace(stage, stray_index=op)
 
 
-@MEANINGS.of("ttg.memdesc_subslice")
-def _subslice(op: Operation, _: Machine, buffer: Buffer) -> Buffer:
-    starts = ints_of(attribute(op, "offsets"))
+def _window(op: Operation, buffer: Buffer, starts: Sequence[int]) -> Buffer:
     window = [slice(start, start + size) for start, size in zip(starts, _shape(op))]
-    return Buffer(buffer.storage, buffer.places[*window])
+    return buffer.view(buffer.places[*window])
 
 
-@MEANINGS.of("ttg.memdesc_trans")
-def _transpose(op: Operation, _: Machine, buffer: Buffer) -> Buffer:
-    return Buffer(buffer.storage, buffer.places.transpose(ints_of(attribute(op, "order"))))
+@MEANINGS.of("ttg.memdesc_subview")
+def _subview(op: Operation, machine: Machine, buffer: Buffer, *starts: Array) -> Buffer:
+    """Triton 3.4's index and subslice in one."""
+    shape = (1,) * (len(starts) - len(_shape(op))) + _shape(op)
+    axes = [start + np.arange(size) for start, size in zip(starts, shape)]
+    inside = [axis % whole for axis, whole in zip(axes, buffer.places.shape)]
+    view = buffer.view(buffer.places[np.ix_(*inside)].reshape(_shape(op)))
+    return view if all(map(np.array_equal, axes, inside)) else replace(view, stray_index=op)
 
 
-@MEANINGS.of("ttg.memdesc_reshape")
-def _reshape(op: Operation, _: Machine, buffer: Buffer) -> Buffer:
-    return Buffer(buffer.storage, buffer.places.reshape(_shape(op)))
+@MEANINGS.of(ttg.MemDescSubsliceOp)
+def _subslice(op: ttg.MemDescSubsliceOp, _: Machine, buffer: Buffer) -> Buffer:
+    return _window(op, buffer, ints_of(op.offsets))
 
 
-@MEANINGS.of("ttng.warp_group_dot")
-def _warp_group_dot(
-    op: Operation, machine: Machine, left: Any, right: Buffer, total: Array, adds: Array = True
-) -> Array:
-    left = left.load() if type(left) is Buffer else left
-    return dot(op, machine, left, right.load(), total if adds else np.zeros_like(total))
+@MEANINGS.of(ttng.TMEMSubSliceOp)
+def _tensor_memory_subslice(op: ttng.TMEMSubSliceOp, _: Machine, buffer: Buffer) -> Buffer:
+    starts, dim = [0] * buffer.places.ndim, attribute(op, "dim")
+    # An older Triton slices only columns.
+    starts[-1 if dim is None else dim.value.data] = op.offset.value.data
+    return _window(op, buffer, starts)
 
 
-@MEANINGS.of("ttng.tmem_load")
-def _load_tensor_memory(op: Operation, _: Machine, buffer: Buffer, token: None = None) -> list[Any]:
-    if attribute(op, "redOp") is not None:
-        raise InterpreterError("a ttng.tmem_load that reduces is not supported")
-    return [buffer.load(), None]
+@MEANINGS.of(ttg.MemDescTransOp)
+def _transpose(op: ttg.MemDescTransOp, _: Machine, buffer: Buffer) -> Buffer:
+    return buffer.view(buffer.places.transpose(ints_of(op.order)))
 
 
-@MEANINGS.of("ttng.tmem_store")
-def _store_tensor_memory(op: Operation, _: Machine, buffer: Buffer, *operands: Any) -> None:
-    values, enabled = operands[-2:]
-    if enabled:
-        buffer.storage[buffer.places] = values
+@MEANINGS.of(ttg.MemDescReshapeOp)
+def _reshape(op: ttg.MemDescReshapeOp, _: Machine, buffer: Buffer) -> Buffer:
+    return buffer.view(buffer.places.reshape(_shape(op)))
 
 
-@MEANINGS.of("ttng.tc_gen5_mma")
-def _tensor_core_dot(
-    op: Operation, machine: Machine, left: Buffer, right: Buffer, total: Buffer, *operands: Any
+@MEANINGS.of(ttg.MemDescReinterpretOp)
+def _reinterpret(op: ttg.MemDescReinterpretOp, _: Machine, buffer: Buffer) -> Buffer:
+    return buffer.reinterpret(memdesc_of(op.result))
+
+
+@MEANINGS.of(ttng.TMEMLoadOp)
+def _load_tensor_memory(
+    op: ttng.TMEMLoadOp, machine: Machine, buffer: Buffer, token: Value = None
+) -> list[Value]:
+    values = read(op, machine, buffer)
+    if op.red_op is None:
+        return [values]
+    if not is_floating(values.dtype):
+        least, most = np.minimum, np.maximum
+    else:
+        least, most = (minimum, maximum) if op.nan == TRUE else (min_number, max_number)
+    columns = (np.abs(values) if op.abs == TRUE else values).T
+    reduced = reduce(most if op.red_op.word == "max" else least, columns)
+    return [values, reduced] if op.token is None else [values, None, reduced]
+
+
+@MEANINGS.of(ttng.TMEMStoreOp)
+def _store_tensor_memory(
+    op: ttng.TMEMStoreOp,
+    machine: Machine,
+    buffer: Buffer,
+    token: Value,
+    values: Array,
+    enabled: Array,
 ) -> None:
-    adds, enabled, *barriers = (operand for operand in operands if operand is not None)
-    if barriers or attribute(op, "is_async") is not None:
-        raise InterpreterError("an asynchronous ttng.tc_gen5_mma is not supported")
     if enabled:
-        product = _warp_group_dot(op, machine, left, right, total.load(), adds)
-        total.storage[total.places] = product
+        write(op, machine, buffer, values)

@@ -1,0 +1,218 @@
+"""Works back from a value to the inputs that it is computed from, and guesses what they should be.
+
+For `(n + 63) / 64` to be 4, the argument `n` should be about `4 * 64 - 63`. The guess undoes
+arithmetic with constants, and hands the wanted number unchanged through all other ops.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from tritonx.dialects import scf, tt
+from tritonx.dialects.arith.folding import float_of, int_of
+from tritonx.interpreter.functions import CALLS, callee_of, entry_of
+from tritonx.interpreter.numbers import Array
+from tritonx.ir.edges import BranchingOp
+from tritonx.ir.ties import tie_into
+from tritonx.ir.types import element_of, is_tensor, shape_of
+
+_MAX_VISITS = 200
+REDUCED_SPREAD = 1 / 4
+"""How far below the wanted number the floats of a reduction may lie, as a share of it.
+
+If they were all equal, a variance would be nothing but rounding errors.
+"""
+_Inverse = Callable[[Array, float], Array]
+"""Gives what one operand should be, from the wanted result and the other, constant operand."""
+
+_KEEPING_VALUE = frozenset(
+    {"tt.splat", "tt.broadcast", "tt.expand_dims", "ttg.convert_layout"}
+    | {f"arith.{name}" for name in ("extsi", "extf", "truncf", "sitofp", "index_cast")}
+)
+DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi", "arith.floordivsi")
+_SUBTRACTIONS = ("arith.subi", "arith.subf")
+_PRODUCTS = ("arith.muli", "arith.mulf")
+_OF_EITHER: dict[str, _Inverse] = {
+    **dict.fromkeys(("arith.addi", "arith.addf"), np.subtract),
+    **dict.fromkeys(_PRODUCTS, np.divide),
+}
+_OF_LEFT: dict[str, _Inverse] = {
+    **dict.fromkeys(_SUBTRACTIONS, np.add),
+    **dict.fromkeys((*DIVISIONS, "arith.divf", "tt.precise_divf"), np.multiply),
+    **dict.fromkeys(("arith.remsi", "arith.remui", "arith.remf"), lambda wanted, _: wanted),
+    **dict.fromkeys(("arith.shrsi", "arith.shrui"), lambda wanted, bits: wanted * np.exp2(bits)),
+    "arith.shli": lambda wanted, bits: wanted / np.exp2(bits),
+}
+_OF_ONLY: dict[str, Callable[[Array], Array]] = {
+    "arith.negf": np.negative,
+    "math.exp": np.log,
+    "math.exp2": np.log2,
+    "math.log": np.exp,
+    "math.log2": np.exp2,
+    "math.sqrt": np.square,
+}
+
+
+class Use(Enum):
+    """What an input is, or how the elements of a buffer reach the value."""
+
+    PROGRAM_ID = auto()
+    SCALAR = auto()
+    TENSOR = auto()
+    REDUCED = auto()
+    SUBTRACTED = auto()
+    """One from another, as offsets are to give a length."""
+
+
+class Source(NamedTuple):
+    use: Use
+    index: int
+    """Of an argument, or of an axis of the grid."""
+
+
+def constant_in(value: SSAValue) -> float | None:
+    """The number that a value is, or that fills it."""
+    while isinstance(value.owner, Operation) and value.owner.name in _KEEPING_VALUE:
+        value = value.owner.operands[0]
+    number = int_of(value)
+    return float_of(value) if number is None else number
+
+
+class Kernel:
+    """A function together with those that it calls."""
+
+    def __init__(self, function: Operation, functions: Mapping[str, Operation]) -> None:
+        self.function = function
+        self.ops: list[Operation] = []
+        self._functions = functions
+        self._calls: dict[Operation, list[Operation]] = {function: []}
+        pending = [function]
+        while pending:
+            for op in pending.pop().walk():
+                self.ops.append(op)
+                if (callee := self._callee(op)) is not None:
+                    pending += [] if callee in self._calls else [callee]
+                    self._calls.setdefault(callee, []).append(op)
+
+    def solve(self, value: SSAValue, wanted: Array) -> dict[Source, Array]:
+        """What each input should be for `value` to be `wanted`, which may list several numbers."""
+        found: dict[Source, Array] = {}
+        seen: set[SSAValue] = set()
+        pending = deque([(value, np.asarray(wanted, np.float64), Use.SCALAR)])
+        while pending and len(seen) < _MAX_VISITS:
+            value, wanted, use = pending.popleft()
+            if value in seen:
+                continue
+            seen.add(value)
+            if use is Use.SCALAR and is_tensor(value.type) and _is_data(value):
+                use = Use.TENSOR
+            if isinstance(value, BlockArgument) and value.block is entry_of(self.function):
+                found[Source(use, value.index)] = wanted
+            elif isinstance(value.owner, tt.GetProgramIdOp):
+                found.setdefault(Source(Use.PROGRAM_ID, value.owner.axis.value.data), wanted)
+            elif (copied := self._copied_from(value)) is not None:
+                pending += [(each, wanted, use) for each in copied]
+            elif isinstance(value.owner, Operation):
+                with np.errstate(all="ignore"):
+                    pending += _undo(value.owner, wanted, use)
+        return found
+
+    def arguments_of(self, value: SSAValue) -> frozenset[int]:
+        return frozenset(s.index for s in self.solve(value, 1) if s.use is not Use.PROGRAM_ID)
+
+    def _callee(self, op: Operation) -> Operation | None:
+        return self._functions.get(callee_of(op) or "") if op.name in CALLS else None
+
+    def _copied_from(self, value: SSAValue) -> Sequence[SSAValue] | None:
+        """The values that control flow hands to `value`; None if an op computes it."""
+        if (tie := tie_into(value)) is not None:
+            return [use.operation.operands[use.index] for use in tie.sources]
+        if isinstance(value, BlockArgument):
+            return self._passed_to(value.block, value.index)
+        if isinstance(value.owner, Operation) and (callee := self._callee(value.owner)):
+            ends = [block.last_op for block in callee.regions[0].blocks]
+            index = value.owner.results.index(value)
+            return [end.operands[index] for end in ends if end and end.name.endswith(".return")]
+        return None
+
+    def _passed_to(self, block: Block, index: int) -> Sequence[SSAValue]:
+        parent = block.parent_op()
+        if branches := [use.operation for use in block.uses]:
+            edges = [e for op in branches if isinstance(op, BranchingOp) for e in op.edges()]
+            return [edge.values[index] for edge in edges if edge.block is block]
+        if isinstance(parent, scf.ForOp):
+            return [parent.upper_bound]
+        callers = self._calls.get(parent, [parent]) if parent else []
+        return [op.operands[index % len(op.operands)] for op in callers if op.operands]
+
+
+def _is_address(value: SSAValue) -> bool:
+    return isinstance(element_of(value.type), tt.PointerType | tt.TensorDescType)
+
+
+def _is_data(value: SSAValue) -> bool:
+    """Whether the value is loaded, or is given to the kernel."""
+    if isinstance(value.owner, Operation):
+        return any(map(_is_address, value.owner.operands)) and not _is_address(value)
+    return not _is_address(value) and tie_into(value) is None
+
+
+def _undo(op: Operation, wanted: Array, use: Use) -> list[tuple[SSAValue, Array, Use]]:
+    """Leaves out what only says where to load from, and divisors, which must not be zero."""
+    operands = [*filter(_is_address, op.operands)] or [*op.operands]
+    constants = [*map(constant_in, operands)]
+    if op.name in _OF_ONLY:
+        wanted = _OF_ONLY[op.name](wanted)
+    elif op.name in _SUBTRACTIONS and constants[0] is not None:
+        wanted = constants[0] - wanted
+    elif op.name in _OF_LEFT:
+        if constants[1] is not None:
+            wanted = _OF_LEFT[op.name](wanted, constants[1])
+        elif op.name == "arith.subi" and use is Use.SCALAR:
+            use = Use.SUBTRACTED if all(map(_is_loaded, operands)) else use
+        operands = operands[:1]
+    elif op.name in _OF_EITHER and (known := [c for c in constants if c is not None]):
+        wanted = _OF_EITHER[op.name](wanted, known[0])
+    elif op.name in _PRODUCTS:
+        wanted = np.sqrt(np.abs(wanted))
+    elif op.name == "arith.select":
+        operands = operands[1:]
+    elif isinstance(op, tt.ReduceOp):
+        use = Use.REDUCED
+        if any(inner.name in _OF_EITHER for inner in op.combine_op.ops):
+            count = shape_of(operands[0].type)[op.axis.value.data]
+            wanted = wanted / count / (1 - REDUCED_SPREAD / 2)
+    return [(operand, wanted, use) for operand in operands]
+
+
+def _is_loaded(value: SSAValue) -> bool:
+    while (
+        isinstance(value.owner, Operation)
+        and value.owner.name.startswith("arith.")
+        and len(value.owner.operands) == 1
+    ):
+        value = value.owner.operands[0]
+    return isinstance(value.owner, tt.LoadOp)
+
+
+class Loop(NamedTuple):
+    """An `scf.for`, or a test that decides whether `body` runs and so may close a loop."""
+
+    op: Operation
+    body: Block
+    limit: SSAValue
+    """The upper bound, or the condition."""
+
+
+def loops_in(kernel: Kernel) -> Iterator[Loop]:
+    for op in kernel.ops:
+        if isinstance(op, scf.ForOp):
+            yield Loop(op, op.body.block, op.upper_bound)
+        elif isinstance(op, scf.ConditionOp) and (loop := op.parent_op()):
+            yield Loop(loop, loop.regions[1].block, op.condition)
+        elif op.name in ("cf.cond_br", "llvm.cond_br"):
+            yield Loop(op, op.successors[0], op.operands[0])

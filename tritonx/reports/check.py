@@ -1,0 +1,85 @@
+"""Puts what `check` found into words."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tritonx.checking.each_pass import Step
+from tritonx.checking.results import CheckResult, Difference, Observation
+from tritonx.ir.errors import Position
+from tritonx.reports.quoting import quote_source
+
+
+def _at(position: Position | None) -> str:
+    return "" if position is None else f"{position}: "
+
+
+def describe(result: CheckResult, ir_file: Path) -> Iterator[str]:
+    if result.difference is not None:
+        yield from _describe_difference(result.difference, result.seed, ir_file)
+        return
+    if result.reason is not None:
+        yield f"{_at(result.position)}cannot tell: {result.reason} (seed {result.seed})"
+    else:
+        counts = f"trials: {result.trials}, values: {result.values:,}"
+        yield f"no difference found ({counts}, seed {result.seed})"
+    yield from _notes(result)
+
+
+def _notes(result: CheckResult) -> Iterator[str]:
+    for gap in dict.fromkeys(result.gaps):
+        others = f", nor the {gap.size - 1} ops after it" if gap.size > 1 else ""
+        place = f"this {gap.op} in {gap.side.upper()}"
+        yield f"{_at(gap.position)}note: no trial reached {place}{others}"
+    for name, position in result.unreached:
+        yield f"{_at(position)}note: no trial got a value from this {name}"
+
+
+def _origin(observation: Observation) -> str:
+    return f"{observation.op}" + (f" at {observation.position}" if observation.position else "")
+
+
+def _describe_difference(difference: Difference, seed: int, ir_file: Path) -> Iterator[str]:
+    sides = difference.before, difference.after
+    if difference.faulty:
+        module = difference.faulty.upper()
+        yield f"@{difference.kernel} has a fault in {module}: {difference.subject}"
+        for side in (*sides, *difference.waiting):
+            yield f"  {side.value + ':':8} {_origin(side)}"
+            yield from quote_source(side.position, ir_file)
+    else:
+        yield f"@{difference.kernel} differs at {difference.subject}"
+        for label, side in zip(("before:", "after: "), sides):
+            yield f"  {label} {side.value}" + (f", from {_origin(side)}" if side.op else "")
+        for position in dict.fromkeys(side.position for side in sides):
+            yield from quote_source(position, ir_file)
+    inputs = [f"seed {seed}", f"trial {difference.trial}", f"program {difference.program_id}"]
+    inputs += [f"{name}={value}" for name, value in difference.arguments.items()]
+    yield f"  with {', '.join(inputs)}"
+    if difference.within_last_bits:
+        yield "note: only the last bits differ; to allow for rounding, try --rtol 1e-2 --atol 1e-4"
+
+
+def describe_step(step: Step, ir_file: Path) -> Iterator[str]:
+    """Nothing for passes that keep the meaning."""
+    (first, *others), result = step.passes, step.result
+    passes = f"one of {', '.join(step.passes)}" if others else first
+    if result is not None and result.difference is not None:
+        if result.difference.faulty == "before":
+            yield f"the module has a fault already before {first}"
+        else:
+            yield f"the first pass to change the meaning is {passes}"
+        yield from describe(result, ir_file)
+    elif result is not None and result.reason is not None:
+        span = f"{first} to {others[-1]}" if others else first
+        yield f"{_at(result.position)}cannot tell for {span}: {result.reason}"
+
+
+def summarize_steps(steps: Sequence[Step]) -> Iterator[str]:
+    """For steps that show no difference."""
+    checked = [step for step in steps if step.result is None or step.result.reason is None]
+    results = [step.result for step in checked if step.result is not None]
+    if results:
+        count, total = (sum(len(step.passes) for step in each) for each in (checked, steps))
+        counts = f"passes: {count} of {total}, trials: {sum(r.trials for r in results)}"
+        yield f"no difference found ({counts}, seed {results[0].seed})"
+        yield from dict.fromkeys(note for result in results for note in _notes(result))
