@@ -8,7 +8,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriterListener
 
-from tritonx.bridge.licm import extend_licm
 from tritonx.dialects.context import new_context
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.verifier import verify_module
@@ -44,7 +43,6 @@ def run(
     `ModulePass`, its class, a `PassPipeline`, or a sequence of these. The module is verified first
     and after each pass. `listener` hears of every insertion, removal, replacement and change.
     """
-    extend_licm()
     verify_module(module)
     run_passes(module, passes, new_context() if context is None else context, listener)
     return module

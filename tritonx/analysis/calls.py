@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tritonx.definitions.operations import Op
 from tritonx.dialects import tt
-from tritonx.ir.internals import blocks_in, operands_of
+from tritonx.ir.internals import blocks_in
 
 
 class CallFlow(NamedTuple):
@@ -20,7 +20,7 @@ class CallFlow(NamedTuple):
 def flow_through_calls(ops: Sequence[Operation]) -> CallFlow:
     """`ops` are all the ops of a module."""
     flow = CallFlow(set(), {})
-    calls = [op for op in ops if type(op) is tt.CallOp]
+    calls = [op for op in ops if isinstance(op, tt.CallOp)]
     # An unknown op may be a call too.
     callers_are_known = bool(calls) and all(isinstance(op, Op) for op in ops)
     for call in calls:
@@ -30,12 +30,12 @@ def flow_through_calls(ops: Sequence[Operation]) -> CallFlow:
         _relay(flow, call, callee.body.first_block.args)
         if callers_are_known and not callee.is_public:
             for block in blocks_in(callee.body):
-                if type(block.last_op) is tt.ReturnOp:
+                if isinstance(block.last_op, tt.ReturnOp):
                     _relay(flow, block.last_op, call.results)
     return flow
 
 
 def _relay(flow: CallFlow, op: Operation, targets: Sequence[SSAValue]) -> None:
     flow.relays.add(op)
-    for target, source in zip(targets, operands_of(op)):
+    for target, source in zip(targets, op.operands):
         flow.sources.setdefault(target, []).append(source)

@@ -13,7 +13,7 @@ from xdsl.traits import IsTerminator
 from tritonx.analysis.calls import CallFlow, flow_through_calls
 from tritonx.dialects.scf import WhileOp
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
-from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_under, used_value
+from tritonx.ir.internals import blocks_in, operand_uses, ops_under, used_value
 from tritonx.ir.ties import Tie, TiedOp, tie_into
 
 
@@ -74,7 +74,7 @@ def _ops_never_run(tied: list[TiedOp]) -> set[Operation]:
 
 def may_run_forever(op: Operation) -> bool:
     """Such an op is live even without effects, since a kernel may spin to wait for another."""
-    return type(op) is WhileOp
+    return isinstance(op, WhileOp)
 
 
 def _is_observable(op: Operation) -> bool:
@@ -111,7 +111,7 @@ class _Marker:
 
     def _need_operands(self, op: Operation) -> None:
         if op not in self._calls.relays:
-            self._pending += operands_of(op)
+            self._pending += op.operands
 
     def finish(self, reaches: Callable[[Use, Tie, SSAValue], bool]) -> set[SSAValue]:
         live: set[SSAValue] = set()
@@ -121,7 +121,7 @@ class _Marker:
                 continue
             live.add(value)
             self._pending += self._calls.sources.get(value, ())
-            if type(value) is OpResult:
+            if isinstance(value, OpResult):
                 self.mark(value.op)
                 if not value.op.regions:
                     continue

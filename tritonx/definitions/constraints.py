@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, i1, i32, i64
+from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, TensorType, i1, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import AttrConstraint
 
@@ -50,14 +50,14 @@ class Kind(AttrConstraint[_AttrT], Generic[_AttrT]):
     __hash__ = object.__hash__
 
 
-def tensor_of(element: Kind[Any]) -> Kind[Any]:
+def tensor_of(element: Kind[Any]) -> Kind[TensorType]:
     return Kind(
         f"a tensor whose element is {element.description}",
         lambda found: is_tensor(found) and element.accepts(found.element_type),
     )
 
 
-def like(element: Kind[Any]) -> Kind[Any]:
+def like(element: Kind[Any]) -> Kind[Attribute]:
     """The element itself, or a tensor or vector of it."""
     return Kind(
         f"{element.description}, or a tensor of such",

@@ -38,6 +38,7 @@ from tritonx.definitions.format import Format
 from tritonx.definitions.signature import Groups, Parts, Signature
 from tritonx.ir.errors import VerifyError
 from tritonx.ir.internals import create_op, operand_getter, operands_of, result_getter
+from tritonx.ir.interning import QuickMeta
 from tritonx.ir.verifier import verify_module
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 _OpT = TypeVar("_OpT", bound="Op")
 
 
-class Op(IRDLOperation):
+class Op(IRDLOperation, metaclass=QuickMeta):
     SIGNATURE: ClassVar[Signature]
     FORMAT: ClassVar[Format | None]
     HAS_SYNTAX: ClassVar[bool]

@@ -9,17 +9,16 @@ from xdsl.dialects.builtin import VectorType, i1
 from xdsl.ir import Attribute, Block, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    operand_def,
     opt_prop_def,
     prop_def,
     successor_def,
     traits_def,
-    var_operand_def,
     var_successor_def,
 )
 from xdsl.traits import IsTerminator, Pure
 
 from tritonx.definitions.constraints import I32_ARRAY, Kind, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op
 from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects.checks import require_types

@@ -8,7 +8,6 @@ from xdsl.dialect_interfaces import DialectInterface
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
 
-from tritonx.bridge.licm import extend_licm
 from tritonx.bridge.takeover import KernelDialects
 from tritonx.dialects import dialect_factories
 
@@ -23,7 +22,6 @@ def new_context(base: Context | None = None, *, allow_unregistered: bool = False
     Where both have a dialect of one name, such as `arith`, kernels are read with tritonx's and all
     other code with that of `base`. `base` is unchanged.
     """
-    extend_licm()
     allow_unregistered |= base is not None and base.allow_unregistered
     context = (OwnContext if base is None else Context)(allow_unregistered)
     factories = {"builtin": lambda: Builtin, **dialect_factories()}
@@ -41,7 +39,6 @@ class KernelContext(Context):
 
     def __init__(self, host: Context) -> None:
         super().__init__()
-        extend_licm()
         self._host = host
         for name, factory in dialect_factories().items():
             self.register_dialect(name, factory)

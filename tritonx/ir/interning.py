@@ -10,7 +10,7 @@ from abc import ABCMeta
 from collections.abc import Sequence
 from functools import cache
 from inspect import get_annotations
-from typing import TYPE_CHECKING, Any, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, Self, cast, dataclass_transform
 from weakref import WeakValueDictionary
 
 from xdsl.dialects.builtin import ArrayAttr, IntAttr, NoneAttr, StringAttr
@@ -35,8 +35,15 @@ class Parsed(tuple["Interned"]):
     """A finished attribute on its way through xDSL's parser, which calls the class on it."""
 
 
+class QuickMeta(ABCMeta):
+    """Has no virtual subclasses, which makes `isinstance` several times as quick."""
+
+    __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
+
+
 @dataclass_transform(frozen_default=True)
-class _InternedMeta(ABCMeta):
+class _InternedMeta(QuickMeta):
     FIELDS: dict[str, object]
 
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
@@ -144,7 +151,7 @@ class Parametrized(Interned, _Parametrized):
     @classmethod
     def new(cls, params: Sequence[Attribute]) -> Self:
         if type(params) is Parsed:
-            return cls(params)
+            return cast(Self, params[0])
         return cls(*(_as_field(each, cls, name) for each, name in zip(params, cls.FIELDS)))
 
     @classmethod

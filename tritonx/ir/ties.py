@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue, Use
 
+from tritonx.ir.interning import QuickMeta
+
 
 class Tie(NamedTuple):
     op: "TiedOp"
@@ -28,7 +30,7 @@ class Tie(NamedTuple):
         return last if isinstance(last, OpResult) else None
 
 
-class TiedOp(Operation):
+class TiedOp(Operation, metaclass=QuickMeta):
     """An op whose regions pass values along ties. Its terminators' other operands steer it."""
 
     def ties(self) -> list[Tie]:
@@ -54,7 +56,7 @@ class TiedOp(Operation):
 def tie_into(value: SSAValue) -> Tie | None:
     """The tie that gives `value`; None for an induction variable or an ordinary value."""
     op = value.block.parent_op() if type(value) is BlockArgument else value.owner
-    return op.tie_into(value) if _is_tied(op) else None  # pyright: ignore
+    return op.tie_into(value) if isinstance(op, TiedOp) else None
 
 
 def tie_from(use: Use) -> Tie | None:
@@ -62,8 +64,4 @@ def tie_from(use: Use) -> Tie | None:
     op: Operation | None = use.operation
     if op.next_op is None and not op.regions:
         op = op.parent_op()
-    return op.tie_from(use) if _is_tied(op) else None  # pyright: ignore
-
-
-def _is_tied(op: object) -> bool:
-    return hasattr(op, "tie_into")
+    return op.tie_from(use) if isinstance(op, TiedOp) else None

@@ -1,21 +1,19 @@
 """Reads and edits what branches pass to the arguments of blocks."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from xdsl.ir import Block, BlockArgument, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.internals import (
-    operands_of,
     set_arguments,
 )
 from tritonx.rewrite.edits import replace_uses
 
 
 def set_edges(rewriter: PatternRewriter, op: BranchingOp, edges: Sequence[Edge]) -> None:
-    steering = tuple(operands_of(op))[: len(operands_of(op)) - sum(op.edge_sizes())]
+    steering = tuple(op.operands)[: len(op.operands) - sum(op.edge_sizes())]
     op.operands = (*steering, *(value for edge in edges for value in edge.values))
     op.successors = [edge.block for edge in edges]
     op.set_edge_sizes([len(edge.values) for edge in edges])
@@ -34,8 +32,9 @@ def forward_uniform_arguments(rewriter: PatternRewriter, block: Block) -> list[B
 
 def branches_to(block: Block) -> list[BranchingOp] | None:
     """None if it is not known how one of them passes values."""
-    branches: list[Any] = list(dict.fromkeys(use.operation for use in block.uses))
-    return branches if all(isinstance(op, BranchingOp) for op in branches) else None
+    users = dict.fromkeys(use.operation for use in block.uses)
+    branches = [op for op in users if isinstance(op, BranchingOp)]
+    return branches if len(branches) == len(users) else None
 
 
 def incoming_values(block: Block) -> list[tuple[SSAValue, ...]]:

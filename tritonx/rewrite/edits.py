@@ -5,10 +5,10 @@ on no name hints, and keep uses in MLIR's order.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
-from xdsl.dialects.builtin import UnknownLoc
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue, Use
+from xdsl.dialects.builtin import LocationAttr, UnknownLoc
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -26,15 +26,16 @@ def insert_before(rewriter: PatternRewriter, op: _OpT, anchor: Operation) -> _Op
     return rewriter.insert(op, InsertPoint.before(anchor))
 
 
+def location_of(value: SSAValue) -> LocationAttr:
+    return value.location if isinstance(value, BlockArgument) else cast(OpResult, value).op.location
+
+
 def insert_after_definition(rewriter: PatternRewriter, op: _OpT, value: SSAValue) -> _OpT:
     """Inserts `op` as early as it can use `value`, whose location it takes unless it has one."""
-    if isinstance(value, BlockArgument):
-        location, point = value.location, InsertPoint.at_start(value.block)
-    else:
-        owner: Any = value.owner
-        location, point = owner.location, InsertPoint.after(owner)
-    if type(op.location) is UnknownLoc:
-        op.location = location
+    owner = value.owner
+    point = InsertPoint.at_start(owner) if isinstance(owner, Block) else InsertPoint.after(owner)
+    if isinstance(op.location, UnknownLoc):
+        op.location = location_of(value)
     return rewriter.insert(op, point)
 
 

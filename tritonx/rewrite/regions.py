@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
-from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
@@ -13,11 +12,9 @@ from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import (
     blocks_in,
     operand_uses,
-    operands_of,
     ops_in,
     ops_under,
     set_arguments,
-    successors_of,
     used_value,
     users_of,
 )
@@ -28,7 +25,7 @@ from tritonx.rewrite.block_arguments import (
     incoming_values,
     set_edges,
 )
-from tritonx.rewrite.edits import erase_block, set_uses
+from tritonx.rewrite.edits import erase_block, location_of, set_uses
 from tritonx.rewrite.fingerprints import Fingerprints
 
 
@@ -78,9 +75,9 @@ def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
     pending = [value for op in ops if op not in removable for value in _needed_by(op, incoming)]
     while pending:
         value = pending.pop()
-        if type(value) is BlockArgument:
+        if isinstance(value, BlockArgument):
             pending += incoming.pop(value, ())
-        elif type(value) is OpResult and value.op in removable:
+        elif isinstance(value, OpResult) and value.op in removable:
             removable.remove(value.op)
             pending += _needed_by(value.op, incoming)
     for block in blocks:
@@ -94,10 +91,10 @@ def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
 def _needed_by(op: Operation, optional: Collection[SSAValue]) -> list[SSAValue]:
     """All that the op uses, but for what it passes to the `optional` block arguments."""
     if not isinstance(op, BranchingOp):
-        return [value for user in (op, *ops_under(op)) for value in operands_of(user)]
-    targets = [argument for block in successors_of(op) for argument in block.args]
-    steering: list[Any] = [None] * (len(operands_of(op)) - len(targets))
-    return [v for v, target in zip(operands_of(op), steering + targets) if target not in optional]
+        return [value for user in (op, *ops_under(op)) for value in user.operands]
+    targets = [argument for block in op.successors for argument in block.args]
+    steering = [None] * (len(op.operands) - len(targets))
+    return [v for v, target in zip(op.operands, [*steering, *targets]) if target not in optional]
 
 
 def _merge_identical_blocks(rewriter: PatternRewriter, region: Region) -> bool:
@@ -125,8 +122,8 @@ def _block_fingerprint(block: Block, fingerprints: Fingerprints) -> Hashable | N
     return block.arg_types, *(
         (
             fingerprints.of_kind(op),
-            *successors_of(op),
-            *(local.get(value, value.type) for value in operands_of(op)),
+            *op.successors,
+            *(local.get(value, value.type) for value in op.operands),
         )
         for op in ops
     )
@@ -145,8 +142,7 @@ def _merge(rewriter: PatternRewriter, blocks: Sequence[Block]) -> bool:
     if None in branches:
         return False
     for values, uses in differences.items():
-        origin: Any = values[0] if type(values[0]) is BlockArgument else values[0].owner
-        argument = BlockArgument(values[0].type, leader, 0, origin.location)
+        argument = BlockArgument(values[0].type, leader, 0, location_of(values[0]))
         set_arguments(leader, (*leader.args, argument))
         set_uses(rewriter, uses, argument)
     passed = {block: [values[i] for values in differences] for i, block in enumerate(blocks)}

@@ -9,7 +9,6 @@ from xdsl.pattern_rewriter import PatternRewriter
 from tritonx.ir.internals import (
     defining_op,
     keep_operands,
-    operands_of,
     set_arguments,
     set_results,
     used_value,
@@ -30,7 +29,7 @@ def drop_ties(rewriter: PatternRewriter, op: Operation, ties: Sequence[Tie]) -> 
     for use in sources:
         dropped[use.operation].add(use.index)
     for user, indices in dropped.items():
-        keep_operands(user, [i for i in range(len(operands_of(user))) if i not in indices])
+        keep_operands(user, [i for i in range(len(user.operands)) if i not in indices])
         if user is not op:
             rewriter.notify_op_modified(user)
     for region in op.regions:

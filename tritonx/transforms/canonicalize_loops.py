@@ -12,7 +12,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from tritonx.analysis.liveness import dead_ties, may_run_forever
 from tritonx.ir.effects import is_dead_if_unused
-from tritonx.ir.internals import defining_op, operands_of, ops_under, used_value, users_of
+from tritonx.ir.internals import defining_op, ops_under, used_value, users_of
 from tritonx.rewrite.tie_removal import drop_ties
 from tritonx.transforms.base import RewritePass
 
@@ -54,7 +54,7 @@ def _remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:
 
     def erase(op: Operation) -> None:
         doomed = (op, *ops_under(op))
-        released.extend(value for each in doomed for value in operands_of(each))
+        released.extend(value for each in doomed for value in each.operands)
         settled.update(doomed)
         # Its remaining users, if any, are dependants too.
         rewriter.erase(op, safe_erase=False)

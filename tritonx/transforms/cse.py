@@ -83,7 +83,7 @@ class _Eliminator:
         if first is not op:
             for old, new in zip(op.results, first.results):
                 replace_uses(self._rewriter, old, new)
-            if type(first.location) is UnknownLoc:
+            if isinstance(first.location, UnknownLoc):
                 first.location = op.location
                 self._rewriter.notify_op_modified(first)
             self.redundant.append(op)

@@ -27,7 +27,7 @@ class MultiplyByReciprocal(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: arith.DivFOp, rewriter: PatternRewriter, /) -> None:
         definition, result_type = op.rhs.owner, op.result.type
-        if type(definition) is not arith.ConstantOp or element_of(result_type) != f32:
+        if not isinstance(definition, arith.ConstantOp) or element_of(result_type) != f32:
             return
         constant = definition.value
         numbers = constant.elements if isinstance(constant, DenseAttr) else (constant,)

@@ -4,7 +4,6 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
 from tritonx.ir.constants import ints_of
-from tritonx.ir.internals import defining_op
 from tritonx.ir.types import shape_of
 from tritonx.rewrite.edits import replace
 from tritonx.rewrite.rules import Rules
@@ -20,8 +19,8 @@ def _concat_of_one(op: ConcatOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(ExtractSliceOp)
 def _slice_of_concat(op: ExtractSliceOp, rewriter: PatternRewriter) -> None:
-    concat = defining_op(op.source)
-    if type(concat) is not ConcatOp or concat.sources[0].type != op.result.type:
+    concat = op.source.owner
+    if not isinstance(concat, ConcatOp) or concat.sources[0].type != op.result.type:
         return
     index, whole, tile = 0, shape_of(op.source.type), shape_of(op.result.type)
     for offset, size, step in zip(ints_of(op.static_offsets), whole, tile):

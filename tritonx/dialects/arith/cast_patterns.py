@@ -1,8 +1,8 @@
 """Folds and patterns for conversions between element types."""
 
 import math
-from typing import Any
 
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
@@ -32,9 +32,8 @@ from tritonx.dialects.arith.folding import (
     int_of,
     is_poison,
 )
-from tritonx.dialects.arith.integers import AndIOp, OrIOp, ShRSIOp, ShRUIOp, XOrIOp
+from tritonx.dialects.arith.integers import AndIOp, IntegerBinaryOp, OrIOp, ShRSIOp, ShRUIOp, XOrIOp
 from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
-from tritonx.ir.internals import defining_op
 from tritonx.ir.types import bit_width, element_of
 from tritonx.rewrite.edits import copy_op, insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -51,23 +50,23 @@ def _skip(op: CastOp, source: SSAValue, properties: dict[str, Attribute] | None 
 
 
 @RULES.fold(*EXTENSIONS, TruncIOp)
-def _twice_the_same_way(op: Any) -> Folded:
-    first: Any = defining_op(op.src)
-    if first is None or first.name != op.name:
+def _twice_the_same_way(op: CastOp) -> Folded:
+    first = op.src.owner
+    if not isinstance(first, type(op)):
         return None
     # A flag promises something about the op's own operand, which is about to change.
     flags = op.properties.copy()
-    if type(op) is ExtUIOp and first.non_negative is None:
+    if isinstance(first, ExtUIOp) and first.non_negative is None:
         flags.pop("nonNeg", None)
-    elif type(op) is TruncIOp:
+    elif isinstance(op, TruncIOp) and isinstance(first, TruncIOp):
         flags["overflowFlags"] = op.overflow & first.overflow
     return _skip(op, first.src, flags)
 
 
 @RULES.fold(TruncIOp, TruncFOp)
 def _narrows_extension(op: CastOp) -> Folded:
-    first: Any = defining_op(op.src)
-    if type(first) not in (*EXTENSIONS, ExtFOp):
+    first = op.src.owner
+    if not isinstance(first, ExtSIOp | ExtUIOp | ExtFOp):
         return None
     source = first.src
     if source.type == op.result.type or bit_width(source.type) > bit_width(op.result.type):
@@ -77,8 +76,8 @@ def _narrows_extension(op: CastOp) -> Folded:
 
 @RULES.fold(ExtFOp)
 def _contracts_truncation(op: ExtFOp) -> Folded:
-    first = defining_op(op.src)
-    if type(first) is not TruncFOp or first.src.type != op.result.type:
+    first = op.src.owner
+    if not isinstance(first, TruncFOp) or first.src.type != op.result.type:
         return None
     allowed = all(flags and "contract" in flags.flags for flags in (op.fastmath, first.fastmath))
     return first.src if allowed else None
@@ -86,13 +85,13 @@ def _contracts_truncation(op: ExtFOp) -> Folded:
 
 @RULES.fold(*EXTENSIONS, TruncIOp, IndexCastOp, IndexCastUIOp)
 def _integer_constant(op: CastOp) -> Folded:
-    return fold_integers(op, int, signed=type(op) not in (ExtUIOp, IndexCastUIOp))
+    return fold_integers(op, int, signed=not isinstance(op, ExtUIOp | IndexCastUIOp))
 
 
 @RULES.fold(IndexCastOp, IndexCastUIOp)
 def _there_and_back(op: CastOp) -> Folded:
-    first: Any = defining_op(op.src)
-    if type(first) is type(op) and first.src.type == op.result.type:
+    first = op.src.owner
+    if isinstance(first, type(op)) and first.src.type == op.result.type:
         return first.src if bit_width(op.src.type) >= bit_width(op.result.type) else None
     return None
 
@@ -118,10 +117,10 @@ def integer_as_float(number: int, type: Attribute) -> Scalar:
 
 @RULES.fold(SIToFPOp, UIToFPOp)
 def _constant_to_float(op: CastOp) -> Folded:
-    def convert(scalar: Any) -> Scalar | None:
+    def convert(scalar: IntegerAttr) -> Scalar | None:
         if max(bit_width(scalar.type), bit_width(op.result.type)) > 64:
             return None
-        number = scalar.value.data if type(op) is SIToFPOp else bits_of(scalar)
+        number = scalar.value.data if isinstance(op, SIToFPOp) else bits_of(scalar)
         return integer_as_float(number, element_of(op.result.type))
 
     return evaluate(op, convert)
@@ -129,9 +128,9 @@ def _constant_to_float(op: CastOp) -> Folded:
 
 @RULES.fold(FPToSIOp, FPToUIOp)
 def _constant_to_integer(op: CastOp) -> Folded:
-    def convert(scalar: Any) -> Scalar | None:
+    def convert(scalar: FloatAttr) -> Scalar | None:
         number, count = scalar.value.data, 1 << bit_width(op.result.type)
-        lowest = -count // 2 if type(op) is FPToSIOp else 0
+        lowest = -count // 2 if isinstance(op, FPToSIOp) else 0
         fits = math.isfinite(number) and lowest <= int(number) < lowest + count
         return int_attr(int(number), element_of(op.result.type)) if fits else None
 
@@ -166,20 +165,21 @@ _JOINED: dict[tuple[type[Operation], type[Operation]], type[CastOp]] = {
 
 @RULES.pattern(*dict.fromkeys(second for _, second in _JOINED))
 def _join_casts(op: CastOp, rewriter: PatternRewriter) -> None:
-    first: Any = defining_op(op.src)
+    if not isinstance(first := op.src.owner, CastOp):
+        return
     joined = _JOINED.get((type(first), type(op)))
     if joined is None or "roundingmode" in op.properties:
         return
-    if type(op) is not TruncIOp or bit_width(first.src.type) < bit_width(op.result.type):
+    if not isinstance(op, TruncIOp) or bit_width(first.src.type) < bit_width(op.result.type):
         replace(rewriter, op, joined.make((first.src,), op.result_types, first.properties))
 
 
 @RULES.pattern(TruncIOp)
 def _drops_shifted_in_bits(op: TruncIOp, rewriter: PatternRewriter) -> None:
     """The sign of the bits that a shift brings in is of no account if just those are dropped."""
-    shift = defining_op(op.src)
+    shift = op.src.owner
     dropped = bit_width(op.src.type) - bit_width(op.result.type)
-    if type(shift) is ShRSIOp and int_of(shift.rhs) == dropped:
+    if isinstance(shift, ShRSIOp) and int_of(shift.rhs) == dropped:
         amount = insert_before(rewriter, ConstantOp(constant_of(shift.rhs)), op)
         logical = ShRUIOp.make((shift.lhs, amount.result), (op.src.type,), shift.properties)
         narrowed = copy_op(op, insert_before(rewriter, logical, op).results)
@@ -188,19 +188,19 @@ def _drops_shifted_in_bits(op: TruncIOp, rewriter: PatternRewriter) -> None:
         replace(rewriter, op, narrowed)
 
 
-def extended_alike(op: Any) -> tuple[Any, Any] | None:
+def extended_alike(op: Operation) -> tuple[CastOp, CastOp] | None:
     """The two extensions that give the operands of `op`, if they are of one kind and one type."""
-    lhs: Any = defining_op(op.lhs)
-    rhs: Any = defining_op(op.rhs)
-    alike = type(lhs) in EXTENSIONS and type(rhs) is type(lhs) and lhs.src.type == rhs.src.type
-    return (lhs, rhs) if alike else None
+    lhs, rhs = (operand.owner for operand in op.operands)
+    if isinstance(lhs, EXTENSIONS) and isinstance(rhs, type(lhs)) and lhs.src.type == rhs.src.type:
+        return lhs, rhs
+    return None
 
 
 @RULES.pattern(AndIOp, OrIOp, XOrIOp)
-def _extend_afterwards(op: Any, rewriter: PatternRewriter) -> None:
+def _extend_afterwards(op: IntegerBinaryOp, rewriter: PatternRewriter) -> None:
     if (extensions := extended_alike(op)) is None:
         return
     narrow = insert_before(rewriter, type(op)(*(each.src for each in extensions)), op)
-    clears_sign = any if type(op) is AndIOp else all
+    clears_sign = any if isinstance(op, AndIOp) else all
     flags = {"nonNeg": UNIT} if clears_sign("nonNeg" in e.properties for e in extensions) else {}
     replace(rewriter, op, type(extensions[0]).make(narrow.results, op.result_types, flags))

@@ -2,10 +2,11 @@
 
 from xdsl.dialects.builtin import IndexType, UnitAttr
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,

@@ -2,7 +2,6 @@
 
 import math
 import operator
-from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, i1
 from xdsl.ir import Operation, SSAValue
@@ -26,9 +25,15 @@ from tritonx.dialects.arith.folding import (
     negation_of,
     scalar_int_of,
 )
-from tritonx.dialects.arith.integers import MaxSIOp, MaxUIOp, MinSIOp, MinUIOp, XOrIOp
+from tritonx.dialects.arith.integers import (
+    IntegerBinaryOp,
+    MaxSIOp,
+    MaxUIOp,
+    MinSIOp,
+    MinUIOp,
+    XOrIOp,
+)
 from tritonx.ir.constants import DenseAttr
-from tritonx.ir.internals import defining_op, operands_of
 from tritonx.ir.types import bit_width, element_of, is_integer
 from tritonx.rewrite.edits import insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -55,8 +60,8 @@ def _compares_integers(op: CmpIOp) -> Folded:
     if lhs is rhs:
         return int_constant(_holds(relation, 0, 0), op.result.type)
     if relation == "ne" and int_of(rhs) == 0:
-        first: Any = defining_op(lhs)
-        if type(first) in EXTENSIONS and first.src.type == i1:
+        first = lhs.owner
+        if isinstance(first, EXTENSIONS) and first.src.type == i1:
             return first.src
     if element_of(lhs.type) == i1 and (relation, int_of(rhs)) in (("ne", 0), ("eq", -1)):
         return lhs
@@ -78,14 +83,14 @@ def _compare_before_extending(op: CmpIOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(XOrIOp)
 def _negated_comparison(op: XOrIOp, rewriter: PatternRewriter) -> None:
-    first = defining_op(op.lhs)
-    if type(first) is CmpIOp and scalar_int_of(op.rhs) == -1:
+    first = op.lhs.owner
+    if isinstance(first, CmpIOp) and scalar_int_of(op.rhs) == -1:
         replace(rewriter, op, CmpIOp(opposite(first.relation), first.lhs, first.rhs))
 
 
 def _scalar_float_of(value: SSAValue) -> float | None:
     constant = constant_of(value)
-    return constant.value.data if type(constant) is FloatAttr else None
+    return constant.value.data if isinstance(constant, FloatAttr) else None
 
 
 @RULES.fold(CmpFOp)
@@ -103,13 +108,13 @@ def _compares_floats(op: CmpFOp) -> Folded:
 @RULES.pattern(CmpFOp)
 def _compare_before_converting(op: CmpFOp, rewriter: PatternRewriter) -> None:
     """Compares an integer itself with a constant, where converting it cannot change the outcome."""
-    first: Any = defining_op(op.lhs)
+    first = op.lhs.owner
     bound, relation = _scalar_float_of(op.rhs), op.relation
-    if type(first) not in (SIToFPOp, UIToFPOp) or bound is None or math.isnan(bound):
+    if not isinstance(first, SIToFPOp | UIToFPOp) or bound is None or math.isnan(bound):
         return
     if (precision := _PRECISION.get(op.rhs.type.name)) is None:
         return
-    signed, width = type(first) is SIToFPOp, bit_width(first.src.type)
+    signed, width = isinstance(first, SIToFPOp), bit_width(first.src.type)
     if not 0 < width <= 64:
         return
     lowest = -(1 << width - 1) if signed else 0
@@ -136,15 +141,15 @@ def _compare_before_converting(op: CmpFOp, rewriter: PatternRewriter) -> None:
 
 def _compared_arms(op: SelectOp) -> CmpIOp | None:
     """The condition, if it compares the two values that it chooses between."""
-    test = defining_op(op.condition)
-    if type(test) is CmpIOp and {test.lhs, test.rhs} == {op.true_value, op.false_value}:
+    test = op.condition.owner
+    if isinstance(test, CmpIOp) and {test.lhs, test.rhs} == {op.true_value, op.false_value}:
         return test
     return None
 
 
 @RULES.fold(SelectOp)
 def _known_choice(op: SelectOp) -> Folded:
-    condition, if_true, if_false = operands_of(op)
+    condition, if_true, if_false = op.operands
     if (truth := int_of(condition)) is not None or if_true is if_false:
         return if_false if truth == 0 else if_true
     if is_poison(if_true) or is_poison(if_false):
@@ -153,18 +158,18 @@ def _known_choice(op: SelectOp) -> Folded:
         return condition
     if (test := _compared_arms(op)) is not None and test.relation in ("eq", "ne"):
         return if_true if test.relation == "ne" else if_false
-    if type(constant_of(condition)) is DenseAttr:
+    if isinstance(constant_of(condition), DenseAttr):
         return evaluate(op, lambda chosen, a, b: a if chosen.value.data else b)
     return None
 
 
 @RULES.pattern(SelectOp)
 def _nested_choice(op: SelectOp, rewriter: PatternRewriter) -> None:
-    operands = [*operands_of(op)]
+    operands = [*op.operands]
     for arm in (2, 1):
-        inner = defining_op(operands[arm])
-        if type(inner) is SelectOp and inner.condition is op.condition:
-            operands[arm] = operands_of(inner)[arm]
+        inner = operands[arm].owner
+        if isinstance(inner, SelectOp) and inner.condition is op.condition:
+            operands[arm] = inner.operands[arm]
             replace(rewriter, op, SelectOp(*operands))
             return
 
@@ -175,7 +180,7 @@ def _negated_condition(op: SelectOp, rewriter: PatternRewriter) -> None:
         replace(rewriter, op, SelectOp(condition, op.false_value, op.true_value))
 
 
-_EXTREMES: dict[tuple[str, bool], Any] = {
+_EXTREMES: dict[tuple[str, bool], type[IntegerBinaryOp]] = {
     ("s", True): MinSIOp,
     ("s", False): MaxSIOp,
     ("u", True): MinUIOp,

@@ -8,7 +8,29 @@ from collections.abc import Callable
 
 from xdsl.ir import Operation
 
-from tritonx.dialects import arith
+from tritonx.dialects.arith.choices import CmpIOp
+from tritonx.dialects.arith.integers import (
+    AddIOp,
+    AndIOp,
+    CeilDivSIOp,
+    CeilDivUIOp,
+    DivSIOp,
+    DivUIOp,
+    FloorDivSIOp,
+    MaxSIOp,
+    MaxUIOp,
+    MinSIOp,
+    MinUIOp,
+    MulIOp,
+    OrIOp,
+    RemSIOp,
+    RemUIOp,
+    ShLIOp,
+    ShRSIOp,
+    ShRUIOp,
+    SubIOp,
+    XOrIOp,
+)
 from tritonx.ir.types import bit_width
 
 
@@ -21,34 +43,34 @@ def _ceiling_quotient(a: int, b: int) -> int:
 
 
 _SIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    arith.AddIOp: operator.add,
-    arith.SubIOp: operator.sub,
-    arith.MulIOp: operator.mul,
-    arith.AndIOp: operator.and_,
-    arith.OrIOp: operator.or_,
-    arith.XOrIOp: operator.xor,
-    arith.MaxSIOp: max,
-    arith.MinSIOp: min,
-    arith.ShLIOp: operator.lshift,
-    arith.ShRSIOp: operator.rshift,
-    arith.DivSIOp: _truncated_quotient,
-    arith.CeilDivSIOp: _ceiling_quotient,
-    arith.FloorDivSIOp: operator.floordiv,
-    arith.RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
+    AddIOp: operator.add,
+    SubIOp: operator.sub,
+    MulIOp: operator.mul,
+    AndIOp: operator.and_,
+    OrIOp: operator.or_,
+    XOrIOp: operator.xor,
+    MaxSIOp: max,
+    MinSIOp: min,
+    ShLIOp: operator.lshift,
+    ShRSIOp: operator.rshift,
+    DivSIOp: _truncated_quotient,
+    CeilDivSIOp: _ceiling_quotient,
+    FloorDivSIOp: operator.floordiv,
+    RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
 }
 _UNSIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    arith.MaxUIOp: max,
-    arith.MinUIOp: min,
-    arith.ShRUIOp: operator.rshift,
-    arith.DivUIOp: operator.floordiv,
-    arith.CeilDivUIOp: _ceiling_quotient,
-    arith.RemUIOp: operator.mod,
+    MaxUIOp: max,
+    MinUIOp: min,
+    ShRUIOp: operator.rshift,
+    DivUIOp: operator.floordiv,
+    CeilDivUIOp: _ceiling_quotient,
+    RemUIOp: operator.mod,
 }
 ARITHMETIC = _SIGNED | _UNSIGNED
 """The result of each binary op, before it is wrapped to the op's width."""
 
-_SHIFTS = (arith.ShLIOp, arith.ShRSIOp, arith.ShRUIOp)
-_SIGNED_DIVISIONS = (arith.DivSIOp, arith.CeilDivSIOp, arith.FloorDivSIOp)
+_SHIFTS = (ShLIOp, ShRSIOp, ShRUIOp)
+_SIGNED_DIVISIONS = (DivSIOp, CeilDivSIOp, FloorDivSIOp)
 
 
 def unsigned(number: int, width: int) -> int:
@@ -75,7 +97,7 @@ def compute(op: Operation, a: int, b: int) -> int | None:
         return None
 
 
-def compare(op: arith.CmpIOp, a: int, b: int) -> bool:
+def compare(op: CmpIOp, a: int, b: int) -> bool:
     relation, width = op.relation, bit_width(op.lhs.type)
     if relation[0] == "u":
         a, b = unsigned(a, width), unsigned(b, width)

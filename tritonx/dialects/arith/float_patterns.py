@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
@@ -25,7 +24,6 @@ from tritonx.dialects.arith.floats import (
 )
 from tritonx.dialects.arith.folding import evaluate, float_of, fold_floats
 from tritonx.ir.constants import Scalar, bits_of, float_attr
-from tritonx.ir.internals import defining_op
 from tritonx.rewrite.edits import replace
 from tritonx.rewrite.rules import Folded, Rules
 
@@ -115,7 +113,7 @@ def _of_constants(op: FloatBinaryOp) -> Folded:
         if op.properties.get("roundingmode") not in (None, ROUNDING["to_nearest_even"]):
             return None
         if math.isnan(a) or math.isnan(b):
-            prefers_number = type(op) in (MaxNumFOp, MinNumFOp)
+            prefers_number = isinstance(op, MaxNumFOp | MinNumFOp)
             return a if math.isnan(a) != prefers_number else b
         number = _ARITHMETIC[type(op)](a, b)
         # The sign of a new NaN would depend on the processor that runs this.
@@ -125,8 +123,8 @@ def _of_constants(op: FloatBinaryOp) -> Folded:
 
 
 def _negated(value: SSAValue) -> SSAValue | None:
-    op = defining_op(value)
-    return op.operand if type(op) is NegFOp else None
+    op = value.owner
+    return op.operand if isinstance(op, NegFOp) else None
 
 
 @RULES.fold(NegFOp)
@@ -136,7 +134,7 @@ def _negation(op: NegFOp) -> Folded:
 
 @RULES.fold(FlushDenormalsOp)
 def _flush(op: FlushDenormalsOp) -> Folded:
-    def flushed(scalar: Any) -> Scalar | None:
+    def flushed(scalar: Scalar) -> Scalar | None:
         if denormal := is_denormal(scalar):
             return float_attr(math.copysign(0, scalar.value.data), scalar.type)
         return None if denormal is None else scalar
@@ -144,7 +142,7 @@ def _flush(op: FlushDenormalsOp) -> Folded:
     return op.operand if type(op.operand.owner) is type(op) else evaluate(op, flushed)
 
 
-def _with_flags_of(op: Operation, op_class: Any, *operands: SSAValue) -> Operation:
+def _with_flags_of(op: Operation, op_class: type[FloatBinaryOp], *operands: SSAValue) -> Operation:
     return op_class.make(operands, op.result_types, op.properties)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import repeat
+from types import NoneType
 from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
@@ -14,12 +15,13 @@ from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_at
 from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of
 
+_CONSTANT_OPS = (ConstantOp.name, ub.PoisonOp.name)
 _CONSTANTS = (IntegerAttr, FloatAttr, DenseAttr, ub.PoisonAttr)
 
 
 def constant_of(value: SSAValue) -> Any:
     """The attribute of an `arith.constant` or a `ub.poison`; None for any other value."""
-    if type(value) is OpResult and value.op.name in (ConstantOp.name, ub.PoisonOp.name):
+    if type(value) is OpResult and value.op.name in _CONSTANT_OPS:
         constant = value.op.properties.get("value")
         # xDSL's folder makes scalars with its own `arith.constant`.
         return constant if type(constant) in _CONSTANTS else None
@@ -89,11 +91,12 @@ def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int =
     `compute` gets one element of each operand, and gives None for what must not be folded.
     """
     constants = [*map(constant_of, operands_of(op))]
-    result_type = op.results[result].type
-    if any(constant is ub.POISON for constant in constants):
-        return ub.PoisonOp(result_type)
-    if any(constant is None for constant in constants):
+    kinds = [*map(type, constants)]
+    if ub.PoisonAttr in kinds:
+        return ub.PoisonOp(op.results[result].type)
+    if NoneType in kinds:
         return None
+    result_type = op.results[result].type
     columns = [each.elements if type(each) is DenseAttr else (each,) for each in constants]
     count = max(map(len, columns))
     rows = zip(*(repeat(each[0], count) if len(each) == 1 else each for each in columns))

@@ -1,8 +1,7 @@
 """Folds and patterns for integer arithmetic."""
 
-import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
@@ -10,6 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from tritonx.dialects.arith.casts import ExtSIOp
 from tritonx.dialects.arith.choices import CmpIOp
 from tritonx.dialects.arith.constant import ConstantOp
+from tritonx.dialects.arith.evaluation import ARITHMETIC, compute
 from tritonx.dialects.arith.flags import MAY_OVERFLOW, OverflowAttr
 from tritonx.dialects.arith.folding import (
     fold_integers,
@@ -46,7 +46,6 @@ from tritonx.dialects.arith.integers import (
     SubUIExtendedOp,
     XOrIOp,
 )
-from tritonx.ir.internals import defining_op, operands_of
 from tritonx.ir.types import bit_width
 from tritonx.rewrite.edits import insert_before, replace
 from tritonx.rewrite.rules import Folded, Rules
@@ -63,13 +62,13 @@ _DIVISIONS = (
 )
 
 
-def _operands_if(value: SSAValue, op_class: type[Operation]) -> tuple[Any, ...]:
+def _operands_if(value: SSAValue, op_class: type[Operation]) -> Sequence[SSAValue | None]:
     """The two operands of the op that defines `value`; two Nones if it is of another class."""
-    op = defining_op(value)
-    return operands_of(op) if op is not None and type(op) is op_class else (None, None)
+    op = value.owner
+    return op.operands if isinstance(op, op_class) else (None, None)
 
 
-def _other(pair: tuple[Any, ...], value: SSAValue) -> SSAValue | None:
+def _other(pair: Sequence[SSAValue | None], value: SSAValue) -> SSAValue | None:
     first, second = pair
     return first if second is value else second if first is value else None
 
@@ -147,20 +146,20 @@ def _flips_back(op: XOrIOp) -> Folded:
 
 @RULES.fold(DivSIOp, DivUIOp)
 def _divides_product(op: IntegerBinaryOp) -> Folded:
-    product, no_wrap = defining_op(op.lhs), "nsw" if type(op) is DivSIOp else "nuw"
-    if type(product) is MulIOp and no_wrap in product.overflow.flags:
-        return _other(operands_of(product), op.rhs)
+    product, no_wrap = op.lhs.owner, "nsw" if isinstance(op, DivSIOp) else "nuw"
+    if isinstance(product, MulIOp) and no_wrap in product.overflow.flags:
+        return _other(product.operands, op.rhs)
     return None
 
 
 @RULES.fold(AndIOp, OrIOp)
 def _all_ones_or_complement(op: IntegerBinaryOp) -> Folded:
-    is_and = type(op) is AndIOp
+    is_and = isinstance(op, AndIOp)
     if int_of(op.rhs) == -1:
         return op.lhs if is_and else op.rhs
     for value, other in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
         flipped, mask = _operands_if(other, XOrIOp)
-        if flipped is value and int_of(mask) == -1:
+        if flipped is value and mask is not None and int_of(mask) == -1:
             return _zero(op) if is_and else mask
     return None
 
@@ -178,67 +177,21 @@ def _against_extreme(op: IntegerBinaryOp) -> Folded:
     if (bound := int_of(op.rhs)) is None:
         return None
     half = 1 << bit_width(op.result.type) >> 1
-    lowest, highest = (-half, half - 1) if type(op) in (MaxSIOp, MinSIOp) else (0, -1)
-    is_max = type(op) in (MaxSIOp, MaxUIOp)
+    lowest, highest = (-half, half - 1) if isinstance(op, MaxSIOp | MinSIOp) else (0, -1)
+    is_max = isinstance(op, MaxSIOp | MaxUIOp)
     winning, losing = (highest, lowest) if is_max else (lowest, highest)
     return op.rhs if bound == winning else op.lhs if bound == losing else None
 
 
-def _truncated_quotient(a: int, b: int) -> int:
-    return a // b if (a < 0) == (b < 0) else -(-a // b)
-
-
-def _ceiling_quotient(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-_SIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    AddIOp: operator.add,
-    SubIOp: operator.sub,
-    MulIOp: operator.mul,
-    AndIOp: operator.and_,
-    OrIOp: operator.or_,
-    XOrIOp: operator.xor,
-    MaxSIOp: max,
-    MinSIOp: min,
-    ShLIOp: operator.lshift,
-    ShRSIOp: operator.rshift,
-    DivSIOp: _truncated_quotient,
-    CeilDivSIOp: _ceiling_quotient,
-    FloorDivSIOp: operator.floordiv,
-    RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
-}
-_UNSIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    MaxUIOp: max,
-    MinUIOp: min,
-    ShRUIOp: operator.rshift,
-    DivUIOp: operator.floordiv,
-    CeilDivUIOp: _ceiling_quotient,
-    RemUIOp: operator.mod,
-}
-_ARITHMETIC = _SIGNED | _UNSIGNED
-
-
-@RULES.fold(*_ARITHMETIC)
+@RULES.fold(*ARITHMETIC)
 def _of_constants(op: IntegerBinaryOp) -> Folded:
-    """Leaves alone what is undefined: dividing by zero or out of range, shifting too far."""
-    kind = type(op)
-    if kind in _SHIFTS and (is_poison(op.lhs) or is_poison(op.rhs)):
+    if isinstance(op, _SHIFTS) and (is_poison(op.lhs) or is_poison(op.rhs)):
         return None
-
-    def compute(a: int, b: int) -> int | None:
-        width = bit_width(op.result.type)
-        if kind in _SHIFTS and not 0 <= b < width:
-            return None
-        if kind in (*_DIVISIONS, RemSIOp, RemUIOp) and b == 0:
-            return None
-        if kind in _DIVISIONS and b == -1 and a == -(1 << width - 1):
-            return None
-        return _ARITHMETIC[kind](a, b)
-
-    return fold_integers(op, compute, signed=kind in _SIGNED)
+    return fold_integers(op, partial(compute, op))
 
 
+_ExtendedOp = AddUIExtendedOp | SubUIExtendedOp | MulSIExtendedOp | MulUIExtendedOp
+_WrappingOp = AddIOp | SubIOp | MulIOp
 _LOW_HALVES: dict[type[Operation], type[IntegerBinaryOp]] = {
     AddUIExtendedOp: AddIOp,
     SubUIExtendedOp: SubIOp,
@@ -248,7 +201,7 @@ _LOW_HALVES: dict[type[Operation], type[IntegerBinaryOp]] = {
 
 
 @RULES.fold(*_LOW_HALVES)
-def _extended(op: Any) -> Folded:
+def _extended(op: _ExtendedOp) -> Folded:
     kind, is_product = type(op), _LOW_HALVES[type(op)] is MulIOp
     if int_of(op.rhs) == 0:
         return [_zero(op) if is_product else op.lhs, _zero(op, 1)]
@@ -256,15 +209,15 @@ def _extended(op: Any) -> Folded:
         return [op.lhs, _zero(op, 1)]
     if kind is SubUIExtendedOp and op.lhs is op.rhs:
         return [_zero(op), _zero(op, 1)]
-    compute, width = _ARITHMETIC[_LOW_HALVES[kind]], bit_width(op.lhs.type)
+    exact, width = ARITHMETIC[_LOW_HALVES[kind]], bit_width(op.lhs.type)
     signed = kind is MulSIExtendedOp
-    low = fold_integers(op, compute, signed=signed)
-    high = fold_integers(op, lambda a, b: compute(a, b) >> width, signed=signed, result=1)
+    low = fold_integers(op, exact, signed=signed)
+    high = fold_integers(op, lambda a, b: exact(a, b) >> width, signed=signed, result=1)
     return None if low is None else [low, high]
 
 
 @RULES.pattern(*_LOW_HALVES)
-def _high_half_unused(op: Any, rewriter: PatternRewriter) -> None:
+def _high_half_unused(op: _ExtendedOp, rewriter: PatternRewriter) -> None:
     if op.results[1].first_use is None:
         low = insert_before(rewriter, _LOW_HALVES[type(op)](op.lhs, op.rhs), op)
         replace(rewriter, op, (low.result, op.lhs))
@@ -279,21 +232,19 @@ def _signed_product_with_one(op: MulSIExtendedOp, rewriter: PatternRewriter) -> 
         replace(rewriter, op, (op.lhs, high.result))
 
 
-def _joined_flags(first: Any, second: Any, number: int) -> OverflowAttr:
+def _joined_flags(first: _WrappingOp, second: _WrappingOp, number: int) -> OverflowAttr:
     """What both ops promise, as far as the `number` that joins their constants does not wrap."""
     half = 1 << bit_width(second.result.type) >> 1
-    constants = [int_of(value) or 0 for value in (*operands_of(first), *operands_of(second))]
+    constants = [int_of(value) or 0 for value in (*first.operands, *second.operands)]
     fits = {"nsw": -half <= number < half, "nuw": min(constants) >= 0 and 0 <= number < 2 * half}
     return OverflowAttr(frozenset(filter(fits.get, (first.overflow & second.overflow).flags)))
 
 
-def _as_offset(op: Any) -> tuple[int, SSAValue, int] | None:
+def _as_offset(op: AddIOp | SubIOp) -> tuple[int, SSAValue, int] | None:
     """An addition or subtraction with a scalar constant, as `sign * value + offset`."""
-    if type(op) not in (AddIOp, SubIOp):
-        return None
     if (right := scalar_int_of(op.rhs)) is not None:
-        return 1, op.lhs, right if type(op) is AddIOp else -right
-    if type(op) is SubIOp and (left := scalar_int_of(op.lhs)) is not None:
+        return 1, op.lhs, right if isinstance(op, AddIOp) else -right
+    if isinstance(op, SubIOp) and (left := scalar_int_of(op.lhs)) is not None:
         return -1, op.rhs, left
     return None
 
@@ -303,12 +254,12 @@ def _join_offsets(op: AddIOp | SubIOp, rewriter: PatternRewriter) -> None:
     """`(x + 1) - 3` becomes `x + -2`, and likewise for the other signs."""
     if (outer := _as_offset(op)) is None:
         return
-    first: Any = defining_op(outer[1])
-    if (inner := _as_offset(first)) is None:
+    first = outer[1].owner
+    if not isinstance(first, AddIOp | SubIOp) or (inner := _as_offset(first)) is None:
         return
     sign, value, offset = outer[0] * inner[0], inner[1], outer[0] * inner[2] + outer[2]
-    subtracts_constant = type(op) is SubIOp and outer[0] > 0
-    stays_difference = sign > 0 and subtracts_constant and type(first) is SubIOp
+    subtracts_constant = isinstance(op, SubIOp) and outer[0] > 0
+    stays_difference = sign > 0 and subtracts_constant and isinstance(first, SubIOp)
     number = -offset if stays_difference else offset
     constant = insert_before(rewriter, int_constant(number, value.type), op).result
     flags = _joined_flags(first, op, number)
@@ -325,7 +276,7 @@ def _join_offsets(op: AddIOp | SubIOp, rewriter: PatternRewriter) -> None:
 def _adds_negation(op: AddIOp, rewriter: PatternRewriter) -> None:
     for addend, product in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
         value, factor = _operands_if(product, MulIOp)
-        if factor is not None and int_of(factor) == -1:
+        if value is not None and factor is not None and int_of(factor) == -1:
             replace(rewriter, op, SubIOp(addend, value))
             return
 
@@ -333,22 +284,23 @@ def _adds_negation(op: AddIOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(SubIOp)
 def _subtracts_minuend(op: SubIOp, rewriter: PatternRewriter) -> None:
     """`(a - b) - a` becomes `0 - b`."""
-    first = defining_op(op.lhs)
-    if type(first) is SubIOp and first.lhs is op.rhs:
+    first = op.lhs.owner
+    if isinstance(first, SubIOp) and first.lhs is op.rhs:
         zero = insert_before(rewriter, _zero(op), op).result
         replace(rewriter, op, SubIOp(zero, first.rhs, op.overflow & first.overflow))
 
 
 @RULES.pattern(MulIOp, AndIOp, OrIOp, XOrIOp)
-def _join_constants(op: Any, rewriter: PatternRewriter) -> None:
+def _join_constants(op: IntegerBinaryOp, rewriter: PatternRewriter) -> None:
     """`(x * 2) * 3` becomes `x * 6`."""
-    first: Any = defining_op(op.lhs)
-    if type(first) is not type(op):
+    first = op.lhs.owner
+    if not isinstance(first, type(op)):
         return
     inner, outer = scalar_int_of(first.rhs), scalar_int_of(op.rhs)
     if inner is not None and outer is not None:
-        number = _ARITHMETIC[type(op)](inner, outer)
+        number = ARITHMETIC[type(op)](inner, outer)
         constant = int_constant(number, op.result.type)
-        flags = (_joined_flags(first, op, number),) if type(op) is MulIOp else ()
-        joined = type(op)(first.lhs, insert_before(rewriter, constant, op).result, *flags)
+        joined = type(op)(first.lhs, insert_before(rewriter, constant, op).result)
+        if isinstance(first, MulIOp) and isinstance(op, MulIOp):
+            joined.properties["overflowFlags"] = _joined_flags(first, op, number)
         replace(rewriter, op, joined)

@@ -1,15 +1,13 @@
 """Patterns for branches between blocks."""
 
-from typing import Any
-
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, ub
 from tritonx.dialects.arith.folding import bool_constant, int_of
 from tritonx.dialects.cf.jumps import AssertOp, BranchOp, CondBranchOp, SwitchOp
 from tritonx.ir.edges import BranchingOp, Edge
-from tritonx.ir.internals import successors_of, users_of, uses_of
+from tritonx.ir.internals import users_of, uses_of
 from tritonx.ir.types import bit_width
 from tritonx.rewrite.block_arguments import forward_uniform_arguments, set_edges
 from tritonx.rewrite.edits import (
@@ -25,7 +23,7 @@ from tritonx.rewrite.rules import Rules
 RULES = Rules()
 
 
-def _only_branch_to(block: Block) -> Any:
+def _only_branch_to(block: Block) -> Operation | None:
     """The op of the one edge that leads to the block; None if there are more, or none."""
     use = block.get_unique_use()
     return None if use is None else use.operation
@@ -38,17 +36,17 @@ def _jump(rewriter: PatternRewriter, op: Operation, edge: Edge) -> None:
 def _past_forwarder(edge: Edge) -> Edge:
     """Where the edge leads if its block only jumps on; otherwise the edge itself."""
     jump = edge.block.first_op
-    if type(jump) is not BranchOp:
+    if not isinstance(jump, BranchOp):
         return edge
     if any(user is not jump for argument in edge.block.args for user in users_of(argument)):
         return edge
     seen, last = {edge.block}, jump
-    while type(last) is BranchOp:
+    while isinstance(last, BranchOp):
         if last.dest in seen:
             return edge
         seen.add(last.dest)
         last = last.dest.last_op
-    passed: dict[Any, Any] = dict(zip(edge.block.args, edge.values))
+    passed: dict[SSAValue, SSAValue] = dict(zip(edge.block.args, edge.values))
     return Edge(jump.dest, [passed.get(value, value) for value in jump.dest_operands])
 
 
@@ -60,13 +58,13 @@ def _always_holds(op: AssertOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(BranchOp)
 def _absorb_successor(op: BranchOp, rewriter: PatternRewriter) -> None:
-    block: Any = op.dest
-    if block is op.parent or _only_branch_to(block) is not op:
+    block, last = op.dest, op.dest.last_op
+    if last is None or block is op.parent or _only_branch_to(block) is not op:
         return
     if any(value.owner is block for value in op.dest_operands):
         return
     inline_before(rewriter, block, op, op.dest_operands)
-    move_before(rewriter, block.last_op, op)
+    move_before(rewriter, last, op)
     rewriter.erase(op)
     erase_block(rewriter, block)
 
@@ -113,13 +111,13 @@ def _one_destination(op: CondBranchOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(CondBranchOp)
 def _decided_by_predecessor(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     earlier = None if op.parent is None else _only_branch_to(op.parent)
-    if type(earlier) is CondBranchOp and earlier.condition is op.condition:
+    if isinstance(earlier, CondBranchOp) and earlier.condition is op.condition:
         _jump(rewriter, op, op.edges()[0 if earlier.true_dest is op.parent else 1])
 
 
 @RULES.pattern(CondBranchOp)
 def _condition_is_known_next(op: CondBranchOp, rewriter: PatternRewriter) -> None:
-    for block, truth in zip(successors_of(op), (True, False)):
+    for block, truth in zip(op.successors, (True, False)):
         uses = [use for use in uses_of(op.condition) if use.operation.parent is block]
         if uses and _only_branch_to(block) is op:
             set_uses(rewriter, uses, insert_before(rewriter, bool_constant(truth), op).result)
@@ -129,13 +127,13 @@ def _condition_is_known_next(op: CondBranchOp, rewriter: PatternRewriter) -> Non
 def _avoid_unreachable(op: CondBranchOp, rewriter: PatternRewriter) -> None:
     edges = op.edges()
     for edge, other in zip(edges, reversed(edges)):
-        if type(edge.block.first_op) is ub.UnreachableOp:
+        if isinstance(edge.block.first_op, ub.UnreachableOp):
             _jump(rewriter, op, other)
             return
 
 
 @RULES.pattern(BranchOp, CondBranchOp, SwitchOp)
 def _uniform_arguments(op: BranchingOp, rewriter: PatternRewriter) -> None:
-    for block in successors_of(op):
+    for block in op.successors:
         if block.args and _only_branch_to(block) is None:
             forward_uniform_arguments(rewriter, block)

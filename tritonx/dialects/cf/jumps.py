@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 from xdsl.dialects.builtin import StringAttr, i1
 from xdsl.ir import SSAValue
-from xdsl.irdl import (
-    operand_def,
-    prop_def,
-    traits_def,
-)
+from xdsl.irdl import prop_def, traits_def
 
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.ir.effects import Writes

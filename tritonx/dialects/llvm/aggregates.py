@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import DenseArrayBase, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32_ARRAY, I64_ARRAY, require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.types import AGGREGATE, INTEGER, VECTOR, member_type

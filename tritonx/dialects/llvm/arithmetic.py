@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i1, i64
-from xdsl.ir import SSAValue
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.ir import Attribute, SSAValue
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, NoMemoryEffect, Pure
 
 from tritonx.definitions.constraints import Keywords, Kind, require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.attributes import FAST_MATH, NO_FAST_MATH, NO_FLAGS, OVERFLOW, words
@@ -192,7 +193,7 @@ INTEGER_PREDICATES = _Predicates(words("eq ne slt sle sgt sge ult ule ugt uge"),
 FLOAT_PREDICATES = _Predicates(
     words("_false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno _true"), i64
 )
-_INTEGER_OR_POINTER = Kind[Any](
+_INTEGER_OR_POINTER = Kind[Attribute](
     "an integer or an !llvm.ptr, or a vector of such",
     lambda found: INTEGER_LIKE.accepts(found) or POINTER_LIKE.accepts(found),
 )

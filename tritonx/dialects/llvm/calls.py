@@ -7,17 +7,11 @@ from typing import TYPE_CHECKING, Self
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr, UnitAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    opt_prop_def,
-    opt_result_def,
-    prop_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, opt_result_def, prop_def, traits_def
 from xdsl.traits import MemoryEffect
 
 from tritonx.definitions.constraints import I32_ARRAY, Keywords, require
+from tritonx.definitions.operands import var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import functions

@@ -7,16 +7,15 @@ downwards, and every extract that reads from it is settled on the way.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.llvm.aggregates import ExtractValueOp, InsertValueOp, Position, position_attr
 from tritonx.dialects.llvm.constants import UniformOp
 from tritonx.dialects.llvm.packing import inserts_behind
 from tritonx.dialects.llvm.types import VALUE, member_count
-from tritonx.ir.internals import defining_op, type_of, users_of, uses_of
+from tritonx.ir.internals import users_of, uses_of
 from tritonx.rewrite.edits import replace, set_operand
 from tritonx.rewrite.rules import Rules
 
@@ -58,11 +57,11 @@ def _changes_part_of(insert: InsertValueOp, position: Position) -> bool:
 
 @RULES.pattern(ExtractValueOp)
 def forward_inserted_values(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
-    source = defining_op(op.container)
-    if type(source) is not InsertValueOp or _changes_part_of(source, op.indices):
+    source = op.container.owner
+    if not isinstance(source, InsertValueOp) or _changes_part_of(source, op.indices):
         return
     *_, root = inserts_behind(op.container)
-    if type(defining_op(root.container)) is InsertValueOp:
+    if isinstance(root.container.owner, InsertValueOp):
         return  # A circle, in a block that nothing reaches.
     for extract, insert in _reads_in_tree(root):
         position = extract.indices
@@ -85,9 +84,9 @@ def _reads_in_tree(
         path.enter(insert, depth)
         for use in uses_of(insert.res):
             user = use.operation
-            if type(user) is ExtractValueOp:
+            if isinstance(user, ExtractValueOp):
                 reads.append((user, path.latest_overlapping(user.indices)))
-            elif type(user) is InsertValueOp and use.index == 0:
+            elif isinstance(user, InsertValueOp) and use.index == 0:
                 pending.append((user, depth + 1))
     return reads
 
@@ -106,7 +105,7 @@ def _read_from(
 @RULES.pattern(ExtractValueOp)
 def fold_member_of_uniform(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
     """A member of `undef`, `poison` or `zero` is the same."""
-    source, member = defining_op(op.container), type_of(op.res)
+    source, member = op.container.owner, op.res.type
     if isinstance(source, UniformOp) and VALUE.accepts(member):
         replace(rewriter, op, type(source).make((), (member,)))
 
@@ -114,29 +113,29 @@ def fold_member_of_uniform(op: ExtractValueOp, rewriter: PatternRewriter) -> Non
 @RULES.pattern(InsertValueOp)
 def fold_repacking(op: InsertValueOp, rewriter: PatternRewriter) -> None:
     """All members of one aggregate, inserted in order, make that aggregate again."""
-    count = member_count(type_of(op.res))
+    count = member_count(op.res.type)
     original = _copied_from(op, count - 1)
-    if original is None or original is op.res or type_of(original) != type_of(op.res):
+    if original is None or original is op.res or original.type != op.res.type:
         return
-    insert: Any = op
+    insert = op
     for index in reversed(range(count - 1)):
-        insert = defining_op(insert.container)
-        if _copied_from(insert, index) is not original:
+        insert = insert.container.owner
+        if not isinstance(insert, InsertValueOp) or _copied_from(insert, index) is not original:
             return
-    if not any(map(_is_wgmma, (defining_op(original), *users_of(op.res)))):
+    if not any(map(_is_wgmma, (original.owner, *users_of(op.res)))):
         replace(rewriter, op, original)
 
 
-def _is_wgmma(op: Operation | None) -> bool:
+def _is_wgmma(op: Operation | Block) -> bool:
     """Triton repacks a `wgmma`'s registers and never folds that; nor do we, so results compare."""
-    return op is not None and op.name.startswith("nvg.wgmma")
+    return isinstance(op, Operation) and op.name.startswith("nvg.wgmma")
 
 
-def _copied_from(op: Operation | None, index: int) -> SSAValue | None:
+def _copied_from(op: InsertValueOp, index: int) -> SSAValue | None:
     """The aggregate whose member at `index` this op inserts at the same place."""
-    if type(op) is not InsertValueOp or op.indices != (index,):
+    if op.indices != (index,):
         return None
-    source = defining_op(op.value)
-    if type(source) is not ExtractValueOp or source.indices != (index,):
+    source = op.value.owner
+    if not isinstance(source, ExtractValueOp) or source.indices != (index,):
         return None
     return source.container

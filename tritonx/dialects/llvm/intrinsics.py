@@ -1,10 +1,11 @@
 """LLVM's intrinsics, `llvm.intr.*`. Most differ only in name, and are made from a table."""
 
 from xdsl.dialects.builtin import i1
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, define_op
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.arithmetic import FastMathOp

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i1, i64
 from xdsl.dialects.llvm import GEP_USE_SSA_VAL, LLVMArrayType
 from xdsl.ir import Attribute, Operation, SSAValue, TypeAttribute
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect, Pure
 
 from tritonx.definitions.constraints import I32_ARRAY, I64, Keywords, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.attributes import NO_FLAGS, NO_WRAP, words

@@ -6,17 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue, TypeAttribute
-from xdsl.irdl import (
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    region_def,
-    result_def,
-    traits_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 
 from tritonx.definitions.constraints import I32, I64, require
+from tritonx.definitions.operands import opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types

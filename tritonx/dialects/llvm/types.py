@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
-from xdsl.dialects.builtin import IntAttr, NoneAttr, VectorType
+from xdsl.dialects.builtin import IntAttr, IntegerType, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
 from xdsl.ir import Attribute, TypeAttribute
 
@@ -189,33 +189,37 @@ def _is_vector(found: Attribute) -> bool:
     return type(found) is VectorType and len(shape_of(found)) == 1
 
 
-def _or_vector(scalar: Kind[Any]) -> Kind[Any]:
+def _or_vector(scalar: Kind[Any]) -> Kind[Attribute]:
     return Kind(
         f"{scalar.description}, or a vector of such",
         lambda found: scalar.accepts(found.element_type if _is_vector(found) else found),
     )
 
 
-def pointer_into(address_space: int) -> Kind[Any]:
+def pointer_into(address_space: int) -> Kind[LLVMPointerType]:
     pointer = pointer_type(address_space)
     return Kind(spell(pointer), lambda found: found == pointer)
 
 
-INTEGER = Kind[Any]("a signless integer", is_integer)
-FLOAT = Kind[Any]("one of LLVM's floats", lambda found: is_float(found) and found.name in _FLOATS)
-POINTER = Kind[Any]("an !llvm.ptr", lambda found: type(found) is LLVMPointerType)
-STRUCT = Kind[Any]("an !llvm.struct", lambda found: type(found) is StructType)
-AGGREGATE = Kind[Any](
+INTEGER = Kind[IntegerType]("a signless integer", is_integer)
+FLOAT = Kind[Attribute](
+    "one of LLVM's floats", lambda found: is_float(found) and found.name in _FLOATS
+)
+POINTER = Kind[LLVMPointerType]("an !llvm.ptr", lambda found: type(found) is LLVMPointerType)
+STRUCT = Kind[StructType]("an !llvm.struct", lambda found: type(found) is StructType)
+AGGREGATE = Kind[Attribute](
     "an !llvm.struct or an !llvm.array", lambda found: type(found) in (StructType, LLVMArrayType)
 )
-SCALAR = Kind[Any](
+SCALAR = Kind[Attribute](
     "an integer, a float or an !llvm.ptr",
     lambda found: is_integer(found) or FLOAT.accepts(found) or POINTER.accepts(found),
 )
 INTEGER_LIKE, FLOAT_LIKE = _or_vector(INTEGER), _or_vector(FLOAT)
 POINTER_LIKE, SCALAR_LIKE = _or_vector(POINTER), _or_vector(SCALAR)
-VECTOR = Kind[Any]("a vector", lambda found: _is_vector(found) and SCALAR_LIKE.accepts(found))
-VALUE = Kind[Any](
+VECTOR = Kind[VectorType](
+    "a vector", lambda found: _is_vector(found) and SCALAR_LIKE.accepts(found)
+)
+VALUE = Kind[Attribute](
     "a type that LLVM has",
     lambda found: AGGREGATE.accepts(found) or SCALAR_LIKE.accepts(found) or found == VOID,
 )

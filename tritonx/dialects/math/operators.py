@@ -1,9 +1,10 @@
 """The ops of the `math` dialect."""
 
 from xdsl.ir import SSAValue
-from xdsl.irdl import operand_def, opt_prop_def, result_def, traits_def
+from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import FASTMATH_CLAUSE, FLOATS, INTEGERS, ROUNDING

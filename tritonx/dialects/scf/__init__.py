@@ -1,5 +1,6 @@
 """MLIR's `scf` dialect: structured loops and branches."""
 
+from tritonx.bridge.licm import extend_licm
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
@@ -13,3 +14,4 @@ DIALECT = collect_dialect("scf", globals())
 if_patterns.RULES.attach()
 while_patterns.RULES.attach()
 tie_patterns.RULES.attach()
+extend_licm(ForOp)

@@ -7,18 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import UnitAttr, i1, i64
 from xdsl.ir import Attribute, Region, SSAValue, Use
-from xdsl.irdl import (
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    region_def,
-    traits_def,
-    var_region_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, region_def, traits_def, var_region_def, var_result_def
 from xdsl.traits import RecursiveMemoryEffect
 
 from tritonx.definitions.constraints import I64_ARRAY, require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.checks import require_types

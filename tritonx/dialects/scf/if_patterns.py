@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -26,7 +25,6 @@ from tritonx.dialects.scf.terminators import YieldOp, terminator_of
 from tritonx.ir.internals import (
     append_op,
     append_operands,
-    operands_of,
     used_value,
 )
 from tritonx.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
@@ -45,7 +43,7 @@ def has_idle_else(op: IfOp) -> bool:
 
 
 def _yielded(last: YieldOp | None) -> Sequence[SSAValue]:
-    return () if last is None else tuple(operands_of(last))
+    return () if last is None else tuple(last.operands)
 
 
 @RULES.fold(IfOp)
@@ -55,9 +53,9 @@ def _swap_branches(op: IfOp) -> Folded:
     return InPlace([condition], regions=op.regions[::-1])
 
 
-def _aligned_regions(op: Any, first: IfOp) -> Sequence[Region] | None:
+def _aligned_regions(op: Operation | None, first: IfOp) -> Sequence[Region] | None:
     """The regions of an `if` that run when those of `first` do; None for any other op."""
-    if type(op) is not IfOp:
+    if not isinstance(op, IfOp):
         return None
     if op.condition is first.condition:
         return op.regions
@@ -68,11 +66,11 @@ def _aligned_regions(op: Any, first: IfOp) -> Sequence[Region] | None:
 @RULES.pattern(IfOp)
 def _join_with_previous(op: IfOp, rewriter: PatternRewriter) -> None:
     """Joins neighbours whose conditions are the same, or each other's negation."""
-    if type(first := op.prev_op) is not IfOp:
+    if not isinstance(first := op.prev_op, IfOp):
         return
     run: dict[Operation, Sequence[Region]] = {}
-    member: Any = first
-    while (regions := _aligned_regions(member, first)) is not None:
+    member: Operation | None = first
+    while member is not None and (regions := _aligned_regions(member, first)) is not None:
         run[member], member = regions, member.next_op
     if op not in run:
         return
@@ -89,22 +87,21 @@ def _concatenate(rewriter: PatternRewriter, branches: Sequence[Region]) -> Regio
     joined, yielded = Region(), []
     places: dict[SSAValue, int] = {}
     for branch in branches:
-        if (block := branch.first_block) is None:
+        if (block := branch.first_block) is None or (owner := branch.parent) is None:
             continue
-        owner: Any = branch.parent
-        last: Any = block.last_op
+        last = terminator_of(branch)
         if joined.first_block is None:
             branch.move_blocks(joined)
         else:
-            used = (value for user in branch.walk() for value in operands_of(user))
+            used = (value for user in branch.walk() for value in user.operands)
             for place, result in sorted({places[v]: v for v in used if v in places}.items()):
                 set_uses(rewriter, uses_inside(result, branch), yielded[place])
             inline_before(rewriter, block, terminator_of(joined))
         places.update(zip(owner.results, count(len(yielded))))
-        yielded += operands_of(last)
+        yielded += last.operands
     if joined.first_block is not None:
         end = terminator_of(joined)
-        append_operands(end, yielded[len(operands_of(end)) :])
+        append_operands(end, yielded[len(end.operands) :])
         rewriter.notify_op_modified(end)
     return joined
 
@@ -113,7 +110,7 @@ def _concatenate(rewriter: PatternRewriter, branches: Sequence[Region]) -> Regio
 def _join_with_nested(op: IfOp, rewriter: PatternRewriter) -> None:
     """An `if` that holds nothing but another becomes one on both conditions."""
     inner = op.then_yield.prev_op
-    if type(inner) is not IfOp or inner.prev_op is not None:
+    if not isinstance(inner, IfOp) or inner.prev_op is not None:
         return
     if not (has_idle_else(op) and has_idle_else(inner)):
         return

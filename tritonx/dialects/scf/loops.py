@@ -7,16 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
-from xdsl.irdl import (
-    operand_def,
-    opt_prop_def,
-    region_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, region_def, traits_def, var_result_def
 from xdsl.traits import RecursiveMemoryEffect
 
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects import arith

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from xdsl.ir import Operation, OpResult, Region, SSAValue, Use
 
-from tritonx.ir.internals import operand_uses, operands_of, used_value, uses_of
+from tritonx.ir.internals import operand_uses, used_value, uses_of
 
 
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
@@ -17,8 +17,8 @@ def is_defined_in(value: SSAValue, op: Operation) -> bool:
 
 def computes_all_it_passes(terminator: Operation) -> bool:
     """True if the operands are distinct results of ops in the terminator's own block."""
-    values, block = operands_of(terminator), terminator.parent
-    computed = {id(v) for v in values if type(v) is OpResult and v.op.parent is block}
+    values, block = terminator.operands, terminator.parent
+    computed = {id(v) for v in values if isinstance(v, OpResult) and v.op.parent is block}
     return len(computed) == len(values)
 
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, Region, SSAValue
-from xdsl.irdl import operand_def, traits_def, var_operand_def
+from xdsl.irdl import traits_def
 from xdsl.traits import IsTerminator, Pure
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
 from tritonx.ir.internals import append_op, operands_of, type_of

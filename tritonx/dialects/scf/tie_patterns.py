@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.arith.folding import int_of
@@ -13,7 +13,7 @@ from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.scopes import computes_all_it_passes, is_defined_in
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp, terminator_of
 from tritonx.ir.constants import ints_of
-from tritonx.ir.internals import operand_uses, operands_of, used_value
+from tritonx.ir.internals import operand_uses, used_value
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.rewrite.edits import inline_before, replace, replace_uses
 from tritonx.rewrite.rules import Rules
@@ -24,11 +24,11 @@ RULES = Rules()
 _TIED = (ForOp, IfOp, WhileOp, IndexSwitchOp, ExecuteRegionOp)
 
 
-def _ties_of(op: Any) -> list[Tie]:
+def _ties_of(op: Operation) -> list[Tie]:
     """To all other passes, an `scf.execute_region` is opaque."""
-    if type(op) is not ExecuteRegionOp:
-        return op.ties()
-    exits = [last for block in op.body.blocks if type(last := block.last_op) is YieldOp]
+    if not isinstance(op, ExecuteRegionOp):
+        return cast(TiedOp, op).ties()
+    exits = [last for block in op.body.blocks if isinstance(last := block.last_op, YieldOp)]
     sources = zip(*map(operand_uses, exits))
     return [Tie(cast(TiedOp, op), uses, (result,)) for uses, result in zip(sources, op.results)]
 
@@ -37,7 +37,7 @@ def _inflows(op: Operation) -> dict[SSAValue, tuple[SSAValue, ...]]:
     """The values that can flow into each target."""
     flows: dict[SSAValue, tuple[SSAValue, ...]] = {}
     ties = _ties_of(op)
-    always_enters = bool(ties) and type(op) is ForOp and bool(op.trip_count())
+    always_enters = bool(ties) and isinstance(op, ForOp) and bool(op.trip_count())
     for tie in ties:
         sources = tuple(map(used_value, tie.sources))
         for target in tie.targets:
@@ -47,10 +47,10 @@ def _inflows(op: Operation) -> dict[SSAValue, tuple[SSAValue, ...]]:
 
 def _carries_only_new_values(op: Operation) -> bool:
     """A quick proof that no tie is invariant or repeats another."""
-    if type(op) is ExecuteRegionOp:
+    if isinstance(op, ExecuteRegionOp):
         return False
     # Each tie of a `while` has a source in one of its terminators; of any other op, in all.
-    enough = all if type(op) is WhileOp else any
+    enough = all if isinstance(op, WhileOp) else any
     regions = (region for region in op.regions if region.first_block is not None)
     return enough(computes_all_it_passes(terminator_of(region)) for region in regions)
 
@@ -59,9 +59,10 @@ def _inline(
     rewriter: PatternRewriter, op: Operation, block: Block, arguments: Sequence[SSAValue] = ()
 ) -> None:
     """Replaces `op` by one run through this block of it."""
-    last: Any = block.last_op
+    last = block.last_op
+    assert isinstance(last, ConditionOp | YieldOp)
     inline_before(rewriter, block, op, arguments)
-    replace(rewriter, op, last.args if type(last) is ConditionOp else last.values)
+    replace(rewriter, op, last.args if isinstance(last, ConditionOp) else last.values)
 
 
 @RULES.pattern(ForOp)
@@ -107,7 +108,7 @@ def _merge_duplicates(op: Operation, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(*_TIED)
 def _drop_unused(op: Operation, rewriter: PatternRewriter) -> None:
-    if type(op) is not WhileOp and all(result.first_use for result in op.results):
+    if not isinstance(op, WhileOp) and all(result.first_use for result in op.results):
         return
     unused = [tie for tie in _ties_of(op) if all(each.first_use is None for each in tie.targets)]
     if unused:
@@ -127,18 +128,18 @@ def _known_condition(op: IfOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(IndexSwitchOp)
 def _known_case(op: IndexSwitchOp, rewriter: PatternRewriter) -> None:
     if (key := int_of(op.arg)) is not None or not op.case_regions:
-        cases: dict[int | None, Any] = dict(zip(ints_of(op.cases), op.case_regions))
+        cases: dict[int | None, Region] = dict(zip(ints_of(op.cases), op.case_regions))
         _inline(rewriter, op, cases.get(key, op.default_region).block)
 
 
 @RULES.pattern(WhileOp)
 def _never_repeats(op: WhileOp, rewriter: PatternRewriter) -> None:
     if int_of(op.condition_op.condition) == 0:
-        _inline(rewriter, op, op.before.block, operands_of(op))
+        _inline(rewriter, op, op.before.block, op.operands)
 
 
 @RULES.pattern(ExecuteRegionOp)
 def _straight_region(op: ExecuteRegionOp, rewriter: PatternRewriter) -> None:
-    entry: Any = op.body.first_block
-    if op.no_inline is None and type(entry.last_op) is YieldOp and entry.next_block is None:
+    entry = op.body.blocks[0]
+    if op.no_inline is None and isinstance(entry.last_op, YieldOp) and entry.next_block is None:
         _inline(rewriter, op, entry)

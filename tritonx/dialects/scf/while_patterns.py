@@ -12,9 +12,7 @@ from tritonx.dialects.scf.loops import WhileOp
 from tritonx.dialects.scf.scopes import is_defined_in, uses_inside
 from tritonx.ir.internals import (
     append_operands,
-    defining_op,
     keep_operands,
-    operands_of,
     set_arguments,
     set_results,
     users_of,
@@ -40,16 +38,16 @@ def _condition_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(WhileOp)
 def _comparison_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
-    test = defining_op(op.condition_op.condition)
-    if type(test) is not arith.CmpIOp:
+    test = op.condition_op.condition.owner
+    if not isinstance(test, arith.CmpIOp):
         return
     outcomes = {test.relation: True, opposite(test.relation): False}
     for value, argument in _passed_on(op):
         if value is not test.lhs and value is not test.rhs:
             continue
-        operands = [argument if each is value else each for each in operands_of(test)]
+        operands = [argument if each is value else each for each in test.operands]
         for user in dict.fromkeys(users_of(argument)):
-            repeats = type(user) is arith.CmpIOp and [user.lhs, user.rhs] == operands
+            repeats = isinstance(user, arith.CmpIOp) and [user.lhs, user.rhs] == operands
             if repeats and (outcome := outcomes.get(user.relation)) is not None:  # pyright: ignore
                 replace(rewriter, user, insert_before(rewriter, bool_constant(outcome), op))
 
@@ -74,16 +72,18 @@ def _move_guarded_code_to_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     """An `if` on the loop's condition that ends the first region runs just when the body does."""
     last, body = op.condition_op, op.after.block
     guard = last.prev_op
-    if type(guard) is not IfOp or guard.condition is not last.condition:
+    if not isinstance(guard, IfOp) or guard.condition is not last.condition:
         return
     if not has_idle_else(guard):
         return
     # The body's arguments that stand for the guard's results, by the results' numbers.
-    stand_ins = [(v.index, a) for v, a in _passed_on(op) if type(v) is OpResult and v.op is guard]
+    stand_ins = [
+        (v.index, a) for v, a in _passed_on(op) if isinstance(v, OpResult) and v.op is guard
+    ]
     if guard.else_yield is not None:
         for result, value in zip(guard.results, guard.else_yield.values):
             replace_uses(rewriter, result, value)
-    used = (value for user in guard.then_region.walk() for value in operands_of(user))
+    used = (value for user in guard.then_region.walk() for value in user.operands)
     needed = [value for value in dict.fromkeys(used) if is_defined_in(value, op)]
     append_operands(last, needed)
     rewriter.notify_op_modified(last)
@@ -93,7 +93,7 @@ def _move_guarded_code_to_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     for value, argument in zip(needed, arguments):
         set_uses(rewriter, uses_inside(value, guard.then_region), argument)
     for index, argument in stand_ins:
-        replace_uses(rewriter, argument, operands_of(guard.then_yield)[index])
+        replace_uses(rewriter, argument, guard.then_yield.operands[index])
     inline_before(rewriter, guard.then_region.block, body.first_op)  # pyright: ignore[reportArgumentType]
     rewriter.erase(guard)
     rewriter.notify_op_modified(op)

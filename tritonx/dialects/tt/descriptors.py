@@ -4,18 +4,11 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import (
-    SameVariadicOperandSize,
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import SameVariadicOperandSize, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.layout_rules import DescriptorLayout
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING

@@ -4,17 +4,11 @@ from math import prod
 
 from xdsl.dialects.builtin import i8
 from xdsl.ir import SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.tt.attributes import INPUT_PRECISION, SCALED_FORMAT

@@ -4,18 +4,11 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.irdl import (
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 from xdsl.traits import EffectInstance, MemoryEffect, Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.layout_rules import Elementwise

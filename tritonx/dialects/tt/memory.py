@@ -4,18 +4,11 @@ from typing import ClassVar
 
 from xdsl.dialects.builtin import UnitAttr, i64
 from xdsl.ir import Operation, SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect
 
 from tritonx.definitions.constraints import BOOL, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.layout_rules import AccessLayout, SameLayout

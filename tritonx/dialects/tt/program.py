@@ -5,16 +5,7 @@ from typing import Self, cast
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.irdl import (
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    region_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def, var_result_def
 from xdsl.traits import (
     CallableOpInterface,
     IsolatedFromAbove,
@@ -24,6 +15,7 @@ from xdsl.traits import (
 )
 
 from tritonx.definitions.constraints import BOOL, I32_ARRAY, Kind, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types

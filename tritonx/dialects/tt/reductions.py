@@ -5,20 +5,11 @@ from typing import ClassVar
 
 from xdsl.dialects.builtin import UnitAttr, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    region_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def, var_result_def
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, Satisfies
 from tritonx.dialects.checks import require_types

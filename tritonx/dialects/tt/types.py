@@ -123,7 +123,7 @@ def pointer_like(values: Attribute) -> Attribute:
     return with_element(values, PointerType(element_of(values)))
 
 
-def scalar_or_tensor(element: Kind[Any]) -> Kind[Any]:
+def scalar_or_tensor(element: Kind[Any]) -> Kind[Attribute]:
     return Kind(
         f"{element.description}, or a tensor of such",
         lambda found: element.accepts(found.element_type if is_tensor(found) else found),

@@ -1,6 +1,6 @@
 """Folds and patterns of `tt`: views of constants and of other views, and constant masks."""
 
-from typing import Any
+from typing import cast
 
 from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
@@ -29,6 +29,7 @@ from tritonx.dialects.tt.shapes import (
     SplitOp,
     TransOp,
 )
+from tritonx.dialects.tt.types import PointerType
 from tritonx.dialects.versions.block_pointers import AdvanceOp
 from tritonx.ir.constants import (
     UNIT,
@@ -37,7 +38,6 @@ from tritonx.ir.constants import (
     int_array,
     ints_of,
 )
-from tritonx.ir.internals import defining_op
 from tritonx.ir.types import bit_width, element_count, element_of
 from tritonx.rewrite.edits import copy_op, insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -80,7 +80,7 @@ def _transposes(op: TransOp) -> Folded:
     order = ints_of(op.order)
     if order == tuple(range(len(order))) and op.src.type == op.result.type:
         return op.src
-    if type(inner := defining_op(op.src)) is not TransOp:
+    if not isinstance(inner := op.src.owner, TransOp):
         return None
     joined = int_array(tuple(ints_of(inner.order)[dim] for dim in order))
     return InPlace([inner.src], op.properties | {"order": joined})
@@ -94,43 +94,43 @@ def _view_of_uniform_constant(op: SplatOp | BroadcastOp | TransOp) -> Folded:
 
 @RULES.fold(ExpandDimsOp, ReshapeOp)
 def _reshaped_constant(op: ExpandDimsOp | ReshapeOp) -> Folded:
-    if type(constant := constant_of(op.src)) is not DenseAttr:
+    if not isinstance(constant := constant_of(op.src), DenseAttr):
         return None
     return arith.ConstantOp(DenseAttr(op.result.type, constant.elements))
 
 
 @RULES.fold(JoinOp)
 def _join_of_split(op: JoinOp) -> Folded:
-    split = defining_op(op.lhs)
-    if type(split) is not SplitOp or op.lhs is not split.out_lhs or op.rhs is not split.out_rhs:
+    split = op.lhs.owner
+    if not isinstance(split, SplitOp) or op.lhs is not split.out_lhs or op.rhs is not split.out_rhs:
         return None
     return split.src if split.src.type == op.result.type else None
 
 
 @RULES.fold(SplitOp)
 def _split_of_join(op: SplitOp) -> Folded:
-    join = defining_op(op.src)
-    if type(join) is not JoinOp or join.lhs.type != op.out_lhs.type:
+    join = op.src.owner
+    if not isinstance(join, JoinOp) or join.lhs.type != op.out_lhs.type:
         return None
     return join.lhs, join.rhs
 
 
 @RULES.pattern(BroadcastOp, ExpandDimsOp, ReshapeOp)
-def _view_of_splat(op: Any, rewriter: PatternRewriter) -> None:
-    if type(splat := defining_op(op.src)) is SplatOp and "efficient_layout" not in op.properties:
+def _view_of_splat(op: BroadcastOp | ExpandDimsOp | ReshapeOp, rewriter: PatternRewriter) -> None:
+    if isinstance(splat := op.src.owner, SplatOp) and "efficient_layout" not in op.properties:
         replace(rewriter, op, SplatOp.make([splat.src], [op.result.type]))
 
 
 @RULES.pattern(BroadcastOp)
 def _broadcast_of_broadcast(op: BroadcastOp, rewriter: PatternRewriter) -> None:
-    if type(inner := defining_op(op.src)) is BroadcastOp:
+    if isinstance(inner := op.src.owner, BroadcastOp):
         replace(rewriter, op, BroadcastOp.make([inner.src], [op.result.type]))
 
 
 @RULES.pattern(ExpandDimsOp)
 def _expand_before_broadcast(op: ExpandDimsOp, rewriter: PatternRewriter) -> None:
     """Brings the broadcast next to those that usually follow, so that they can merge."""
-    if type(broadcast := defining_op(op.src)) is not BroadcastOp:
+    if not isinstance(broadcast := op.src.owner, BroadcastOp):
         return
     try:
         narrow = expanded(broadcast.src.type, op.axis.value.data)
@@ -146,10 +146,10 @@ def _expand_before_broadcast(op: ExpandDimsOp, rewriter: PatternRewriter) -> Non
 def _reshape_of_view(op: ReshapeOp, rewriter: PatternRewriter) -> None:
     if op.efficient_layout is not None:
         return
-    inner, keeps_order = defining_op(op.src), op.allow_reorder is None
-    if type(inner) is ExpandDimsOp and keeps_order and inner.src.type == op.result.type:
+    inner, keeps_order = op.src.owner, op.allow_reorder is None
+    if isinstance(inner, ExpandDimsOp) and keeps_order and inner.src.type == op.result.type:
         replace(rewriter, op, inner.src)
-    elif type(inner) is ReshapeOp:
+    elif isinstance(inner, ReshapeOp):
         flags = {} if keeps_order and inner.allow_reorder is None else {"allow_reorder": UNIT}
         replace(rewriter, op, ReshapeOp.make([inner.src], [op.result.type], flags))
 
@@ -183,7 +183,7 @@ def _store_of_everything(op: StoreOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(IntToPtrOp)
 def _pointer_through_integer(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
-    if type(inner := defining_op(op.src)) is not PtrToIntOp:
+    if not isinstance(inner := op.src.owner, PtrToIntOp):
         return
     if _pointer(inner.src).address_space == _pointer(op.result).address_space:
         replace(rewriter, op, BitcastOp.make([inner.src], [op.result.type]))
@@ -192,8 +192,8 @@ def _pointer_through_integer(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(IntToPtrOp)
 def _address_plus_constant(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
     """Turns a whole number of elements, added in bytes, into a `tt.addptr`."""
-    add = defining_op(op.src)
-    if type(add) is not arith.AddIOp or (added := int_of(add.rhs)) is None:
+    add = op.src.owner
+    if not isinstance(add, arith.AddIOp) or (added := int_of(add.rhs)) is None:
         return
     element_bytes = max(1, bit_width(_pointer(op.result).pointee) // 8)
     elements, spare_bytes = divmod(added, element_bytes)
@@ -203,5 +203,5 @@ def _address_plus_constant(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
         replace(rewriter, op, AddPtrOp(base.result, offset.result))
 
 
-def _pointer(value: SSAValue) -> Any:
-    return element_of(value.type)
+def _pointer(value: SSAValue) -> PointerType:
+    return cast(PointerType, element_of(value.type))

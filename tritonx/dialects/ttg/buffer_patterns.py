@@ -12,7 +12,6 @@ from tritonx.dialects.ttg.warps import WarpSpecializeOp, WarpSpecializePartition
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.internals import (
     blocks_in,
-    defining_op,
     keep_operands,
     set_arguments,
     set_results,
@@ -25,8 +24,8 @@ RULES = Rules()
 
 @RULES.fold(LocalAllocOp)
 def _copy_of_constant_buffer(op: LocalAllocOp) -> Folded:
-    load = None if op.src is None or memdesc_of(op.result).mutable else defining_op(op.src)
-    return load.src if type(load) is LocalLoadOp and load.src.type is op.result.type else None
+    load = None if op.src is None or memdesc_of(op.result).mutable else op.src.owner
+    return load.src if isinstance(load, LocalLoadOp) and load.src.type is op.result.type else None
 
 
 @RULES.fold(MemDescReinterpretOp)
@@ -39,7 +38,7 @@ def _transposition(op: MemDescTransOp) -> Folded:
     order = ints_of(op.order)
     if order == tuple(range(len(order))):
         return _same_type(op)
-    if type(inner := defining_op(op.src)) is not MemDescTransOp:
+    if not isinstance(inner := op.src.owner, MemDescTransOp):
         return None
     joined = int_array(tuple(ints_of(inner.order)[dim] for dim in order))
     return InPlace([inner.src], op.properties | {"order": joined})
@@ -47,7 +46,7 @@ def _transposition(op: MemDescTransOp) -> Folded:
 
 @RULES.fold(MemDescSubsliceOp)
 def _slice_of_slice(op: MemDescSubsliceOp) -> Folded:
-    if type(inner := defining_op(op.src)) is not MemDescSubsliceOp:
+    if not isinstance(inner := op.src.owner, MemDescSubsliceOp):
         return None
     offsets = int_array(tuple(map(add, ints_of(inner.offsets), ints_of(op.offsets))))
     return InPlace([inner.src], op.properties | {"offsets": offsets})
@@ -59,7 +58,7 @@ def _drop_unused_results(op: WarpSpecializeOp, rewriter: PatternRewriter) -> Non
     if len(used) == len(op.results):
         return
     for block in blocks_in(op.default_region):
-        if type(terminator := block.last_op) is WarpYieldOp:
+        if isinstance(terminator := block.last_op, WarpYieldOp):
             keep_operands(terminator, [result.index for result in used])
             rewriter.notify_op_modified(terminator)
     set_results(op, used)

@@ -4,18 +4,11 @@ from typing import Any
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr, bf16, f16, i8
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import (
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import DistributedEncoding, equivalent, layout_of
 from tritonx.dialects.encodings.base import has_layout

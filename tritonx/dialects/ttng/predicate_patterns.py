@@ -1,6 +1,6 @@
 """Patterns of `ttng`: ops that never run, a `fromCTA` that says nothing, a needless conversion."""
 
-from typing import Any
+from typing import get_args
 
 from xdsl.pattern_rewriter import PatternRewriter
 
@@ -17,18 +17,21 @@ from tritonx.rewrite.rules import Rules
 RULES = Rules()
 
 
-@RULES.pattern(
-    ArriveBarrierOp,
-    AsyncTMACopyGlobalToLocalOp,
-    AsyncTMAGatherOp,
-    BarrierExpectOp,
-    TCGen5CommitOp,
-    TMEMStoreOp,
-    WaitBarrierOp,
+_Predicated = (
+    ArriveBarrierOp
+    | AsyncTMACopyGlobalToLocalOp
+    | AsyncTMAGatherOp
+    | BarrierExpectOp
+    | TCGen5CommitOp
+    | TMEMStoreOp
+    | WaitBarrierOp
 )
-def _erase_if_predicate_is_false(op: Any, rewriter: PatternRewriter) -> None:
+
+
+@RULES.pattern(*get_args(_Predicated))
+def _erase_if_predicate_is_false(op: _Predicated, rewriter: PatternRewriter) -> None:
     # A token still orders other ops, and `deps` still keeps buffers alive.
-    if op.pred is None or op.results or (type(op) is WaitBarrierOp and op.deps):
+    if op.pred is None or op.results or (isinstance(op, WaitBarrierOp) and op.deps):
         return
     if int_of(op.pred) == 0:
         rewriter.erase(op)

@@ -5,14 +5,16 @@ The figures are Triton's. They are rough, but the pass has to decide as Triton d
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue, Use
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects import tt
 from tritonx.dialects.encodings import layout_of, unique_elements_per_thread
-from tritonx.ir.internals import defining_op, operands_of, ops_under, type_of, used_value, uses_of
+from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.internals import defining_op, ops_under, used_value, uses_of
 from tritonx.ir.ties import tie_from, tie_into
 from tritonx.ir.types import (
     bit_width,
@@ -30,9 +32,6 @@ _Values = Mapping[SSAValue, Attribute]
 
 _BANKS = 32
 _BANK_BITS = 32
-_CACHED_READ_PER_BYTE = 8
-_SLOW_MATH_PER_BYTE = 8
-_PER_REDUCING_WARP = 8
 
 _SLOW_MATH = frozenset(
     [
@@ -60,6 +59,8 @@ def _bytes(tensor: Attribute, least_elements: int = 0, least_bits: int = 0) -> i
 
 @dataclass(frozen=True)
 class CostModel:
+    """Costs are in thousandths of an SM cycle, for the whole tensor."""
+
     convert_per_byte: int
     """A store to and a load from shared memory, and the barriers around them."""
     reordering_is_free: bool
@@ -70,16 +71,24 @@ class CostModel:
     """Whether a value that only flows on into the slice through a loop or branch dies with it."""
     may_duplicate: bool = True
     """Whether an op that has other users may be recomputed at all."""
+    cached_read_per_byte: int = 8
+    """Loading again what has just been loaded."""
+    slow_math_per_byte: int = 8
+    """A division or a transcendental function. Other arithmetic costs 1 for each byte."""
+    per_reducing_warp: int = 8
+    """Repeating a reduction, for each warp along its axis. Each lane costs 1."""
 
     def of_conversion(self, value: SSAValue, encoding: Attribute) -> int:
-        source: Any = value.type
+        source = cast(TensorType, value.type)
         if conversion_kind(source, with_encoding(source, encoding)) is not ConversionKind.REGISTERS:
             return self.convert_per_byte * _bytes(source, _BANKS, _BANK_BITS)
         return (
             0 if self.reordering_is_free else self.convert_per_byte * _bytes(source, 0, _BANK_BITS)
         )
 
-    def objection(self, conversion: Any, values: _Values, extra_cost: int = 0) -> Refusal | None:
+    def objection(
+        self, conversion: ConvertLayoutOp, values: _Values, extra_cost: int = 0
+    ) -> Refusal | None:
         """Why recomputing `values`, at `extra_cost` on top, is not worth losing `conversion`."""
         survivors = self.survivors(conversion, values)
         ops = {op: encoding for v, encoding in values.items() if (op := defining_op(v)) is not None}
@@ -88,7 +97,7 @@ class CostModel:
         costs: dict[Operation, int] = {conversion: extra_cost}
         for op, encoding in ops.items():
             stays = any(result in survivors for result in op.results)
-            if stays and type(op) is tt.ReduceOp and _depends_on_order(op):
+            if stays and isinstance(op, tt.ReduceOp) and _depends_on_order(op):
                 return Duplicates(op)
             costs[op] = self.of_op(op, encoding, stays)
         recompute = sum(costs.values())
@@ -120,41 +129,41 @@ class CostModel:
             for target in tie.op.targets_reached(tie, use)
         )
 
-    def _sources(self, value: Any) -> Iterator[SSAValue]:
+    def _sources(self, value: SSAValue) -> Iterator[SSAValue]:
         if self.follows_ties and (tie := tie_into(value)) is not None:
             reaching = [use for use in tie.sources if value in tie.op.targets_reached(tie, use)]
             if reaching:
                 return map(used_value, reaching)
-            return iter(operands_of(tie.op))
-        return iter(() if type(value) is BlockArgument else operands_of(value.op))
+            return iter(tie.op.operands)
+        return iter(value.op.operands if isinstance(value, OpResult) else ())
 
     def of_op(self, op: Operation, encoding: Attribute, stays: bool) -> int:
-        if op.name.startswith(("arith.", "math.")) and operands_of(op):
-            rate = _SLOW_MATH_PER_BYTE if op.name in _SLOW_MATH else 1
+        if op.name.startswith(("arith.", "math.")) and op.operands:
+            rate = self.slow_math_per_byte if op.name in _SLOW_MATH else 1
             return rate * sum(
                 _bytes(result) * (self._replication(result, encoding) - (not stays))
-                for result in map(type_of, op.results)
+                for result in op.result_types
             )
         if stays and op.name in _LOADS:
-            return _CACHED_READ_PER_BYTE * _bytes(op.results[0].type)
-        if stays and type(op) is tt.ReduceOp:
-            return _spread(op, "lane") + _PER_REDUCING_WARP * _spread(op, "warp")
+            return self.cached_read_per_byte * _bytes(op.results[0].type)
+        if stays and isinstance(op, tt.ReduceOp):
+            return _spread(op, "lane") + self.per_reducing_warp * _spread(op, "warp")
         return 0
 
-    def _replication(self, tensor: Any, encoding: Attribute) -> int:
+    def _replication(self, tensor: Attribute, encoding: Attribute) -> int:
         if not self.counts_replication:
             return 1
         after = unique_elements_per_thread(with_encoding(tensor, encoding))
         return max(1, after // unique_elements_per_thread(tensor))
 
 
-def _spread(reduction: Any, unit: str) -> int:
+def _spread(reduction: tt.ReduceOp, unit: str) -> int:
     """Over how many lanes or warps the reduced axis lies."""
     bases = layout_of(reduction.srcs[0].type).bases[unit]
     return 1 << sum(basis[reduction.axis.value.data] != 0 for basis in bases)
 
 
-def _depends_on_order(reduction: Any) -> bool:
+def _depends_on_order(reduction: tt.ReduceOp) -> bool:
     """A float sum or product may round differently in another layout."""
     source = reduction.srcs[0].type
     return (

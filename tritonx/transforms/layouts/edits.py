@@ -5,7 +5,6 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr
-from tritonx.ir.internals import type_of
 from tritonx.ir.types import is_tensor, with_encoding
 from tritonx.rewrite.edits import copy_op, insert_after_definition
 
@@ -18,7 +17,7 @@ def convert_after_definition(
 
 def copy_in_encoding(op: Operation, encoding: Attribute) -> Operation:
     """A detached copy of `op`, with the same operands, whose tensor results have `encoding`."""
-    types = [with_encoding(t, encoding) if is_tensor(t) else t for t in map(type_of, op.results)]
+    types = [with_encoding(t, encoding) if is_tensor(t) else t for t in op.result_types]
     copy = copy_op(op, result_types=types)
     retype_constant(copy)
     return copy
@@ -26,5 +25,5 @@ def copy_in_encoding(op: Operation, encoding: Attribute) -> Operation:
 
 def retype_constant(op: Operation) -> None:
     """A dense constant repeats its result's type in its value."""
-    if type(value := op.properties.get("value")) is DenseAttr and len(op.results) == 1:
+    if isinstance(value := op.properties.get("value"), DenseAttr) and len(op.results) == 1:
         op.properties["value"] = value.replace(type=op.results[0].type)

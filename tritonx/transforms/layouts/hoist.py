@@ -1,7 +1,5 @@
 """Three ways to move a conversion that cannot be removed to where it costs less."""
 
-from typing import Any
-
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 
 from tritonx.dialects import arith, scf, tt
@@ -13,9 +11,7 @@ from tritonx.ir.internals import (
     blocks_in,
     defining_op,
     operand_uses,
-    operands_of,
     ops_in,
-    successors_of,
     used_value,
 )
 from tritonx.ir.types import bit_width, encoding_of
@@ -28,9 +24,9 @@ _WIDENING = (arith.ExtSIOp, arith.ExtUIOp, arith.ExtFOp, tt.BroadcastOp, tt.Expa
 
 
 def _widens(op: Operation) -> bool:
-    if type(op) is tt.FpToFpOp:
+    if isinstance(op, tt.FpToFpOp):
         return bit_width(op.src.type) < bit_width(op.result.type)
-    return type(op) in _WIDENING
+    return isinstance(op, _WIDENING)
 
 
 class HoistAboveWidening(Planner):
@@ -65,7 +61,7 @@ class HoistAboveWidening(Planner):
 
 
 def _is_branch(op: Operation) -> bool:
-    return type(op) is scf.IfOp
+    return isinstance(op, scf.IfOp)
 
 
 class HoistIntoBranches(Planner):
@@ -78,13 +74,11 @@ class HoistIntoBranches(Planner):
         in_branch: dict[Use, Attribute] = {}
         after_branches: dict[SSAValue, Attribute] = {}
         for value in slicer.found:
-            op: Any = defining_op(value)
-            if not _is_branch(op):
+            if not isinstance(op := value.owner, scf.IfOp) or (tie := op.tie_into(value)) is None:
                 continue
             encoding, mark = slicer.encoding_for(value), slicer.mark()
-            sources = op.tie_into(value).sources
-            blocked = [use for use in sources if slicer.extend(use, encoding, _is_branch)]
-            if len(blocked) == 1 and type(op.parent_op()) is scf.ForOp:
+            blocked = [use for use in tie.sources if slicer.extend(use, encoding, _is_branch)]
+            if len(blocked) == 1 and isinstance(op.parent_op(), scf.ForOp):
                 in_branch[blocked[0]] = encoding
             elif blocked:
                 slicer.undo_to(mark)
@@ -97,7 +91,7 @@ class HoistIntoBranches(Planner):
 
 
 def _moves_data(op: Operation) -> bool:
-    if type(op) is ConvertLayoutOp:
+    if isinstance(op, ConvertLayoutOp):
         return False
     return not (isinstance(layout_rule(op), WithinThreads) and is_effect_free(op))
 
@@ -117,17 +111,19 @@ class HoistToLoads(Planner):
             return refusal
         loads: dict[SSAValue, Attribute] = {}
         for value in slicer.found:
-            op = defining_op(value)
-            if op is not None and (type(op) is tt.LoadOp or op.name in DESCRIPTOR_LOADS):
+            if isinstance(op := value.owner, Block):
+                return NotApplicable(conversion)
+            if isinstance(op, tt.LoadOp) or op.name in DESCRIPTOR_LOADS:
                 loads[value] = slicer.encoding_for(value)
-            elif op is None or (type(op) is not arith.ConstantOp and _moves_data(op)):
-                return NotApplicable(op or conversion)
+            elif not isinstance(op, arith.ConstantOp) and _moves_data(op):
+                return NotApplicable(op)
         if conversion.src in loads or not self.policy.hoists_to_loads(conversion, [*loads]):
             return NotApplicable(conversion)
         return Plan(conversion, slicer.freeze().without(*loads), convert_values=loads)
 
     def _dot_always_follows(self, conversion: Operation) -> bool:
-        home: Any = conversion.parent
+        home = conversion.parent
+        assert home is not None and home.parent is not None
         if home.parent not in self._last_dots:
             self._last_dots[home.parent] = {
                 block: op for block in blocks_in(home.parent) for op in ops_in(block) if _is_mma(op)
@@ -140,7 +136,7 @@ class HoistToLoads(Planner):
 
 def _is_mma(op: Operation) -> bool:
     """A dot whose first operand is in registers, laid out for a matrix unit."""
-    encoding = encoding_of(operands_of(op)[0].type) if op.name in DOTS else None
+    encoding = encoding_of(op.operands[0].type) if op.name in DOTS else None
     return isinstance(encoding, DotOperandEncoding) and isinstance(encoding.parent, MmaEncoding)
 
 
@@ -148,10 +144,10 @@ def _post_dominates(gate: Block, start: Block) -> bool:
     """Whether no path from `start` leaves the region without passing `gate`."""
     pending, seen = [start], {start, gate}
     while pending:
-        last: Any = pending.pop().last_op
-        if not successors_of(last):
+        last = pending.pop().last_op
+        if last is None or not last.successors:
             return False
-        fresh = [block for block in successors_of(last) if block not in seen]
+        fresh = [block for block in last.successors if block not in seen]
         seen.update(fresh)
         pending += fresh
     return True

@@ -32,6 +32,19 @@ __all__ = [
 _ROUNDS_WITHOUT_GAIN = 4
 
 
+class CleanUpConversions(RewritePattern):
+    """The canonicalization patterns that merge a conversion into the op before or after it."""
+
+    @staticmethod
+    def patterns_for(op_class: type[Operation]) -> Iterable[RewritePattern]:
+        return (p for p in canonicalization_patterns(op_class) if isinstance(p, ConversionCleanUp))
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for pattern in self.patterns_for(type(op)):
+            if not rewriter.has_done_action:
+                pattern.match_and_rewrite(op, rewriter)
+
+
 def propagate(module: ModuleOp, policy: Policy, rewriter: PatternRewriter) -> None:
     """Spreads the anchors' layouts forward."""
     pattern = PropagateLayouts(policy)
@@ -82,11 +95,7 @@ def detach_dead_iter_args(module: ModuleOp, policy: Policy, rewriter: PatternRew
 
 def clean_up_conversions(module: ModuleOp, policy: Policy, rewriter: PatternRewriter) -> None:
     """Merges conversions into their neighbours, folds, and erases what is dead."""
-
-    def patterns(op_class: type[Operation]) -> Iterable[RewritePattern]:
-        return (p for p in canonicalization_patterns(op_class) if isinstance(p, ConversionCleanUp))
-
-    apply_greedily(module, patterns, rewriter)
+    apply_greedily(module, CleanUpConversions.patterns_for, rewriter)
 
 
 def clean_up_control_flow(module: ModuleOp, policy: Policy, rewriter: PatternRewriter) -> None:

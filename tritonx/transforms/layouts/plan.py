@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.arith import ConstantOp
@@ -15,7 +14,6 @@ from tritonx.ir.internals import (
     operand_uses,
     set_arguments,
     set_results,
-    type_of,
     used_value,
 )
 from tritonx.ir.ties import Tie, tie_into
@@ -90,7 +88,7 @@ class _Rewrite:
         """The op's copy, unless it has no operands to wire up."""
         rewriter = self._rewriter
         if (
-            type(op) is ConstantOp
+            isinstance(op, ConstantOp)
             and isinstance(op.value, DenseAttr)
             and op.value.splat is not None
         ):
@@ -105,26 +103,27 @@ class _Rewrite:
             if hoisted_over:
                 # Not offered for reuse, so that the next conversion is hoisted over the op too.
                 self._new[old] = new
-            elif is_tensor(type_of(old)):
+            elif is_tensor(old.type):
                 self._note(old, encoding, new)
         return clone
 
     def _add_targets(self, ties: Sequence[tuple[Tie, Attribute]]) -> None:
-        added: dict[Any, list[Any]] = {}
+        arguments: dict[Block, list[BlockArgument]] = {}
+        results: list[OpResult] = []
         for tie, encoding in ties:
             for old in tie.targets:
                 new_type = with_encoding(old.type, encoding)
                 if isinstance(old, BlockArgument):
                     new = BlockArgument(new_type, old.block, 0, old.location)
+                    arguments.setdefault(old.block, []).append(new)
                 else:
-                    new = OpResult(new_type, tie.op, 0)
-                added.setdefault(old.owner, []).append(new)
+                    results.append(new := OpResult(new_type, tie.op, 0))
                 self._note(old, encoding, new)
-        for owner, values in added.items():
-            if isinstance(owner, Operation):
-                set_results(owner, [*owner.results, *values])
-            else:
-                set_arguments(owner, [*owner.args, *values])
+        for block, added in arguments.items():
+            set_arguments(block, [*block.args, *added])
+        op = ties[0][0].op
+        set_results(op, [*op.results, *results])
+        self._rewriter.notify_op_modified(op)
 
     def _add_sources(self, ties: Sequence[Tie]) -> None:
         for sources in zip(*(tie.sources for tie in ties)):

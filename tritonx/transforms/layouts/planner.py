@@ -1,7 +1,7 @@
 """The shape that rematerialization and the hoists share: decide first, then rewrite."""
 
 from abc import abstractmethod
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from xdsl.ir import Attribute, Operation, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -18,14 +18,16 @@ from tritonx.transforms.layouts.refusals import Refusal
 from tritonx.transforms.layouts.slice import Slicer
 
 
-def wanted_by(conversion: Any) -> tuple[Use, Attribute]:
+def wanted_by(conversion: ConvertLayoutOp) -> tuple[Use, Attribute]:
     """A conversion's operand, and the encoding that would make the conversion needless."""
     return operand_uses(conversion)[0], conversion.result.type.encoding
 
 
 def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
     """True for a conversion between two known layouts; the pass leaves any other alone."""
-    return type(op) is ConvertLayoutOp and has_layout(op.src.type) and has_layout(op.result.type)
+    return (
+        isinstance(op, ConvertLayoutOp) and has_layout(op.src.type) and has_layout(op.result.type)
+    )
 
 
 class Planner(RewritePattern):

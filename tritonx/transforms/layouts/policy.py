@@ -5,18 +5,17 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, Use
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf, tt
 from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding, MmaEncoding
 from tritonx.dialects.layout_rules import LayoutRule, layout_rule
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
+from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.effects import only_reads
-from tritonx.ir.internals import defining_op
 from tritonx.ir.ties import Tie
 from tritonx.ir.types import element_count
 from tritonx.transforms.layouts.cost import CostModel
@@ -74,8 +73,7 @@ class Policy(ABC):
 
     def choose(self, value: SSAValue, candidates: Collection[Attribute]) -> Attribute:
         """Settles a conflict: accesses prefer a blocked layout, all else that of an MMA."""
-        op = defining_op(value)
-        is_access = op is not None and op.name in _ACCESSES
+        is_access = isinstance(value, OpResult) and value.op.name in _ACCESSES
         preferred = BlockedEncoding if is_access else MmaEncoding
         return next((c for c in candidates if isinstance(c, preferred)), next(iter(candidates)))
 
@@ -83,7 +81,7 @@ class Policy(ABC):
         self, op: Operation, chosen: Mapping[SSAValue, Attribute], changed: Collection[SSAValue]
     ) -> Attribute | None:
         """The layout that an op without tensor results takes on, if it can take any."""
-        if type(op) is tt.ReduceOp or type(op) is tt.AssertOp:
+        if isinstance(op, tt.ReduceOp | tt.AssertOp):
             return next((chosen[value] for value in op.operands if value in chosen), None)
         return None
 
@@ -95,25 +93,25 @@ class Policy(ABC):
 
     def crosses(self, tie: Tie, value: SSAValue) -> bool:
         """Whether a slice may go on from `value` to the sources of its tie."""
-        return type(tie.op) is (scf.ForOp if type(value) is BlockArgument else scf.IfOp)
+        return type(tie.op) is (scf.ForOp if isinstance(value, BlockArgument) else scf.IfOp)
 
     # Plans
 
-    def rematerializes(self, conversion: Any) -> bool:
+    def rematerializes(self, conversion: ConvertLayoutOp) -> bool:
         """Whether to try recomputing at all. A dot's operand is hoisted to its load instead."""
         return not isinstance(conversion.result.type.encoding, DotOperandEncoding)
 
     def objection(
-        self, conversion: Operation, values: Mapping[SSAValue, Attribute], extra_cost: int = 0
+        self, conversion: ConvertLayoutOp, values: Mapping[SSAValue, Attribute], extra_cost: int = 0
     ) -> Refusal | None:
         """Why not to recompute `values`, at `extra_cost` on top, to be rid of `conversion`."""
         return self.costs.objection(conversion, values, extra_cost)
 
     def objection_to_branch_hoist(
-        self, conversion: Operation, values: Mapping[SSAValue, Attribute]
+        self, conversion: ConvertLayoutOp, values: Mapping[SSAValue, Attribute]
     ) -> Refusal | None:
         return None
 
-    def hoists_to_loads(self, conversion: Operation, loads: Sequence[SSAValue]) -> bool:
+    def hoists_to_loads(self, conversion: ConvertLayoutOp, loads: Sequence[SSAValue]) -> bool:
         """Whether a conversion that feeds a dot may move up to these loads."""
         return True

@@ -19,7 +19,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg import ConvertLayoutOp
-from tritonx.ir.internals import operand_uses, operands_of, type_of, used_value
+from tritonx.ir.internals import operand_uses, used_value
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.copies import Copies
@@ -113,7 +113,7 @@ class Slicer:
         self, use: Use, encoding: Attribute, stop: Stop | None, vetted: bool
     ) -> _Wanted | Refusal:
         value = used_value(use)
-        if (current := encoding_of(type_of(value))) is None:
+        if (current := encoding_of(value.type)) is None:
             return []
         if conflict := self._record(value, encoding):
             return conflict
@@ -132,13 +132,13 @@ class Slicer:
             if stop is not None and value.owner is op and stop(op):
                 return []
             return [(source, encoding) for source in tie.sources]
-        if type(value) is BlockArgument:
+        if isinstance(value, BlockArgument):
             return Argument(op, value)
         stops = stop is not None and stop(op)
         if vetted and not self._policy.may_recompute(op):
             return Anchored(op, value, encoding)
         for result in (value, *op.results):
-            if encoding_of(type_of(result)) is not None:
+            if encoding_of(result.type) is not None:
                 if conflict := self._record(result, encoding):
                     return conflict
                 self._add(result, encoding)
@@ -146,11 +146,11 @@ class Slicer:
 
     def _operands_for(self, op: Operation, encoding: Attribute, stops: bool) -> _Wanted | Refusal:
         uses, rule = operand_uses(op), self._policy.rule(op)
-        if type(op) is ConvertLayoutOp and _only_reorders_registers(op):
+        if isinstance(op, ConvertLayoutOp) and _only_reorders_registers(op):
             return [(uses[0], encoding)]
         if rule.is_free(op, encoding):
-            for operand in operands_of(op) if rule.relies_on_operands(op, encoding) else ():
-                kept = encoding_of(type_of(operand))
+            for operand in op.operands if rule.relies_on_operands(op, encoding) else ():
+                kept = encoding_of(operand.type)
                 if kept is not None and (conflict := self._record(operand, kept)):
                     return conflict
             return []
@@ -171,11 +171,13 @@ class Slicer:
             self.found.append(value)
 
 
-def _holder(value: Any) -> Operation:
+def _holder(value: SSAValue) -> Operation:
     """The op that defines a value, or whose region has it as an argument."""
-    return value.op if isinstance(value, OpResult) else value.block.parent_op()
+    holder = value.op if isinstance(value, OpResult) else value.owner.parent_op()
+    assert holder is not None
+    return holder
 
 
 def _only_reorders_registers(conversion: ConvertLayoutOp) -> bool:
-    types: Any = conversion.src.type, conversion.result.type
+    types = conversion.src.type, conversion.result.type
     return has_layout(types[0]) and conversion_kind(*types) is ConversionKind.REGISTERS

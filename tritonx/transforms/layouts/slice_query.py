@@ -1,9 +1,8 @@
 """The backward slice of a use in a module as it stands, outside a run of the pass."""
 
-from typing import Any
-
 from xdsl.ir import Attribute, Operation
 
+from tritonx.dialects.tt.base import enclosing
 from tritonx.ir.internals import operand_uses, ops_under
 from tritonx.transforms.layouts.copies import Copies
 from tritonx.transforms.layouts.intel import intel_policy
@@ -21,7 +20,7 @@ def backward_slice(op: Operation, operand_index: int, encoding: Attribute) -> Sl
 
     The conversions above `op` count as existing copies, as they do in the pass.
     """
-    root: Any = op.get_toplevel_object()
+    *_, root = enclosing(op)
     copies = Copies()
     for earlier in ops_under(root):
         if earlier is op:

@@ -27,7 +27,7 @@ _ANCHORS = DOTS | ATOMICS | DESCRIPTOR_LOADS | {"ttng.tmem_load"}
 
 class TritonPolicy(Policy):
     def is_anchor(self, op: Operation) -> bool:
-        if type(op) is tt.LoadOp:
+        if isinstance(op, tt.LoadOp):
             return keeps_all_threads_busy(op, op.ptr.type)
         return op.name in _ANCHORS or self.rule(op).is_pinned(op)
 

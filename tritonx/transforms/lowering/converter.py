@@ -9,7 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.llvm import pack_struct, unpack_struct
-from tritonx.ir.internals import create_op, operands_of, uses_of
+from tritonx.ir.internals import create_op, uses_of
 from tritonx.ir.types import is_tensor
 from tritonx.rewrite.edits import replace, retype, set_uses
 from tritonx.transforms.forward_insertvalue import EraseDeadChain
@@ -22,7 +22,7 @@ Rule = Callable[[Any, "Converter"], None]
 
 
 def has_lowered_types(op: Operation) -> bool:
-    return all(lowered_type(value.type) is not None for value in (*operands_of(op), *op.results))
+    return all(lowered_type(value.type) is not None for value in (*op.operands, *op.results))
 
 
 class Converter:
@@ -83,11 +83,12 @@ class Converter:
 
     def finish(self) -> None:
         """Erases the casts whose users were all lowered, and the packing that only they needed."""
-        bypassed: list[Any] = []
+        bypassed: list[Operation] = []
         for cast in self._casts_back:
             if cast.results[0].first_use is None:
-                if is_tensor(cast.results[0].type):
-                    bypassed.append(cast.operands[0].owner)
+                packing = cast.operands[0].owner
+                if is_tensor(cast.results[0].type) and isinstance(packing, Operation):
+                    bypassed.append(packing)
                 self._rewriter.erase(cast)
         for packing in reversed(bypassed):
             EraseDeadChain().match_and_rewrite(packing, self._rewriter)

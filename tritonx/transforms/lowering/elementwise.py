@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tritonx.dialects import arith, llvm
+from tritonx.definitions.operations import Op
+from tritonx.dialects import arith, llvm, tt
 from tritonx.ir.constants import DenseAttr, int_attr
-from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of, is_float
 from tritonx.transforms.lowering.converter import Converter, Rule, has_lowered_types
 from tritonx.transforms.lowering.registers import held_elements, scalar_type
@@ -16,7 +16,7 @@ from tritonx.transforms.lowering.registers import held_elements, scalar_type
 _Emit = Callable[[Any, Sequence[SSAValue], Attribute, Converter], Operation]
 """For one register of each operand, the op that gives the result's, of this type; not inserted."""
 
-_COUNTERPARTS: dict[str, Any] = {
+_COUNTERPARTS: dict[str, type[Op]] = {
     "arith.addi": llvm.AddOp,
     "arith.subi": llvm.SubOp,
     "arith.muli": llvm.MulOp,
@@ -80,8 +80,8 @@ def _compare_floats(op: arith.CmpFOp, inputs: Sequence[SSAValue], *_: object) ->
     return llvm.FCmpOp(f"_{op.relation}" if is_constant else op.relation, *inputs)
 
 
-def _offset_pointer(op: Any, inputs: Sequence[SSAValue], *_: object) -> Operation:
-    pointer: Any = element_of(op.result.type)
+def _offset_pointer(op: tt.AddPtrOp, inputs: Sequence[SSAValue], *_: object) -> Operation:
+    pointer = cast(tt.PointerType, element_of(op.result.type))
     return llvm.GEPOp(inputs[0], inputs[1], scalar_type(pointer.pointee) or pointer.pointee)
 
 
@@ -105,7 +105,7 @@ def _divide_and_round(
 
 def _has_counterpart(op: Operation) -> bool:
     """LLVM cannot compute with 8-bit floats, and its instructions take no rounding mode."""
-    elements = [element_of(value.type) for value in (*operands_of(op), *op.results)]
+    elements = [element_of(value.type) for value in (*op.operands, *op.results)]
     has_small_float = any(is_float(each) and bit_width(each) < 16 for each in elements)
     return "roundingmode" not in op.properties and (op.name in _MOVING_BITS or not has_small_float)
 
@@ -116,9 +116,9 @@ def _lower_elementwise(emit: _Emit, op: Operation, converter: Converter) -> None
     if element is None or not (has_lowered_types(op) and _has_counterpart(op)):
         return
     count = len(held_elements(result))
-    registers = {value: converter.registers(value) for value in dict.fromkeys(operands_of(op))}
+    registers = {value: converter.registers(value) for value in dict.fromkeys(op.operands)}
     # The one register of a scalar, such as a select's condition, serves every element.
-    columns = [registers[value] * (count // len(registers[value])) for value in operands_of(op)]
+    columns = [registers[value] * (count // len(registers[value])) for value in op.operands]
     results = [converter.build(emit(op, row, element, converter)) for row in zip(*columns)]
     converter.replace_by_registers(op, [each.results[0] for each in results])
 

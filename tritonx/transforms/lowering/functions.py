@@ -11,7 +11,7 @@ from tritonx.dialects import llvm, tt
 from tritonx.dialects.functions import find_symbol
 from tritonx.dialects.llvm.attributes import LinkageAttr
 from tritonx.ir.constants import int_array
-from tritonx.ir.internals import operands_of, ops_under
+from tritonx.ir.internals import ops_under
 from tritonx.transforms.lowering.converter import Converter, Rule
 from tritonx.transforms.lowering.registers import lowered_type
 
@@ -19,7 +19,7 @@ from tritonx.transforms.lowering.registers import lowered_type
 def lower_signatures(module: ModuleOp, converter: Converter) -> None:
     """Makes an `llvm.func` of each `tt.func` whose arguments and results all have LLVM types."""
     for function in ops_under(module):
-        if type(function) is tt.FuncOp:
+        if isinstance(function, tt.FuncOp):
             inputs = _lowered_types(function.function_type.inputs.data)
             outputs = _lowered_types(function.function_type.outputs.data)
             if inputs is not None and outputs is not None:
@@ -51,16 +51,16 @@ def _lower_function(
 
 
 def _lower_return(op: tt.ReturnOp, converter: Converter) -> None:
-    if type(op.parent_op()) is llvm.FuncOp:
-        values = [*map(converter.lowered, operands_of(op))]
+    if isinstance(op.parent_op(), llvm.FuncOp):
+        values = [*map(converter.lowered, op.operands)]
         converter.build(llvm.ReturnOp(*([converter.pack(values)] if len(values) > 1 else values)))
         converter.replace(op, ())
 
 
 def _lower_call(op: tt.CallOp, converter: Converter) -> None:
     callee = find_symbol(op, op.callee)
-    if type(callee) is llvm.FuncOp:
-        arguments = [*map(converter.lowered, operands_of(op))]
+    if isinstance(callee, llvm.FuncOp):
+        arguments = [*map(converter.lowered, op.operands)]
         entries = {"callee": op.callee, OPERAND_SEGMENTS: int_array((len(arguments), 0))}
         outputs = callee.function_type.outputs
         results = converter.build(

@@ -9,7 +9,6 @@ from xdsl.ir import Operation
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects import tt, ttg
 from tritonx.ir.constants import ints_of
-from tritonx.ir.internals import operands_of
 from tritonx.ir.types import shape_of
 from tritonx.transforms.lowering.converter import Converter, Rule, has_lowered_types
 from tritonx.transforms.lowering.registers import Index, held_elements
@@ -76,7 +75,7 @@ def _lower_view(trace: _Trace, op: Operation, converter: Converter) -> None:
 def _move_registers(
     op: Operation, origins: Sequence[Sequence[_Origin]], converter: Converter
 ) -> None:
-    operands = operands_of(op)
+    operands = op.operands
     held = [(n, index) for n, value in enumerate(operands) for index in held_elements(value.type)]
     if all(map(set(held).issuperset, origins)):
         registers = dict(zip(held, [each for v in operands for each in converter.registers(v)]))

@@ -19,19 +19,12 @@ from xdsl.irdl import (
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
-from xdsl.universe import Universe
 
 import tritonx
+from tests.bridge.hosts import stock_context
 from tritonx.dialects import tt
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
-
-
-def stock_context() -> Context:
-    context = Context()
-    for name, factory in Universe.get_multiverse().all_dialects.items():
-        context.register_dialect(name, factory)
-    return context
 
 
 def stock_text(module: ModuleOp, *, generic: bool = False, locations: bool = False) -> str:

@@ -1,0 +1,160 @@
+"""Our passes on xDSL's own ops, which stay xDSL's."""
+
+from itertools import permutations
+
+import pytest
+from xdsl.builder import ImplicitBuilder
+from xdsl.dialects import arith, func, scf
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, TensorType, f32, i32
+from xdsl.ir import Block, Region
+from xdsl.pattern_rewriter import PatternRewriterListener
+
+import tritonx
+from tests.bridge.hosts import READERS, names, owners, run_stock
+from tritonx.dialects import tt, ttg
+from tritonx.dialects.encodings import BlockedEncoding
+from tritonx.ir.constants import int_attr
+from tritonx.transforms import PASS_NAMES
+
+LAYOUT = "tritongpu-remove-layout-conversions"
+NARROW, WIDE = (BlockedEncoding((size,), (32,), (4,), (0,)) for size in (1, 4))
+
+KERNEL = """
+tt.func @kernel(%p: !tt.ptr<i32>, %n: i32) {
+  %one = arith.constant 1 : i32
+  %sum = scf.for %i = %one to %n step %one iter_args(%s = %n) -> (i32) : i32 {
+    %next = arith.addi %s, %i : i32
+    scf.yield %next : i32
+  }
+  tt.store %p, %sum : !tt.ptr<i32>
+  tt.return
+}
+"""
+HOST = """
+func.func @host(%n: index, %x: i32, %out: memref<4xi32>) -> i32 {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %r:2 = scf.for %i = %zero to %n step %one iter_args(%idle = %x, %s = %x) -> (i32, i32) {
+    %wasted = arith.muli %idle, %x : i32
+    %two = arith.constant 2 : i32
+    %four = arith.addi %two, %two : i32
+    %next = arith.addi %s, %four : i32
+    scf.yield %wasted, %next : i32, i32
+  }
+  "scf.parallel"(%zero, %n, %one) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> ({
+  ^bb0(%j: index):
+    memref.store %x, %out[%j] : memref<4xi32>
+    scf.reduce
+  }) : (index, index, index) -> ()
+  func.return %r#1 : i32
+}
+"""
+MIXED = """
+func.func @mixed(%p: !tt.ptr<f32>) -> tensor<2xf32> {
+  %lowest = arith.constant dense<0xFF800000> : tensor<2xf32>
+  %x = tt.load %p : !tt.ptr<f32>
+  %xs = tt.splat %x : f32 -> tensor<2xf32>
+  %larger = arith.maximumf %lowest, %xs : tensor<2xf32>
+  func.return %larger : tensor<2xf32>
+}
+"""
+LLVM = """
+llvm.func @pair(%s: !llvm.struct<(i32, !llvm.ptr)>, %x: i32) -> !llvm.struct<(i32, !llvm.ptr)> {
+  %0 = llvm.insertvalue %x, %s[0] : !llvm.struct<(i32, !llvm.ptr)>
+  %1 = llvm.extractvalue %0[0] : !llvm.struct<(i32, !llvm.ptr)>
+  %2 = llvm.extractvalue %0[1] : !llvm.struct<(i32, !llvm.ptr)>
+  %3 = llvm.add %1, %x : i32
+  llvm.store %3, %2 : i32, !llvm.ptr
+  llvm.return %0 : !llvm.struct<(i32, !llvm.ptr)>
+}
+"""
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_host_code_is_xdsls_in_any_order(reader):
+    for parts in permutations((KERNEL, HOST, MIXED, LLVM)):
+        module = READERS[reader]("".join(parts))
+        module.verify()
+        found = {op.sym_name.data: owners(op) for op in module.ops}
+        assert found == {
+            "kernel": {"tritonx"},
+            **{name: {"xdsl"} for name in ("host", "mixed", "pair")},
+        }
+        assert "dense<0xFF800000>" in tritonx.to_text(module)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_mistake_in_host_code_is_found_where_it_is(reader):
+    with pytest.raises(Exception, match=r":17:.*(\n.*)*two"):
+        READERS[reader](KERNEL + HOST.replace("constant 2 :", "constant two :"))
+
+
+@pytest.mark.parametrize("name", PASS_NAMES)
+def test_the_host_lowers_its_code_after_each_pass(name):
+    module = READERS["xdsl-parser"](KERNEL + HOST)
+    options = "{target=cuda:90}" if name.startswith("convert-") else ""
+    if "layouts" in name or name.endswith(("coalesce", "memory")):
+        module.attributes["ttg.num-warps"] = int_attr(4)
+    tritonx.run(module, name + options)
+    kernel, host = run_stock("convert-scf-to-cf", module).ops
+    assert owners(host) == {"xdsl"}
+    assert "scf.for" not in names(host)
+    assert "scf.for" in names(kernel)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "gone"),
+    [
+        ("tritongpu-canonicalize-loops", HOST, "arith.muli"),
+        ("canonicalize", HOST, "%c2_i32"),
+        ("llvm-forward-insertvalue", LLVM, "extractvalue %0"),
+    ],
+)
+def test_a_pass_acts_on_plain_host_code(name, text, gone):
+    module = READERS["xdsl-parser"](text)
+    assert gone in tritonx.to_text(module)
+    tritonx.run(module, name).verify()
+    assert gone not in tritonx.to_text(module)
+    assert owners(module) == {"xdsl"}
+
+
+def built_with_xdsl(kind):
+    """A loop that carries a tensor in one layout only to convert it afterwards."""
+    narrow, wide = (TensorType(f32, [512], each) for each in (NARROW, WIDE))
+    if kind == "tt":
+        function, leave = tt.FuncOp("f", [i32, wide], [wide]), tt.ReturnOp
+    else:
+        function, leave = func.FuncOp("f", ([i32, wide], [wide])), func.ReturnOp
+    with ImplicitBuilder(function.body) as (count, start):
+        half = arith.ConstantOp(DenseIntOrFPElementsAttr.from_list(narrow, [0.5]))
+        one = arith.ConstantOp.from_int_and_width(1, 32)
+        init = ttg.ConvertLayoutOp(start, NARROW).result
+        with ImplicitBuilder(body := Region(Block(arg_types=[i32, narrow]))) as (_, carried):
+            scf.YieldOp(arith.MulfOp(carried, half))
+        loop = scf.ForOp(one, count, one, [init], body)
+        leave(ttg.ConvertLayoutOp(loop.results[0], WIDE).result)
+    return ModuleOp([function], {"ttg.num-warps": int_attr(4)})
+
+
+@pytest.mark.parametrize("kind", ["tt", "func"])
+def test_a_built_kernel_gets_the_result_of_its_text(kind):
+    module = built_with_xdsl(kind)
+    from_text = READERS["tritonx-parse"](tritonx.to_text(module))
+    before, added, erased = set(module.walk()), set(), set()
+    listener = PatternRewriterListener(
+        operation_insertion_handler=[added.add], operation_removal_handler=[erased.add]
+    )
+    tritonx.run(module, LAYOUT, listener=listener).verify()
+    assert tritonx.to_text(module) == tritonx.to_text(tritonx.run(from_text, LAYOUT))
+    assert "ttg.convert_layout" not in names(module)
+    assert owners(module) == {"xdsl"}
+    assert set(module.walk()) == (before | added) - erased
+
+
+def test_a_form_that_we_cannot_stand_for_is_named():
+    module = built_with_xdsl("tt")
+    product = next(op for op in module.walk() if isinstance(op, arith.MulfOp))
+    product.properties["fastmath"] = int_attr(1)
+    with pytest.raises(tritonx.PassError, match=r"arith\.mulf"):
+        tritonx.transforms.pass_class(LAYOUT)().apply(tritonx.new_context(), module)
+    assert owners(module) == {"xdsl"}

@@ -1,0 +1,147 @@
+"""xDSL's own passes, traits and conventions on kernels."""
+
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
+
+import pytest
+from xdsl.dialects.builtin import Float16Type, bf16, f16, f32
+from xdsl.folder import Folder
+from xdsl.irdl import AnyAttr, ParamAttrConstraint
+from xdsl.parser import Parser
+from xdsl.passes import PassPipeline
+from xdsl.pattern_rewriter import (
+    PatternRewriteWalker,
+    TypeConversionPattern,
+    attr_type_rewrite_pattern,
+)
+from xdsl.traits import CallableOpInterface, ConstantLike
+from xdsl.universe import Universe
+from xdsl.utils import exceptions
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+import tritonx
+from tests.bridge.hosts import names, run_stock, stock_context
+from tritonx.dialects import tt
+
+KERNELS = Path(__file__).parents[2] / "examples/kernels"
+
+LOOP = """tt.func @f(%a: i32, %n: i32, %p: tensor<4x!tt.ptr<i32>>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.addi %c1, %c1 : i32
+  %same = arith.addi %c0, %a : i32
+  %unused = arith.subi %a, %n : i32
+  scf.for %i = %c0 to %n step %c1 : i32 {
+    %x = arith.muli %same, %a : i32
+    %y = arith.muli %same, %a : i32
+    %q = arith.divsi %x, %y : i32
+    %qs = tt.splat %q : i32 -> tensor<4xi32>
+    %twos = tt.splat %c2 : i32 -> tensor<4xi32>
+    %v = arith.xori %qs, %twos : tensor<4xi32>
+    tt.store %p, %v : tensor<4x!tt.ptr<i32>>
+  }
+  tt.return
+}"""
+
+
+def test_canonicalize_folds():
+    text = tritonx.to_text(run_stock("canonicalize", tritonx.parse(LOOP)))
+    assert "arith.muli %arg0, %arg0" in text
+    assert "dense<2> : tensor<4xi32>" in text
+    assert "arith.addi" not in text
+
+
+def test_licm_hoists_all_but_what_may_trap():
+    module = tritonx.parse(LOOP)
+    loop = next(op for op in run_stock("licm", module).walk() if op.name == "scf.for")
+    assert names(loop)[1:] == ["arith.divsi", "tt.splat", "arith.xori", "tt.store", "scf.yield"]
+
+
+def test_cse_and_dce():
+    assert names(run_stock("cse", tritonx.parse(LOOP))).count("arith.muli") == 1
+    assert "arith.subi" not in names(run_stock("dce", tritonx.parse(LOOP)))
+
+
+@pytest.mark.parametrize("name", ["softmax.ttgir", "matmul.ttgir", "scan.ttgir"])
+def test_they_keep_a_kernels_meaning(name):
+    text = (KERNELS / name).read_text()
+    module = tritonx.parse(text)
+    for each in ("canonicalize", "licm", "cse", "dce"):
+        run_stock(each, module)
+    assert tritonx.check(tritonx.parse(text), module, trials=1).verdict.name == "SAME"
+
+
+def test_traits():
+    (function,) = tritonx.parse(LOOP).ops
+    zero, _, two, *_ = function.body.ops
+    assert ConstantLike.get_constant_value(zero.result) is zero.value
+    (folded,), _ = Folder(tritonx.new_context()).try_fold(two)
+    assert ConstantLike.get_constant_value(folded).value.data == 2
+    assert function.get_trait(CallableOpInterface).get_callable_region(function) is function.body
+
+
+class ToBFloat(TypeConversionPattern):
+    @attr_type_rewrite_pattern
+    def convert_type(self, typ: Float16Type):
+        return bf16
+
+
+def test_a_type_conversion_sees_inside_our_types():
+    text = """
+    #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+    tt.func @f(%p: tensor<8x!tt.ptr<f16>>, %d: !tt.tensordesc<8xf16>,
+               %m: !ttg.memdesc<8xf16, #shared, #ttg.shared_memory, mutable>) {
+      %half = arith.constant dense<0.5> : tensor<8xf16>
+      tt.store %p, %half : tensor<8x!tt.ptr<f16>>
+      tt.return
+    }"""
+    module = tritonx.parse(text)
+    PatternRewriteWalker(ToBFloat(recursive=True)).rewrite_module(module)
+    module.verify()
+    assert tritonx.to_text(module) == tritonx.to_text(tritonx.parse(text.replace("f16", "bf16")))
+
+
+def test_a_constraint_sees_inside_a_pointer():
+    to_half = ParamAttrConstraint.get(tt.PointerType, f16, AnyAttr())
+    assert to_half.verifies(tt.PointerType(f16))
+    assert not to_half.verifies(tt.PointerType(f32))
+
+
+def test_errors_are_xdsls():
+    with pytest.raises(exceptions.ParseError, match="unknown op"):
+        Parser(stock_context(), "tt.func @f() { tt.retrun }").parse_module()
+    with pytest.raises(exceptions.VerifyException, match=r"tt\.return"):
+        Parser(stock_context(), "tt.func @f() -> i32 { tt.return }").parse_module().verify()
+    with pytest.raises(ValueError, match="has no option"):
+        PassPipeline.parse_spec(Universe.get_multiverse().all_passes, "triton-cse{fast}")
+
+
+@pytest.fixture
+def tool(monkeypatch, capsys):
+    """A tool that is built on `xdsl-opt`'s class, and reads standard input."""
+    monkeypatch.setattr("xdsl.ir.Attribute.__post_init__", tt.PointerType.__post_init__)
+
+    def run(text, *flags):
+        monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(text.encode())))
+        xDSLOptMain(args=flags).run()
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize("frontend", ["mlir", "triton"])
+def test_the_flags_of_xdsl_opt(tool, frontend):
+    invalid = "tt.func @f() -> i32 {\n  tt.return\n}\n"
+    assert "tt.return" in tool(invalid, "-f", frontend, "--disable-verify")
+    assert '"tt.return"()' in tool(LOOP, "-f", frontend, "-t", "triton", "--print-op-generic")
+    sections = "// -----\n".join([invalid, invalid, "tt.func @f() {\n  tt.retrun\n}"])
+    flags = "--split-input-file", "--verify-diagnostics", "--parsing-diagnostics"
+    printed = tool(sections, "-f", frontend, *flags)
+    assert [line[:9] for line in printed.splitlines() if "error" in line] == [
+        "stdin:2:3",
+        "stdin:6:3",
+        "stdin:10:",
+    ]
+    with pytest.raises(exceptions.ParseError) as raised:
+        tool("tt.func @f() { tt.retrun }", "-f", frontend)
+    assert not isinstance(raised.value, SystemExit)

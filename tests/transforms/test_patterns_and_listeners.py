@@ -1,0 +1,140 @@
+"""The passes as xDSL's patterns, and what their rewriter tells a listener."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+)
+
+import tritonx
+from tritonx.syntax.source import split_sections
+from tritonx.transforms import layouts
+from tritonx.transforms.canonicalize_loops import RemoveDeadCarriedValues
+
+ROOT = Path(__file__).parents[2]
+KERNELS, LIT = ROOT / "examples/kernels", ROOT / "tests/filecheck/transforms"
+LAYOUT = "tritongpu-remove-layout-conversions"
+
+
+def state_of(op):
+    blocks = [(block, block.args, block.arg_types) for r in op.regions for block in r.blocks]
+    entries = {**op.properties, **op.attributes}
+    results = (*op.results, *op.result_types)
+    return (*op.operands,), results, entries, (*op.successors,), blocks, op.location, op.parent
+
+
+def modules_in(path):
+    for section in split_sections(path.read_text()):
+        yield tritonx.parse(section.text, context=tritonx.new_context(allow_unregistered=True))
+
+
+@pytest.mark.parametrize(
+    ("passes", "path"),
+    [
+        (LAYOUT, KERNELS / "attention.ttgir"),
+        (LAYOUT, LIT / "layouts/clean-up.mlir"),
+        (LAYOUT, LIT / "layouts/hoist.mlir"),
+        ("tritonintelgpu-remove-layout-conversions", LIT / "layouts/intel-loop.mlir"),
+        ("tritongpu-canonicalize-loops", LIT / "canonicalize-loops.mlir"),
+        ("llvm-forward-insertvalue", LIT / "forward-insertvalue.mlir"),
+        ("tritongpu-lower-register-ops", LIT / "lowering/register-ops.mlir"),
+        ("cse", LIT / "cse.mlir"),
+        ("symbol-dce", LIT / "symbol-dce.mlir"),
+        *(
+            ("canonicalize", LIT / f"canonicalization/{name}.mlir")
+            for name in ("arith", "cf", "scf", "tt", "ttg")
+        ),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_a_listener_hears_of_every_edit(passes, path):
+    edits = 0
+    for module in modules_in(path):
+        before = {op: state_of(op) for op in module.walk()}
+        placed, erased, changed = set(), set(), set()
+        listener = PatternRewriterListener(
+            operation_insertion_handler=[lambda op, placed=placed: placed.update(op.walk())],
+            operation_removal_handler=[lambda op, erased=erased: erased.update(op.walk())],
+            operation_modification_handler=[changed.add],
+        )
+        after = {op: state_of(op) for op in tritonx.run(module, passes, listener=listener).walk()}
+        assert after.keys() - before.keys() <= placed
+        assert before.keys() - after.keys() <= erased
+        unheard = [op for op in before.keys() & after.keys() if op not in changed | placed]
+        assert [op.name for op in unheard if before[op] != after[op]] == []
+        edits += len(placed | erased | changed)
+    assert edits
+
+
+@dataclass(frozen=True)
+class Silent(ModulePass):
+    name = "silent"
+
+    def apply(self, ctx, op):
+        pass
+
+
+def test_a_listener_is_not_left_unaware():
+    with pytest.raises(tritonx.PassError, match="would not hear of silent"):
+        tritonx.run(tritonx.parse(""), Silent(), listener=PatternRewriterListener())
+
+
+def conversions(module):
+    return sum(op.name == "ttg.convert_layout" for op in module.walk())
+
+
+PATTERNS = (
+    layouts.PropagateLayouts,
+    layouts.Rematerialize,
+    layouts.HoistAboveWidening,
+    layouts.HoistIntoBranches,
+    layouts.HoistToLoads,
+)
+
+
+@pytest.mark.parametrize("name", ["softmax.ttgir", "attention.ttgir"])
+def test_the_layout_patterns_end_under_xdsls_walker(name):
+    text = (KERNELS / name).read_text()
+    for chosen in (*([each] for each in PATTERNS), PATTERNS):
+        module = tritonx.parse(text)
+        policy = layouts.RemoveLayoutConversionsPass().policy(module)
+        patterns = [pattern(policy) for pattern in chosen]
+        together = GreedyRewritePatternApplier([*patterns, layouts.CleanUpConversions()])
+        PatternRewriteWalker(together if len(patterns) > 1 else patterns[0]).rewrite_module(module)
+        tritonx.verify(module)
+    assert conversions(module) < conversions(tritonx.parse(text)) / 2
+
+
+def test_the_loop_pattern_gives_the_result_of_its_pass():
+    path = LIT / "canonicalize-loops.mlir"
+    for walked, passed in zip(modules_in(path), modules_in(path)):
+        PatternRewriteWalker(RemoveDeadCarriedValues()).rewrite_module(walked)
+        tritonx.run(passed, "tritongpu-canonicalize-loops")
+        assert tritonx.to_text(walked) == tritonx.to_text(passed)
+
+
+class CheapConversions(layouts.RemoveLayoutConversionsPass):
+    def policy(self, module):
+        policy = super().policy(module)
+        return replace(policy, costs=replace(policy.costs, convert_per_byte=1))
+
+
+def test_a_changed_cost_changes_the_decision():
+    text = """
+    #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+    #b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+    module attributes {"ttg.num-warps" = 4 : i32} {
+      tt.func @f(%x: f32) -> (tensor<512xf32, #a>, tensor<512xf32, #b>) {
+        %xs = tt.splat %x : f32 -> tensor<512xf32, #a>
+        %e = math.exp %xs : tensor<512xf32, #a>
+        %c = ttg.convert_layout %e : tensor<512xf32, #a> -> tensor<512xf32, #b>
+        tt.return %e, %c : tensor<512xf32, #a>, tensor<512xf32, #b>
+      }
+    }"""
+    assert conversions(tritonx.run(tritonx.parse(text), LAYOUT)) == 0
+    assert conversions(tritonx.run(tritonx.parse(text), CheapConversions())) == 1
