@@ -1,13 +1,10 @@
-import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 import tritonx
 from tests.wheel import LAYOUT_PASS, NO_TRITON, run_triton
-from tritonx.cli.main import main
 from tritonx.reports.quoting import quote_source
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
@@ -25,11 +22,20 @@ HEADER = """
 """
 
 
-def explain_one(body):
-    module = tritonx.parse(f'{HEADER} module attributes {{"ttg.num-warps" = 4 : i32}} {{{body}}}')
+def module_text(body):
+    return f'{HEADER} module attributes {{"ttg.num-warps" = 4 : i32}} {{{body}}}'
+
+
+def explained(body):
+    module = tritonx.parse(module_text(body))
     before = tritonx.to_text(module, locations=True)
-    (explanation,) = tritonx.explain(module)
+    report = tritonx.explain(module)
     assert tritonx.to_text(module, locations=True) == before
+    return report
+
+
+def explain_one(body):
+    (explanation,) = explained(body)
     return explanation
 
 
@@ -48,8 +54,7 @@ def test_it_names_the_op_on_each_side_with_its_line():
     assert (found.cause, found.kind, found.bytes, found.loop_depth) == ("anchor", "shared", 2048, 1)
     assert found.location == tritonx.Position("k.py", 4, 2)
     assert found.reason == (
-        "the coalesced load at k.py:3 fixes the first layout, "
-        "and the coalesced store at k.py:5 needs the second"
+        "the load at k.py:3 fixes the first layout, and the store at k.py:5 needs the second"
     )
 
 
@@ -64,7 +69,7 @@ def test_a_costly_slice_gives_both_costs():
       }}""")
     assert found.cause == "too-costly"
     assert "81,920 against 65,536" in found.reason
-    assert found.blamed[0].op == "math.exp"
+    assert found.blamed[-1].op == "math.exp"
 
 
 def test_a_conflict_names_the_variable():
@@ -93,16 +98,31 @@ def test_a_conversion_that_the_pass_would_remove():
     assert found.cause == "removable"
 
 
-def test_a_conversion_that_the_pass_would_only_move():
-    found = explain_one("""
-      tt.func @f(%p: tensor<512x!tt.ptr<f16>, #a>) -> !B {
-        %x = tt.load %p : tensor<512x!tt.ptr<f16>, #a> loc("k.py":3:1)
-        %wide = arith.extf %x : tensor<512xf16, #a> to !A
-        %b = ttg.convert_layout %wide : !A -> !B
-        tt.return %b : !B
+def test_a_store_behind_another_conversion_is_not_blamed():
+    first, second = explained("""
+      tt.func @f(%p: tensor<512x!tt.ptr<f32>, #a>, %q: tensor<512x!tt.ptr<f32>, #b>) {
+        %x = tt.load %p : tensor<512x!tt.ptr<f32>, #a> loc("k.py":3:1)
+        %y = tt.load %q : tensor<512x!tt.ptr<f32>, #b> loc("k.py":4:1)
+        %b = ttg.convert_layout %x : !A -> !B
+        %sum = arith.addf %y, %b : !B
+        %a = ttg.convert_layout %sum : !B -> !A
+        tt.store %p, %a : tensor<512x!tt.ptr<f32>, #a> loc("k.py":5:1)
+        tt.return
       }""")
-    assert found.cause == "replaceable"
-    assert "convert a value of the load at k.py:3 instead" in found.reason
+    assert [blame.location.line for blame in first.blamed] == [3, 4]
+    assert [blame.location.line for blame in second.blamed] == [4, 5]
+
+
+def test_two_conversions_that_could_be_one():
+    found = explained("""
+      tt.func @f(%x: !A) -> !A {
+        %b = ttg.convert_layout %x : !A -> !B
+        %e = math.exp %b : !B
+        %a = ttg.convert_layout %e : !B -> !A
+        tt.return %a : !A
+      }""")
+    assert [each.cause for each in found] == ["removable", "replaceable"]
+    assert found[0].reason.endswith("nothing needs the second")
 
 
 def test_a_conversion_that_recomputing_would_need_again():
@@ -153,25 +173,6 @@ def test_shared_is_where_tritons_allocator_gives_a_buffer(path):
         allocated = re.findall(r"ttg.convert_layout.*", run_triton(text, "allocate-shared-memory"))
         kinds = [each.kind for each in tritonx.explain(tritonx.parse(text))]
         assert [kind == "shared" for kind in kinds] == ["allocation.offset" in a for a in allocated]
-
-
-def test_json_is_in_program_order(capsys):
-    assert main(["explain", "--json", str(KERNELS / "attention.final.ttgir")]) == 0
-    first, second = json.loads(capsys.readouterr().out)["conversions"]
-    assert (first["kind"], first["loop_depth"], first["bytes"]) == ("registers", 1, 16384)
-    assert (second["kind"], second["loop_depth"]) == ("shared", 0)
-    assert re.fullmatch(r".*attention\.py:\d+:\d+", second["location"])
-    assert second["blamed"][-1]["op"] == "tt.store"
-
-
-def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
-    (tmp_path / "deep").mkdir()
-    shutil.copy(KERNELS / "attention.final.ttgir", tmp_path / "deep/good.ttgir")
-    (tmp_path / "bad.ttgir").write_text("module {\n  tt.fnuc")
-    assert main(["explain", str(tmp_path)]) == 1
-    out, err = capsys.readouterr()
-    assert re.search(r"(?m)^attention\w* +1 +0 +1 +1 +attention\.py:\d+ .*good\.ttgir$", out)
-    assert "bad.ttgir:2:3: error: unknown op 'tt.fnuc'" in err
 
 
 @pytest.mark.parametrize("source", ["tensor<512xf32>", 'tensor<512xf32, "other">'])

@@ -1,5 +1,6 @@
 """What the reports share: places in the user's source, its lines, sizes and tables."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -11,7 +12,7 @@ from tritonx.ir.errors import Position
 from tritonx.ir.locations import positions_of
 
 WIDTH = 100
-_TRITON_LIBRARY = ("triton", "language")
+_TRITON_LIBRARY = re.compile(r"(^|/)triton/(experimental/gluon/)?language/")
 
 
 def source_position(op: Operation) -> Position | None:
@@ -21,7 +22,7 @@ def source_position(op: Operation) -> Position | None:
     """
     users = (use.operation for result in op.results for use in result.uses)
     positions = next(filter(None, (positions_of(each.location) for each in chain([op], users))), [])
-    own = (p for p in positions if PurePath(p.file).parts[-3:-1] != _TRITON_LIBRARY)
+    own = (p for p in positions if not _TRITON_LIBRARY.search(PurePath(p.file).as_posix()))
     return next(own, positions[0] if positions else None)
 
 
@@ -43,15 +44,17 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def quote_source(position: Position | None, ir_file: Path) -> Iterator[str]:
+    if position is not None and (line := source_line(position, ir_file)):
+        yield f"   {position.line:>4} | {textwrap.shorten(line, WIDTH - 10, placeholder=' ...')}"
+
+
+def source_line(position: Position | None, ir_file: Path = Path()) -> str:
     """The Python line, if its file is here. A relative name may start from above the IR file."""
-    if position is None or not position.file.endswith(".py"):
-        return
-    for folder in (Path(), *ir_file.absolute().parents):
-        if _is_file(path := folder / position.file):
-            if line := _line_of(path, position.line):
-                shortened = textwrap.shorten(line, WIDTH - 10, placeholder=" ...")
-                yield f"   {position.line:>4} | {shortened}"
-            return
+    if position is not None and position.file.endswith(".py"):
+        for folder in (Path(), *ir_file.absolute().parents):
+            if _is_file(path := folder / position.file):
+                return _line_of(path, position.line)
+    return ""
 
 
 def _line_of(path: Path, number: int) -> str:

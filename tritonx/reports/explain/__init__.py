@@ -1,5 +1,5 @@
-"""Why each layout conversion of a module is there, and what it costs."""
+"""Each change of layout in a kernel: why it is there, what it costs, and what would remove it."""
 
-from tritonx.reports.explain.conversions import Blame, Explanation, Layout, explain
+from tritonx.reports.explain.report import Blame, Explanation, Layout, Report, StagedChange, explain
 
-__all__ = ["Blame", "Explanation", "Layout", "explain"]
+__all__ = ["Blame", "Explanation", "Layout", "Report", "StagedChange", "explain"]

@@ -1,13 +1,15 @@
 """The text and JSON forms of `explain`."""
 
 import textwrap
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from tritonx.ir.errors import Position
-from tritonx.reports.explain.conversions import Explanation
+from tritonx.reports.explain.advice import NONE_NEEDED
+from tritonx.reports.explain.reasons import SAME_LAYOUTS
+from tritonx.reports.explain.report import Explanation, Report, StagedChange
 from tritonx.reports.quoting import (
     WIDTH,
     printable,
@@ -17,68 +19,135 @@ from tritonx.reports.quoting import (
     table,
 )
 
+Change = Explanation | StagedChange
+
 _ROUTES = {
     "shared": "through shared memory",
     "warp": "shuffled within each warp",
     "registers": "reordered in registers",
+    "equal": "between equal layouts",
+    "round-trip": "to shared memory and back",
+    "load": "loaded via shared memory",
+    "async-load": "copied to shared memory",
+    "pipelined-load": "pipelined via shared memory",
+    "transpose": "transposed in each thread",
 }
 
 
-def as_json(explanations: Sequence[Explanation]) -> list[dict[str, object]]:
-    def entry(explanation: Explanation) -> dict[str, object]:
-        blamed = [{"op": b.op, "location": _optional(b.location)} for b in explanation.blamed]
-        return asdict(explanation) | {"location": _optional(explanation.location), "blamed": blamed}
+def as_json(report: Report) -> dict[str, object]:
+    def entry(change: Change) -> dict[str, object]:
+        blamed = [{"op": each.op, "location": _optional(each.location)} for each in change.blamed]
+        return asdict(change) | {"location": _optional(change.location), "blamed": blamed}
 
-    return [*map(entry, explanations)]
+    return {
+        "conversions": [*map(entry, report)],
+        "staged": [*map(entry, report.staged)],
+        "hints": report.hints,
+        "weight": report.weight,
+    }
 
 
-def as_text(filename: str, explanations: Sequence[Explanation]) -> str:
-    lines = [f"{filename}: {tally(explanations)}"]
-    ranked = sorted(explanations, key=lambda each: -each.weight)
-    for number, explanation in enumerate(ranked, 1):
-        lines += ["", *_entry(number, explanation, Path(filename))]
+def as_text(filename: str, report: Report, detail: str = "") -> str:
+    lines = [f"{filename}{detail}: {_tally([report])}"]
+    ranked, quoted = _ranked(report), set[str]()
+    for number, alike in enumerate((each for each in ranked if not _is_routine(each[0])), 1):
+        lines += ["", f"{number}. {_headline(alike, report)}"]
+        lines += _details(alike[0], Path(filename), quoted)
+    if routine := [each for each in ranked if _is_routine(each[0])]:
+        lines += ["", "No fix is needed for:"]
+    for alike in routine:
+        lines += [f"-  {_headline(alike, report)}", *_paragraph("why", alike[0].reason)]
+    if report.hints:
+        lines += ["", *(line for hint in report.hints for line in _paragraph("hint", hint, ""))]
+        lines += _paragraph("", "`tritonx tune` times other layouts on your GPU", "")
     return "\n".join(map(printable, lines)) + "\n"
 
 
-def as_table(kernels: Sequence[tuple[str, str, Sequence[Explanation]]]) -> str:
-    """A row for each (kernel, file, explanations), the costliest first."""
-    rows: list[Sequence[str]]
-    rows = [("kernel", "shared", "warp", "registers", "in loops", "costliest at", "file")]
-    for kernel, filename, found in sorted(kernels, key=lambda k: -sum(e.weight for e in k[2])):
-        kinds = Counter(each.kind for each in found)
-        worst = max(found, key=lambda each: each.weight, default=None)
-        counts = [*(kinds[kind] for kind in _ROUTES), sum(each.loop_depth > 0 for each in found)]
-        rows.append(
-            (kernel, *map(str, counts), short_place(worst.location) if worst else "-", filename)
-        )
-    return table(rows)
+def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
+    """A row for each (kernel, file, report), the costliest changes first, and then the totals."""
+    rows = [["kernel", "shared", "warp", "registers", "staged", "in loops", "costliest at", "file"]]
+    for kernel, filename, report in sorted(reports, key=lambda row: -_weight(_changes(row[2]))):
+        kinds, changes = Counter(each.kind for each in report), _changes(report)
+        counts = [kinds["shared"], kinds["warp"], kinds["registers"], len(report.staged)]
+        counts.append(sum(each.loop_depth > 0 for each in changes))
+        place = short_place(_ranked(report)[0][0].location) if changes else "-"
+        rows.append([kernel, *map(str, counts), place, filename])
+    total = _tally([report for _, _, report in reports])
+    return f"{table(rows)}\n{_counted(len(reports), 'file')}, {total}\n"
 
 
-def tally(explanations: Sequence[Explanation]) -> str:
-    if not explanations:
-        return "no layout conversions"
-    kinds = Counter(each.kind for each in explanations)
-    parts = ", ".join(f"{kinds[kind]} {route}" for kind, route in _ROUTES.items() if kinds[kind])
-    return f"{len(explanations)} layout conversion{'s' * (len(explanations) > 1)}: {parts}"
+def _tally(reports: Sequence[Report]) -> str:
+    routes = Counter(_route(each) for report in reports for each in report)
+    text = "no layout conversions"
+    if routes:
+        parts = ", ".join(f"{routes[each]} {each}" for each in _ROUTES.values() if routes[each])
+        text = f"{_counted(routes.total(), 'layout conversion')}: {parts}"
+    staged = sum(len(report.staged) for report in reports)
+    if not staged:
+        return text
+    return f"{text}{';' if routes else ', but'} {_counted(staged, 'staged change')}"
 
 
-def _entry(number: int, found: Explanation, ir_file: Path) -> Iterator[str]:
-    depth = found.loop_depth
-    loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} nested loops"
-    size = size_in_words(found.bytes)
-    route = _ROUTES[found.kind]
-    yield f"{number}. {short_place(found.location)}: {found.tensor} ({size}) {route}, {loops}"
-    yield from quote_source(found.location, ir_file)
-    yield f"   from  {found.source.name}: {found.source.words}"
-    yield f"   to    {found.target.name}: {found.target.words}"
-    yield from textwrap.wrap(
-        found.reason, WIDTH, initial_indent="   why   ", subsequent_indent=" " * 9
-    )
-    shown = {short_place(found.location)}
-    for blame in found.blamed:
-        if short_place(blame.location) not in shown:
-            shown.add(short_place(blame.location))
-            yield from quote_source(blame.location, ir_file)
+def _ranked(report: Report) -> list[list[Change]]:
+    """The costliest first, but routine ones last. Copies that unrolling made go together."""
+    groups = defaultdict[object, list[Change]](list)
+    for each in _changes(report):
+        groups[each.location, each.tensor, each.kind, each.loop_depth, each.reason].append(each)
+    return sorted(groups.values(), key=lambda alike: (_is_routine(alike[0]), -_weight(alike)))
+
+
+def _headline(alike: Sequence[Change], report: Report) -> str:
+    change, depth = alike[0], alike[0].loop_depth
+    parts = [f"{change.tensor} ({size_in_words(change.bytes)}) {_route(change)}"]
+    if len(alike) > 1:
+        parts.append(f"{len(alike)} times")
+    parts.append("in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} loops")
+    percent = round(100 * _weight(alike) / (report.weight or 1))
+    parts.append(f"{percent or '<1'}% of the cost")
+    return f"{short_place(change.location)}: {', '.join(parts)}"
+
+
+def _details(change: Change, ir_file: Path, quoted: set[str]) -> Iterator[str]:
+    """`quoted` has the places that were quoted so far."""
+
+    def quote(position: Position | None) -> Iterable[str]:
+        quoted.add(short_place(position))
+        return quote_source(position, ir_file)
+
+    yield from quote(change.location)
+    if isinstance(change, Explanation):
+        yield f"   from  {change.source.name}: {change.source.words}"
+        yield f"   to    {change.target.name}: {change.target.words}"
+    yield from _paragraph("why", change.reason)
+    for blame in change.blamed:
+        if short_place(blame.location) not in quoted:
+            yield from quote(blame.location)
+    yield from _paragraph("fix", change.advice)
+
+
+def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
+    start = f"{indent}{label:6}"
+    return textwrap.wrap(text, WIDTH, initial_indent=start, subsequent_indent=" " * len(start))
+
+
+def _is_routine(change: Change) -> bool:
+    return change.advice.startswith(NONE_NEEDED)
+
+
+def _route(change: Change) -> str:
+    return _ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
+
+
+def _changes(report: Report) -> list[Change]:
+    return [*report, *report.staged]
+
+
+def _weight(changes: Iterable[Change]) -> int:
+    return sum(each.weight for each in changes)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _optional(position: Position | None) -> str | None:

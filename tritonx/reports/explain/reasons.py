@@ -1,117 +1,201 @@
-"""Puts the layout pass's refusals into words for a kernel's author."""
+"""Says in a kernel author's words what fixes the layout on each side of a change."""
 
-from pathlib import PurePath
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from tritonx.dialects import tt
-from tritonx.dialects.layout_rules import layout_rule
+from tritonx.dialects import tt, ttg
+from tritonx.dialects.encodings import SliceEncoding, layout_of
+from tritonx.dialects.functions import is_function
 from tritonx.ir.effects import only_reads
 from tritonx.ir.locations import name_in
-from tritonx.ir.types import with_encoding
-from tritonx.reports.explain.verdicts import Verdict
+from tritonx.ir.types import encoding_of, with_encoding
+from tritonx.reports.explain.holders import Holder, Holders
+from tritonx.reports.explain.staging import Staging, StagingKind
 from tritonx.reports.layouts.words import contrast
-from tritonx.reports.quoting import source_position
+from tritonx.reports.quoting import short_place, source_position
 from tritonx.transforms.layouts import refusals
+from tritonx.transforms.layouts.plan import Plan
 from tritonx.transforms.layouts.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
+from tritonx.transforms.layouts.rematerialize import Rematerialize
 
+SAME_LAYOUTS = "both layouts put every element in the same register, so it moves nothing"
 _NOUNS = {
     **dict.fromkeys(DOTS, "dot"),
-    **dict.fromkeys(ATOMICS, "atomic"),
-    **dict.fromkeys(DESCRIPTOR_LOADS, "descriptor load"),
-    "tt.load": "load",
-    "tt.store": "store",
+    **dict.fromkeys((*ATOMICS, "amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas"), "atomic"),
+    **dict.fromkeys((*DESCRIPTOR_LOADS, "ttng.async_tma_copy_global_to_local"), "descriptor load"),
+    **dict.fromkeys(("tt.load", "amdg.buffer_load", "amdg.buffer_load_to_local"), "load"),
+    **dict.fromkeys(("tt.store", "amdg.buffer_store"), "store"),
+    **dict.fromkeys(("scf.for", "scf.while"), "loop"),
+    **dict.fromkeys(("tt.trans", "amdg.in_thread_transpose"), "transpose"),
+    **dict.fromkeys(("ttng.tmem_store", "ttng.tmem_alloc"), "write to tensor memory"),
     "tt.descriptor_store": "descriptor store",
+    "tt.expand_dims": "new axis",
+    "tt.broadcast": "broadcast",
+    "tt.reshape": "reshape",
     "tt.reduce": "reduction",
     "tt.scan": "scan",
-    "tt.func": "function",
+    "tt.gather": "gather",
+    "tt.join": "join",
+    "tt.split": "split",
     "tt.call": "call",
     "tt.return": "return",
-    "scf.for": "loop",
-    "scf.while": "loop",
-    "ttng.warp_group_dot_wait": "dot",
-    "ttng.tmem_load": "read of the dot's accumulator",
-    "ttng.tmem_store": "write to tensor memory",
-    "ttng.tmem_alloc": "write to tensor memory",
-    "ttg.async_copy_global_to_local": "pipelined load",
+    "ttg.async_copy_global_to_local": "load",
+    "ttg.local_load": "read of shared memory",
     "ttg.convert_layout": "conversion",
+    "ttng.tmem_load": "read of the dot's accumulator",
 }
-_NAMING_FIRST_LAYOUT = ("anchor", "loop-result", "argument")
+_LARGEST_SLICE = 200
+"""The layout pass is not asked about more values than this, so that the time stays linear."""
 
 
 class Reason(NamedTuple):
-    cause: str
     text: str
-    blamed: tuple[Operation, ...] = ()
+    blamed: tuple[Operation, ...]
+    cause: str = ""
 
 
-def reason_for(verdict: Verdict) -> Reason:
-    if (place := verdict.moves_to) is not None:
-        text = f"the layout pass would remove it, but convert a value of {_mention(place)} instead"
-        return Reason("replaceable", text, (place,))
-    if verdict.refusal is None:
-        return Reason("removable", "the layout pass would remove it")
-    cause, text, blamed = _why_not_recomputed(verdict.refusal, verdict.origin)
-    if (consumer := verdict.consumer) is None:
-        return Reason(cause, text, blamed)
-    need = f"{_mention(consumer, _is_coalesced(consumer))} needs the second"
-    joined = f"{text}, and {need}" if cause in _NAMING_FIRST_LAYOUT else f"{text}; {need} layout"
-    return Reason(cause, joined, (*blamed, consumer))
+class _Sentence:
+    """Collects the ops that a sentence names."""
+
+    def __init__(self) -> None:
+        self._named: dict[Operation, None] = {}
+
+    def name(self, op: Operation) -> str:
+        self._named[op] = None
+        return mention(op)
+
+    def way_from(self, holder: Holder) -> str:
+        return "" if holder.reshaped_by is None else f" (through {self.name(holder.reshaped_by)})"
+
+    def finish(self, text: str, cause: str = "") -> Reason:
+        return Reason(text, tuple(self._named), cause)
 
 
-def _why_not_recomputed(refusal: refusals.Refusal, origin: Operation | None) -> Reason:
-    op = refusal.blamed
-    it = _mention(op)
-    match refusal:
-        case refusals.Anchored():
-            return Reason("anchor", _fixes_layout(origin or op), (origin or op,))
-        case refusals.LoopResult() if origin is not None:
-            return Reason(
-                "loop-result", f"{_fixes_layout(origin)}, which {it} carries", (origin, op)
-            )
-        case refusals.LoopResult():
-            return Reason("loop-result", f"{it} carries the value in the first layout", (op,))
-        case refusals.Argument():
-            return Reason("argument", f"an argument of {it} comes in the first layout", (op,))
-        case refusals.Conflict(value=value, encodings=encodings):
-            one, other = contrast(*(with_encoding(value.type, each) for each in encodings))
-            name = name_in(op.location)
-            subject = f"the result of {it}" if name is None else f"`{name}` from {it}"
-            text = f"two paths want different layouts of {subject} ({one}; {other})"
-            return Reason("conflict", text, (op,))
-        case refusals.TooCostly(recompute_cost=recompute, convert_cost=convert):
-            text = f"recomputing it would cost {recompute:,} against {convert:,} for converting"
-            return Reason("too-costly", f"{text}, most of that in {it}", (op,))
-        case refusals.Duplicates():
-            text = f"{it} has other users, and a copy in another layout could round differently"
-            return Reason("duplicate", text, (op,))
-        case refusals.SlowerLoad():
-            return Reason("slower-load", f"{it} would be slower in the other layout", (op,))
-        case refusals.NoRule():
-            return Reason("no-rule", f"{it} cannot give its result in another layout", (op,))
-        case refusals.Recreated():
-            text = "recomputing could remove it, but the pass would then make one like it"
-            return Reason("recreated", text)
-        case _:
-            return Reason("dot-operand", "the pass never recomputes the operand of a dot")
-
-
-def _fixes_layout(op: Operation) -> str:
-    it = _mention(op, _is_coalesced(op))
-    if op.name in _NOUNS or layout_rule(op).is_pinned(op) or only_reads(op):
-        return f"{it} fixes the first layout"
-    return f"{it} must not run twice and so fixes the first layout"
-
-
-def _is_coalesced(op: Operation) -> bool:
-    return type(op) is tt.StoreOp or (type(op) is tt.LoadOp and only_reads(op))
-
-
-def _mention(op: Operation, coalesced: bool = False) -> str:
-    noun = _NOUNS.get(op.name, op.name)
-    if type(op) is tt.LoadOp and not only_reads(op):
+def mention(op: Operation) -> str:
+    """Such as "the dot at attention.py:27"."""
+    name = op.name.replace("amdgpu.", "amdg.")
+    noun = "function" if is_function(op) else _NOUNS.get(name, name)
+    if isinstance(op, tt.LoadOp) and not only_reads(op):
         noun = "volatile load"
     position = source_position(op)
-    where = "" if position is None else f" at {PurePath(position.file).name}:{position.line}"
-    return f"the {'coalesced ' if coalesced else ''}{noun}{where}"
+    return f"the {noun}" if position is None else f"the {noun} at {short_place(position)}"
+
+
+def moves_nothing(conversion: ttg.ConvertLayoutOp) -> bool:
+    return layout_of(conversion.src.type) == layout_of(conversion.result.type)
+
+
+def conversion_reason(
+    conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize
+) -> Reason:
+    """Conversions must come in program order, as `planner` remembers those that stay."""
+    if moves_nothing(conversion):
+        return Reason(SAME_LAYOUTS, (), "removable")
+    sentence = _Sentence()
+    first = _first_side(conversion, holders, sentence)
+    second = _second_side(conversion, holders, sentence)
+    text = f"{first}, and {second}"
+    if (source := holders.upstream.get(conversion.src)) is None:
+        cause, clause = _why_not_recomputed(conversion, holders, planner, sentence)
+        text = f"{text}; {clause}"
+    elif holders.ahead(conversion.result) is None:
+        cause = "removable"
+    else:
+        cause = _cause_upstream(source, conversion)
+    if cause not in ("removable", "replaceable"):
+        planner.keep(conversion)
+    return sentence.finish(text, cause)
+
+
+def _first_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _Sentence) -> str:
+    if (holder := holders.behind(conversion.src)) is None:
+        return "nothing fixes the first layout"
+    it, way = sentence.name(holder.op), sentence.way_from(holder)
+    if conversion.src not in holders.upstream:
+        return f"the first layout is that of {it}{way}"
+    if is_function(holder.op):
+        return f"an argument of {it} comes in the first layout{way}"
+    carried = "" if holder.loop is None else f", which {sentence.name(holder.loop)} carries"
+    return f"{it} fixes the first layout{way}{carried}"
+
+
+def _second_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _Sentence) -> str:
+    if (holder := holders.ahead(conversion.result)) is None:
+        return "nothing needs the second"
+    it, way = sentence.name(holder.op), sentence.way_from(holder)
+    if conversion.result not in holders.downstream:
+        return f"it meets values in the second, which is that of {it}{way}"
+    return f"{it} needs the second{way}"
+
+
+def _cause_upstream(source: Holder, conversion: ttg.ConvertLayoutOp) -> str:
+    if source.loop is not None:
+        return "loop-result"
+    if is_function(source.op):
+        return "argument"
+    wants_slice = isinstance(encoding_of(conversion.result.type), SliceEncoding)
+    return "no-rule" if isinstance(source.op, tt.ReduceOp) and not wants_slice else "anchor"
+
+
+def _why_not_recomputed(
+    conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize, sentence: _Sentence
+) -> tuple[str, str]:
+    """The cause and a clause, for a value that no holder stops from being computed again."""
+    if holders.has_more_ancestors(conversion.src, _LARGEST_SLICE):
+        return "too-costly", f"recomputing it would take over {_LARGEST_SLICE} ops"
+    match planner.plan(conversion):
+        case Plan(slice=slice):
+            if any(isinstance(value.owner, ttg.ConvertLayoutOp) for value in slice.values):
+                return "replaceable", "an earlier conversion could lead straight to the second"
+            return "removable", "it could as well be computed in the second"
+        case refusals.TooCostly(blamed=op, recompute_cost=recompute, convert_cost=convert):
+            costs = f"{recompute:,} against {convert:,} for converting"
+            return "too-costly", f"recomputing it would cost {costs}, most in {sentence.name(op)}"
+        case refusals.Conflict(blamed=op, value=value, encodings=encodings):
+            one, other = contrast(*(with_encoding(value.type, each) for each in encodings))
+            name = name_in(op.location)
+            subject = f"{'the result of' if name is None else f'`{name}` from'} {sentence.name(op)}"
+            return "conflict", f"recomputing it needs two layouts of {subject} ({one}; {other})"
+        case refusals.Duplicates(blamed=op):
+            return "duplicate", f"a second copy of {sentence.name(op)} could round differently"
+        case refusals.SlowerLoad(blamed=op):
+            return "slower-load", f"{sentence.name(op)} would be slower in the second"
+        case refusals.LoopResult(blamed=op):
+            return "loop-result", f"{sentence.name(op)} would have to carry it in both"
+        case refusals.NoRule(blamed=op):
+            return "no-rule", f"{sentence.name(op)} cannot give the second"
+        case refusals.Recreated():
+            return "recreated", "recomputing it would need a conversion like this one"
+        case refusals.NotApplicable():
+            return "dot-operand", "Triton never recomputes the operand of a dot"
+        case refusals.Argument():
+            return "argument", "it is computed from an argument"
+        case _:
+            return "anchor", "it is computed from a value that cannot be computed twice"
+
+
+def staging_reason(staging: Staging, holders: Holders) -> Reason:
+    sentence = _Sentence()
+    if staging.load is not None:
+        origin = f"{sentence.name(staging.load)} {_HOW_LOADED[staging.kind]}"
+    elif (holder := holders.behind(staging.tile)) is not None:
+        layout = f"{sentence.name(holder.op)}{sentence.way_from(holder)}"
+        origin = f"it is computed in registers, in the layout of {layout}"
+    else:
+        origin = "it is computed in registers"
+    if staging.kind is StagingKind.TRANSPOSE:
+        purpose = "each thread transposes its part, so that shared memory is read in wide pieces"
+        return sentence.finish(f"{origin}, and {purpose}")
+    taker = staging.destination(holders)
+    role = "in a layout of its own" if taker.factor is None else f"as operand {'AB'[taker.factor]}"
+    turned = "" if taker.reshaped_by is None else ", transposed,"
+    return sentence.finish(f"{origin}, and {sentence.name(taker.op)} takes it{turned} {role}")
+
+
+_HOW_LOADED = {
+    StagingKind.PIPELINED_LOAD: "fills a buffer ahead of its use",
+    StagingKind.ASYNC_LOAD: "fills a buffer",
+    StagingKind.LOAD: "puts it in registers",
+    StagingKind.TRANSPOSE: "puts it in registers",
+}

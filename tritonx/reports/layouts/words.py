@@ -28,6 +28,8 @@ def contrast(one: Attribute, other: Attribute) -> tuple[str, str]:
     first, second = describe(one), describe(other)
     if first != second or not (has_layout(one) and has_layout(other)):
         return first, second
+    if layout_of(one) == layout_of(other):
+        return first, second
     first, second = (
         f"{first}; spread over {_counted(layout, WARP)} of {_counted(layout, LANE)}"
         for layout in map(layout_of, (one, other))

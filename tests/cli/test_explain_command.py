@@ -1,0 +1,117 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.reports.test_explain import module_text
+from tests.wheel import NO_TRITON
+from tritonx.cli.main import main
+
+KERNELS = Path(__file__).parents[2] / "examples/kernels"
+ATTENTION = KERNELS / "attention.final.ttgir"
+TTIR = """
+tt.func public @f(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %y: !tt.ptr<f32>) {
+  %r = tt.make_range {start = 0 : i32, end = 512 : i32} : tensor<512xi32>
+  %xs = tt.splat %x : !tt.ptr<f32> -> tensor<512x!tt.ptr<f32>>
+  %ys = tt.splat %y : !tt.ptr<f32> -> tensor<512x!tt.ptr<f32>>
+  %xp = tt.addptr %xs, %r : tensor<512x!tt.ptr<f32>>, tensor<512xi32>
+  %yp = tt.addptr %ys, %r : tensor<512x!tt.ptr<f32>>, tensor<512xi32>
+  %v = tt.load %xp : tensor<512x!tt.ptr<f32>>
+  tt.store %yp, %v : tensor<512x!tt.ptr<f32>>
+  tt.return
+}"""
+
+
+def converting(target):
+    return module_text(f"""
+      tt.func @f(%x: !A) -> {target} {{
+        %y = ttg.convert_layout %x : !A -> {target}
+        tt.return %y : {target}
+      }}""")
+
+
+@pytest.fixture
+def explain(tmp_path, capsys):
+    def run(text, *flags):
+        (path := tmp_path / "k.mlir").write_text(text)
+        return main(["explain", str(path), *flags]), *capsys.readouterr()
+
+    return run
+
+
+def test_json_is_in_program_order(explain):
+    document = json.loads(explain(ATTENTION.read_text(), "--json")[1])
+    first, second = document["conversions"]
+    assert (first["kind"], first["loop_depth"], first["bytes"]) == ("registers", 1, 16384)
+    assert (second["kind"], second["loop_depth"]) == ("shared", 0)
+    assert re.fullmatch(r".*attention\.py:\d+:\d+", second["location"])
+    assert second["blamed"][-1]["op"] == "tt.store"
+    kinds = [each["kind"] for each in document["staged"]]
+    assert kinds == ["load", "pipelined-load", "pipelined-load"]
+
+
+def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
+    (tmp_path / "deep").mkdir()
+    shutil.copy(ATTENTION, tmp_path / "deep/good.ttgir")
+    (tmp_path / "bad.ttgir").write_text("module {\n  tt.fnuc")
+    assert main(["explain", str(tmp_path)]) == 1
+    out, err = capsys.readouterr()
+    assert re.search(r"(?m)^attention\w* +1 +0 +1 +3 +3 +attention\.py:\d+ .*good\.ttgir$", out)
+    assert "bad.ttgir:2:3: error: unknown op 'tt.fnuc'" in err
+
+
+def test_a_conversion_between_equal_layouts_moves_nothing(explain):
+    status, out, _ = explain(converting("!A"), "--fail-on", "warp")
+    assert status == 0
+    assert "moves nothing" in out
+    assert "reordered" not in out
+
+
+def test_fail_on_shared_names_the_place_and_still_reports(explain):
+    status, out, err = explain(converting("!B"), "--fail-on", "shared")
+    assert status == 1
+    assert "through shared memory" in out
+    assert re.search(r"fails --fail-on shared at k\.mlir:\d+", err)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (TTIR, [], "--target cuda:90"),
+        ("// Nothing.\n", [], "empty"),
+        ("llvm.func @f()", [], "expected TTGIR"),
+        (TTIR, ["--num-warps", "8"], "needs --target"),
+        (converting("!B"), ["--target", "cuda:90"], "compiles TTIR"),
+        (converting("!B"), ["--at-pass", "cse"], "needs a log"),
+    ],
+    ids=range(6),
+)
+def test_what_cannot_be_explained_gets_no_all_clear(explain, text, flags, message):
+    status, out, err = explain(text, *flags)
+    assert (status, out) == (1, "")
+    assert message in err
+
+
+def test_ttir_is_compiled_for_a_target_and_a_number_of_warps(explain):
+    pytest.importorskip("triton", reason=NO_TRITON)
+
+    def conversions(*flags):
+        return json.loads(explain(TTIR, "--json", "--target", "cuda:90", *flags)[1])["conversions"]
+
+    assert conversions()[0]["location"].endswith("k.mlir:9:3")
+    assert conversions("--num-warps", "16") == []
+
+
+def test_a_log_is_explained_at_a_chosen_pass(explain):
+    dumps = {"cse": "!B", "canonicalize": "!A", "cse ": "!B", "convert-scf-to-cf": "!A", "x": "!B"}
+    log = "".join(
+        f"// -----// IR Dump Before Pass ({name.strip()}) //----- //\n{converting(target)}\n"
+        for name, target in dumps.items()
+    )
+    assert "1 between equal layouts" in explain(log)[1]
+    assert "1 through shared memory" in explain(log, "--at-pass", "canonicalize")[1]
+    assert "after run 1 of 2 of cse" in explain(log, "--at-pass", "cse:1")[1]
+    assert "from 1 to 2" in explain(log, "--at-pass", "cse:3")[2]
+    assert "but after cse, canonicalize" in explain(log, "--at-pass", "licm")[2]
