@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from wheel import LAYOUT_PASS, NO_TRITON, run_triton
@@ -16,6 +16,7 @@ from xdsl.passes import ModulePass
 
 import tritonx
 from tritonx import inside_triton
+from tritonx.host.digest import pipeline_digest
 from tritonx.host.installed import parse_kernel, print_kernel
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
@@ -187,3 +188,15 @@ def test_a_missing_or_old_triton_is_a_clear_error(monkeypatch: pytest.MonkeyPatc
     monkeypatch.setitem(sys.modules, "triton", None)
     with pytest.raises(tritonx.PassError, match="needs the `triton`"), inside_triton("cse"):
         pass
+
+
+def test_the_key_reads_only_the_users_python_files(tmp_path: Path, monkeypatch: pytest.MonkeyPatch):
+    checkout = {name: ModuleType(name) for name in ("triton.editable", "my_extension")}
+    for module, file in zip(checkout.values(), ("editable.py", "my_extension.so")):
+        module.__file__ = str(tmp_path / file)
+        Path(module.__file__).write_text("not the pass's own source")
+        monkeypatch.setitem(globals(), module.__name__, module)
+    before = pipeline_digest([Stamp()])
+    for module in checkout.values():
+        Path(module.__file__).write_text("rebuilt")
+    assert pipeline_digest([Stamp()]) == before
