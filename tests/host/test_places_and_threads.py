@@ -170,6 +170,13 @@ def test_ir_from_a_file_gets_a_warning_even_when_it_is_cached(warm_up, tmp_path)
             assert notes(build()) == ""
 
 
+def test_a_binary_from_a_file_gets_a_warning(warm_up, tmp_path):
+    path = tmp_path / "k.cubin"
+    path.write_bytes(warm_up(num_warps=1).asm["cubin"])
+    with inside_triton(Note()), pytest.warns(match="its binary is taken from a file"):
+        warm_up(ir_override=str(path))
+
+
 def test_an_overridden_ttir_still_gets_the_later_passes(warm_up, tmp_path, recwarn):
     path = tmp_path / "k.ttir"
     path.write_text(warm_up().asm["ttir"])

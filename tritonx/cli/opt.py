@@ -14,6 +14,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from tritonx.cli.opt_driver import run
 
         status = exit_status(lambda: run(sys.argv[1:] if arguments is None else arguments))
-        if arguments is None:
-            gc.freeze()  # The process ends next; Python need not take the IR apart first.
+        # The process ends next, and Python need not take the IR apart first. Triton, though, would
+        # then report its own objects as leaks.
+        if arguments is None and "triton" not in sys.modules:
+            gc.freeze()
     return status

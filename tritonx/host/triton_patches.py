@@ -6,6 +6,7 @@ it. With the empty key they change nothing.
 
 import functools
 import warnings
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -30,6 +31,8 @@ _KEY = "tritonx_key"
 copies it into the compile's metadata. The key travels in there under this name."""
 _SKIPPED = "tritonx_skipped"
 """Why a kernel lacks a rewrite. It is in the metadata so that a cached kernel warns too."""
+_CHECKSUM = "tritonx_checksum"
+"""Of the binary that the rewritten IR gave. No stage follows that could see it replaced."""
 
 _STAGE_METHODS = ("make_ttir", "make_ttgir", "gluon_to_ttgir")
 
@@ -94,7 +97,10 @@ def _add_stages(add: _Function, backend: Any, stages: dict[str, _Function], *arg
 
 def _warn_if_skipped(initialize: _Function, kernel: Any, *args: Any, **kwargs: Any) -> None:
     initialize(kernel, *args, **kwargs)
-    if reason := getattr(kernel.metadata, _SKIPPED, None):
+    reason, checksum = (getattr(kernel.metadata, name, None) for name in (_SKIPPED, _CHECKSUM))
+    if checksum is not None and checksum != zlib.crc32(kernel.kernel):
+        reason = "its binary is taken from a file"
+    if reason:
         warnings.warn(f"tritonx's passes are not applied to {kernel.name}: {reason}", stacklevel=4)
 
 
@@ -122,6 +128,8 @@ class _Compilation:
         methods = _STAGE_METHODS if any(rewrite.place for rewrite in self._rewrites) else ()
         with opened_up(self._backend, methods, self._run_passes):
             result = stage(source, metadata)
+        if self._applied and isinstance(result, bytes):
+            metadata[_CHECKSUM] = zlib.crc32(result)
         self._last_result = self._finish_ttgir(result) if name == "ttgir" else result
         return self._last_result
 
