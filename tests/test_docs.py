@@ -66,13 +66,17 @@ def run_block(language: str, code: str, names: dict[str, Any]) -> None:
 def test_code(page: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.syspath_prepend(tmp_path)
     Path("examples").symlink_to(ROOT / "examples")
     names: dict[str, Any] = {"__name__": "__main__"}
     for note, argument, language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if note == "file":
             Path(argument).write_text(code, encoding="utf-8")
         elif not note:
-            if re.search(r"\b(import|from) triton\b", code) and find_spec("triton") is None:
+            if (
+                re.search(r"\b(import|from) triton\b|-with-triton", code)
+                and find_spec("triton") is None
+            ):
                 pytest.skip(NO_TRITON)
             run_block(language, code, names)
 

@@ -46,13 +46,14 @@ def run(tmp_path, capsys, monkeypatch):
 
 
 def test_borrowed_passes_mix_with_ours_and_keep_locations(run):
-    flags = [TO_GPU, "-tritongpu-accelerate-matmul", f"-{LAYOUT_PASS}", "-triton-licm"]
-    status, mixed, err = run(PRODUCT, *flags, "-with-triton")
+    ttgir = run(PRODUCT, TO_GPU)[1]
+    flags = ["-tritongpu-accelerate-matmul", "-cse", "-triton-licm"]
+    status, mixed, err = run(ttgir, *flags, "-with-triton")
     assert (status, err) == (0, "")
     assert "#ttg.nvidia_mma" in mixed
-    assert fingerprint(mixed) == fingerprint(run(PRODUCT, *flags, "-with-triton=all")[1])
-    located = run(f"// -----\n{PRODUCT}", *flags, "-with-triton=all", "-mlir-print-debuginfo")[1]
-    assert 'loc("k.mlir":5:8)' in located
+    assert fingerprint(mixed) == fingerprint(run(ttgir, *flags, "-with-triton=all")[1])
+    located = run(PRODUCT, "-with-triton", "-sccp", "-cse", "-sccp", "-mlir-print-debuginfo")[1]
+    assert 'loc("k.mlir":4:8)' in located
 
 
 def test_each_borrowed_pass_is_dumped(run):
@@ -164,9 +165,19 @@ def test_the_reproducers_of_a_real_compile_give_its_stages(target, run, tmp_path
     )
 
 
+def reproducer(text, pipeline):
+    resources = f'{{mlir_reproducer: {{\n  pipeline: "{pipeline}"}}}}'
+    return f"{text}{{-#\n external_resources: {resources}\n#-}}"
+
+
 def test_a_mistake_in_a_reproducers_pipeline_has_its_place(run):
-    trailer = '{-#\n external_resources: {mlir_reproducer: {\n  pipeline: "any(csee)"}}\n#-}\n'
-    assert run(PRODUCT + trailer, "--run-reproducer")[2].startswith("k.mlir:10:14: error: unknown")
+    err = run(reproducer(PRODUCT, "any(csee)"), "--run-reproducer")[2]
+    assert err.startswith("k.mlir:10:14: error: unknown pass 'csee'")
+
+
+def test_the_doubled_anchor_of_triton_3_6_means_the_module(run):
+    text = reproducer(PRODUCT.replace("public", "private"), "builtin.module(any(sccp,symbol-dce))")
+    assert run(text, "--run-reproducer") == (0, "module {\n}\n", "")
 
 
 @pytest.mark.parametrize(

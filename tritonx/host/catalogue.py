@@ -43,7 +43,7 @@ _DEFAULTS: dict[str, object] = {
 @dataclass(frozen=True)
 class TritonPass:
     name: str
-    add: Callable[..., None]
+    add: Callable[..., Any]
     defaults: dict[str, Any]
     """The options that can be set, in the order of the function's arguments."""
     fixed: dict[str, str | None]
@@ -75,7 +75,7 @@ def triton_passes() -> dict[str, TritonPass]:
     return {each.name: each for each in ordered}
 
 
-def _functions_in(module: ModuleType) -> Iterator[Callable[..., None]]:
+def _functions_in(module: ModuleType) -> Iterator[Callable[..., Any]]:
     for value in vars(module).values():
         if isinstance(value, ModuleType):
             yield from _functions_in(value)
@@ -83,7 +83,7 @@ def _functions_in(module: ModuleType) -> Iterator[Callable[..., None]]:
             yield value
 
 
-def _probe(function: Callable[..., None]) -> TritonPass | None:
+def _probe(function: Callable[..., Any]) -> TritonPass | None:
     """None unless it adds a pass, and each further argument is an option's plain value."""
     overloads = _SIGNATURE.findall(function.__doc__ or "")
     if not overloads:

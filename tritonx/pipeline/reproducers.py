@@ -6,6 +6,8 @@ from tritonx.ir.errors import PassError, Position
 
 _TRAILER = re.compile(r"^[ \t]*\{-#\s*external_resources\b.*?#-\}", re.MULTILINE | re.DOTALL)
 _PIPELINE = re.compile(r'\bmlir_reproducer\b.*?\bpipeline:\s*"((?:[^"\\]|\\.)*)"', re.DOTALL)
+_DOUBLE_ANCHOR = re.compile(r"builtin\.module\((any\(.*\))\)")
+"""Triton 3.6 writes this for passes that ran on the module itself."""
 _ESCAPE = re.compile(r"\\([0-9A-Fa-f]{2})|\\(.)")
 
 
@@ -19,6 +21,8 @@ def reproducer_pipeline(text: str, filename: str, first_line: int) -> tuple[str,
     start = found.start(1)
     line, column = first_line + text.count("\n", 0, start), start - text.rfind("\n", 0, start)
     pipeline = _ESCAPE.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), found[1])
+    if doubled := _DOUBLE_ANCHOR.fullmatch(pipeline):
+        pipeline = doubled[1]
     return pipeline, Position(filename, line, column)
 
 
