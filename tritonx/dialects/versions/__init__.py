@@ -6,7 +6,7 @@
     older_forms     earlier syntax of ops that 3.9 still has
 
 Pointer and descriptor types remember their spelling in a field, and so do encodings and
-`rocdl`'s masks. The ops with the prefix of 3.4 and 3.5 are the dialect `amdgpu`.
+`rocdl`'s masks. 3.4 and 3.5 call the dialects `amdg` and `nvg` `amdgpu` and `nvgpu`.
 """
 
 from typing import Any
@@ -14,6 +14,8 @@ from typing import Any
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation
 
+from tritonx.dialects.encodings import AmdMfmaEncoding
+from tritonx.dialects.encodings.tensor_memory import TensorMemoryEncoding
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
 from tritonx.dialects.versions.base import OlderOp
 from tritonx.dialects.versions.cache_hints import hints_of
@@ -50,7 +52,9 @@ def _is_older_op(op: Operation) -> bool:
 
 def _is_older_type(found: Attribute) -> bool:
     element, encoding = element_of(found), getattr(found, "encoding", None)
-    if any(getattr(encoding, field, None) is not None for field in ("unpacked", "version_minor")):
+    if isinstance(encoding, TensorMemoryEncoding):
+        return encoding.unpacked is not None
+    if isinstance(encoding, AmdMfmaEncoding) and encoding.version_minor is not None:
         return True
     if type(element) is PointerType:
         pointee = element.pointee
