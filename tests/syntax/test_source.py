@@ -118,3 +118,9 @@ def test_a_log_is_split_into_dumps_between_named_passes(prefix):
     ]
     assert {tritonx.to_text(tritonx.parse(dump.text)) for dump in dumps} == {CLEAN}
     assert split_log(CLEAN, "k.ttgir") == []
+
+
+def test_a_dump_is_not_confused_with_the_reproducer_below_it():
+    log = f"// -----// IR Dump Before cse\n{CLEAN}{FAILED_COMPILE.replace('addi', 'muli')}"
+    (dump,) = split_log(log, "log")
+    assert tritonx.to_text(tritonx.parse(dump.text)) == CLEAN

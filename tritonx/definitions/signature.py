@@ -209,9 +209,8 @@ class Signature:
         if successors_of(op) or self.successors.all:
             self.successors.checked_sizes(op, len(successors_of(op)))
         for name, value in op.properties.items():
-            if name not in self.properties:
-                raise Invalid(f"has no property '{name}'")
-            _check(self.properties[name].constr, value, "property", name, context)
+            if name in self.properties:  # Any other is a fork's.
+                _check(self.properties[name].constr, value, "property", name, context)
         for name, prop in self.properties.items():
             if name not in op.properties and not isinstance(prop, OptionalDef):
                 raise Invalid(f"expected the property '{name}'")

@@ -17,6 +17,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 from xdsl.traits import IsolatedFromAbove
 
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_by_two_others
 from tritonx.rewrite.edits import (
     is_dead,
@@ -101,7 +102,7 @@ class _Driver:
             rewriter.has_done_action = False
             if is_dead(op):
                 rewriter.erase(op)
-            else:
+            elif not has_unknown_property(op):
                 plan = self._plans.get(type(op)) or self._plan(type(op))
                 if plan.folds:
                     apply_folds(op, plan.folds, rewriter)

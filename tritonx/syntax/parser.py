@@ -9,7 +9,7 @@ from tritonx.dialects.context import KernelContext, OwnContext, new_context
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
 from tritonx.ir.verifier import find_fault
-from tritonx.syntax.source import find_module, other_format, split_sections
+from tritonx.syntax.source import find_module, other_format, sign_of_age, split_sections
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.reader import Reader
 from tritonx.text.truncation import with_truncation
@@ -36,14 +36,15 @@ def read_module(reader: Reader, *, verify: bool = True) -> ModuleOp:
     try:
         ops = _top_level_ops(reader)
     except ParseError as error:
-        raise _with_likely_cause(error, reader) from None
+        raise _too_old(reader) or _with_likely_cause(error, reader) from None
     if len(ops) == 1 and isinstance(ops[0], ModuleOp):
         module = ops[0]
     else:
         module = ModuleOp(ops)
         module.location = file_location(StringAttr(reader.filename), 0, 0)
     if verify and (fault := find_fault(module)) is not None:
-        raise VerifyError(fault.message, *reader.place(_offset_of(fault.op, reader)))
+        place = reader.place(_offset_of(fault.op, reader))
+        raise _too_old(reader) or VerifyError(fault.message, *place)
     return module
 
 
@@ -74,6 +75,16 @@ def _top_level_ops(reader: Reader) -> list[Operation]:
         reader.fail("regions, attributes and locations together nest too deeply here")
     reader.require_all_defined()
     return ops
+
+
+def _too_old(reader: Reader) -> ParseError | None:
+    if (sign := sign_of_age(reader.text)) is None:
+        return None
+    message = (
+        f"this '{sign[1]}' is from Triton 3.3 or older, and tritonx reads the IR of 3.4 to 3.9; "
+        "compile the kernel again with one of those"
+    )
+    return ParseError(message, *reader.place(sign.start()))
 
 
 def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:

@@ -41,6 +41,15 @@ _OTHER_FORMATS = {
     r'\A\s*\{\s*"': "JSON",
 }
 
+_SIGNS_OF_AGE = (
+    r"""(?<=[\s#!"{])triton_(?:nvidia_|intel_)?gpu\.(?!py\b)[\w-]+""",
+    r"!tt\.memdesc|#ttg\.shared\b|ttg\.upcast_mxfp|ttng\.tensor_desc_to_tma_ptr",
+    r"tt\.(?:experimental_(?:descriptor|tensormap)\w+|reinterpret_tensor_descriptor|view\b)",
+    r"ttng\.async_tma_\w+(?= %.* : (?:!tt\.ptr)?<i8)|ttng\.\w+_barrier(?= %.* : <)",
+    r"(?:ttng\.tc_gen5_mma\w*|tt\.(?:splat|broadcast|expand_dims))(?= %.* : \()",
+    r"tt\.get_program_id(?= \{axis)|tt\.dot_scaled(?= %\S+, %\S+, %\S+, %)",
+)
+
 
 class Section(NamedTuple):
     text: str
@@ -73,6 +82,12 @@ def other_format(text: str) -> str | None:
     )
 
 
+def sign_of_age(text: str) -> re.Match[str] | None:
+    """The first name, as group 1, that is written as only Triton 3.3 or an older one writes it."""
+    signs = re.finditer(f"//.*|({'|'.join(_SIGNS_OF_AGE)})", text)
+    return next((found for found in signs if found[1]), None)
+
+
 def find_module(text: str, filename: str, first_line: int = 1) -> str:
     """The text with what surrounds its IR blanked out, so that all else keeps its line and column.
 
@@ -88,7 +103,9 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
     end = _end_of_ir(text, start)
     if (start, end) == (0, len(text)):
         return text
-    for other in _openings(text, f"{_MODULE}|{_FUNCTION}"):
+    # A dump is the module under its banner, even if a failed pass's reproducer follows.
+    is_one_dump = text.lstrip().startswith(_DUMP_BANNER) and text.count(_DUMP_BANNER) == 1
+    for other in () if is_one_dump else _openings(text, f"{_MODULE}|{_FUNCTION}"):
         if not start <= other.start() < end and not other[1].strip():
             raise _ambiguity(_openings(text)[0], other, filename, first_line)
     return re.sub(r"[^\n]", " ", text[:start]) + text[start:end]

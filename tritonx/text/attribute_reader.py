@@ -33,6 +33,8 @@ from tritonx.text.scanner import GAP, MAX_NESTING, STRING, SUFFIX_NAME, Scanner,
 
 _T = TypeVar("_T")
 
+UNKNOWN_CAUSE = "it is likely from a fork of Triton, or from a version newer than 3.9"
+
 MAX_ALIAS_GROWTH = 1 << 16
 """By how many characters one alias, with those in it written out, may outgrow the whole text."""
 
@@ -287,7 +289,8 @@ class AttributeReader(Scanner):
         lookup = self.context.get_optional_type if is_type else self.context.get_optional_attr
         found: Any = lookup(name)
         if found is None:
-            self.fail(f"unknown {'type' if is_type else 'attribute'} {written[0]}{name}", start)
+            kind = "type" if is_type else "attribute"
+            self.fail(f"unknown {kind} {written[0]}{name}; {UNKNOWN_CAUSE}", start)
         if (syntax := syntax_of(found)) is None:
             self.pos = start
             return read_foreign_attribute(self)

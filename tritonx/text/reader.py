@@ -21,7 +21,7 @@ from xdsl.utils.exceptions import VerifyException
 from tritonx.ir.internals import append_op, redirect_uses, set_arguments, type_of, uses_of
 from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import file_location
-from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.attribute_reader import UNKNOWN_CAUSE, AttributeReader
 from tritonx.text.attribute_writer import spell
 from tritonx.text.parser_link import read_foreign_op, stock_constant
 from tritonx.text.scanner import GAP, MAX_NESTING, SUFFIX_NAME, Argument, Operand, token
@@ -269,10 +269,10 @@ class Reader(AttributeReader):
     def _unknown_op(self, name: str) -> str:
         dialect, dot, _ = name.partition(".")
         if not dot or self.context.get_optional_dialect(dialect) is not None:
-            return f"unknown op '{name}'"
+            return f"unknown op '{name}'; {UNKNOWN_CAUSE}"
         return (
-            f"the op '{name}' is of the unknown dialect '{dialect}'; "
-            "such ops are read only in generic form, by tritonx-opt -allow-unregistered-dialect"
+            f"the op '{name}' is of the unknown dialect '{dialect}'; {UNKNOWN_CAUSE}. "
+            "Such ops are read only in generic form, by tritonx-opt -allow-unregistered-dialect"
         )
 
     def _custom_op(self) -> Operation:

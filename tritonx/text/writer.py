@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp, UnrealizedConversionCastOp, Unregist
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
 from tritonx.text.attribute_writer import AttributeWriter
 from tritonx.text.literals import name_or_quoted, quoted
@@ -98,7 +99,7 @@ class Writer(AttributeWriter):
         # The location comes first because aliases are numbered in the order of their first use.
         location = f" {self.location(op.location)}" if self.locations else ""
         results = f"{self._results(op)} = " if op.results else ""
-        if self.generic:
+        if self.generic or has_unknown_property(op):
             body = self._generic(op)
         elif getattr(op, "HAS_SYNTAX", False):
             body = op.name + op.spell(self)

@@ -4,6 +4,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
 from tritonx.ir.constants import ints_of
+from tritonx.ir.forks import known_producer
 from tritonx.ir.types import shape_of
 from tritonx.rewrite.edits import replace
 from tritonx.rewrite.rules import Rules
@@ -19,7 +20,7 @@ def _concat_of_one(op: ConcatOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(ExtractSliceOp)
 def _slice_of_concat(op: ExtractSliceOp, rewriter: PatternRewriter) -> None:
-    concat = op.source.owner
+    concat = known_producer(op.source)
     if not isinstance(concat, ConcatOp) or concat.sources[0].type != op.result.type:
         return
     index, whole, tile = 0, shape_of(op.source.type), shape_of(op.result.type)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from tritonx.definitions.constraints import require
 from tritonx.ir.errors import Invalid
 from tritonx.linear.bits import is_power_of_two
-from tritonx.text.attribute_reader import AttributeReader
+from tritonx.text.attribute_reader import UNKNOWN_CAUSE, AttributeReader
 
 Sizes = tuple[int, ...]
 Bases = tuple[Sizes, ...]
@@ -54,7 +54,9 @@ def read_braces(
         if name in fields:
             reader.fail(f"the field {name} is given twice", start)
         if name not in known and not skip_unknown:
-            reader.fail(f"unknown field {name}; expected one of {', '.join(known)}", start)
+            reader.fail(
+                f"unknown field {name}, not one of {', '.join(known)}; {UNKNOWN_CAUSE}", start
+            )
         reader.expect("=")
         fields[name] = known.get(name, AttributeReader.attribute)(reader)
 

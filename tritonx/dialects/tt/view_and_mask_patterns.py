@@ -38,6 +38,7 @@ from tritonx.ir.constants import (
     int_array,
     ints_of,
 )
+from tritonx.ir.forks import known_producer
 from tritonx.ir.types import bit_width, element_count, element_of
 from tritonx.rewrite.edits import copy_op, insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -80,7 +81,7 @@ def _transposes(op: TransOp) -> Folded:
     order = ints_of(op.order)
     if order == tuple(range(len(order))) and op.src.type == op.result.type:
         return op.src
-    if not isinstance(inner := op.src.owner, TransOp):
+    if not isinstance(inner := known_producer(op.src), TransOp):
         return None
     joined = int_array(tuple(ints_of(inner.order)[dim] for dim in order))
     return InPlace([inner.src], op.properties | {"order": joined})
@@ -101,7 +102,7 @@ def _reshaped_constant(op: ExpandDimsOp | ReshapeOp) -> Folded:
 
 @RULES.fold(JoinOp)
 def _join_of_split(op: JoinOp) -> Folded:
-    split = op.lhs.owner
+    split = known_producer(op.lhs)
     if not isinstance(split, SplitOp) or op.lhs is not split.out_lhs or op.rhs is not split.out_rhs:
         return None
     return split.src if split.src.type == op.result.type else None
@@ -109,7 +110,7 @@ def _join_of_split(op: JoinOp) -> Folded:
 
 @RULES.fold(SplitOp)
 def _split_of_join(op: SplitOp) -> Folded:
-    join = op.src.owner
+    join = known_producer(op.src)
     if not isinstance(join, JoinOp) or join.lhs.type != op.out_lhs.type:
         return None
     return join.lhs, join.rhs
@@ -117,20 +118,23 @@ def _split_of_join(op: SplitOp) -> Folded:
 
 @RULES.pattern(BroadcastOp, ExpandDimsOp, ReshapeOp)
 def _view_of_splat(op: BroadcastOp | ExpandDimsOp | ReshapeOp, rewriter: PatternRewriter) -> None:
-    if isinstance(splat := op.src.owner, SplatOp) and "efficient_layout" not in op.properties:
+    if (
+        isinstance(splat := known_producer(op.src), SplatOp)
+        and "efficient_layout" not in op.properties
+    ):
         replace(rewriter, op, SplatOp.make([splat.src], [op.result.type]))
 
 
 @RULES.pattern(BroadcastOp)
 def _broadcast_of_broadcast(op: BroadcastOp, rewriter: PatternRewriter) -> None:
-    if isinstance(inner := op.src.owner, BroadcastOp):
+    if isinstance(inner := known_producer(op.src), BroadcastOp):
         replace(rewriter, op, BroadcastOp.make([inner.src], [op.result.type]))
 
 
 @RULES.pattern(ExpandDimsOp)
 def _expand_before_broadcast(op: ExpandDimsOp, rewriter: PatternRewriter) -> None:
     """Brings the broadcast next to those that usually follow, so that they can merge."""
-    if not isinstance(broadcast := op.src.owner, BroadcastOp):
+    if not isinstance(broadcast := known_producer(op.src), BroadcastOp):
         return
     try:
         narrow = expanded(broadcast.src.type, op.axis.value.data)
@@ -146,7 +150,7 @@ def _expand_before_broadcast(op: ExpandDimsOp, rewriter: PatternRewriter) -> Non
 def _reshape_of_view(op: ReshapeOp, rewriter: PatternRewriter) -> None:
     if op.efficient_layout is not None:
         return
-    inner, keeps_order = op.src.owner, op.allow_reorder is None
+    inner, keeps_order = known_producer(op.src), op.allow_reorder is None
     if isinstance(inner, ExpandDimsOp) and keeps_order and inner.src.type == op.result.type:
         replace(rewriter, op, inner.src)
     elif isinstance(inner, ReshapeOp):
@@ -183,7 +187,7 @@ def _store_of_everything(op: StoreOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(IntToPtrOp)
 def _pointer_through_integer(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
-    if not isinstance(inner := op.src.owner, PtrToIntOp):
+    if not isinstance(inner := known_producer(op.src), PtrToIntOp):
         return
     if _pointer(inner.src).address_space == _pointer(op.result).address_space:
         replace(rewriter, op, BitcastOp.make([inner.src], [op.result.type]))
@@ -192,7 +196,7 @@ def _pointer_through_integer(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(IntToPtrOp)
 def _address_plus_constant(op: IntToPtrOp, rewriter: PatternRewriter) -> None:
     """Turns a whole number of elements, added in bytes, into a `tt.addptr`."""
-    add = op.src.owner
+    add = known_producer(op.src)
     if not isinstance(add, arith.AddIOp) or (added := int_of(add.rhs)) is None:
         return
     element_bytes = max(1, bit_width(_pointer(op.result).pointee) // 8)

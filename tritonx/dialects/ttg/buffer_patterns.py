@@ -10,6 +10,7 @@ from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.dialects.ttg.views import MemDescReinterpretOp, MemDescSubsliceOp, MemDescTransOp
 from tritonx.dialects.ttg.warps import WarpSpecializeOp, WarpSpecializePartitionsOp, WarpYieldOp
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.forks import known_producer
 from tritonx.ir.internals import (
     blocks_in,
     keep_operands,
@@ -24,7 +25,7 @@ RULES = Rules()
 
 @RULES.fold(LocalAllocOp)
 def _copy_of_constant_buffer(op: LocalAllocOp) -> Folded:
-    load = None if op.src is None or memdesc_of(op.result).mutable else op.src.owner
+    load = None if op.src is None or memdesc_of(op.result).mutable else known_producer(op.src)
     return load.src if isinstance(load, LocalLoadOp) and load.src.type is op.result.type else None
 
 
@@ -38,7 +39,7 @@ def _transposition(op: MemDescTransOp) -> Folded:
     order = ints_of(op.order)
     if order == tuple(range(len(order))):
         return _same_type(op)
-    if not isinstance(inner := op.src.owner, MemDescTransOp):
+    if not isinstance(inner := known_producer(op.src), MemDescTransOp):
         return None
     joined = int_array(tuple(ints_of(inner.order)[dim] for dim in order))
     return InPlace([inner.src], op.properties | {"order": joined})
@@ -46,7 +47,7 @@ def _transposition(op: MemDescTransOp) -> Folded:
 
 @RULES.fold(MemDescSubsliceOp)
 def _slice_of_slice(op: MemDescSubsliceOp) -> Folded:
-    if not isinstance(inner := op.src.owner, MemDescSubsliceOp):
+    if not isinstance(inner := known_producer(op.src), MemDescSubsliceOp):
         return None
     offsets = int_array(tuple(map(add, ints_of(inner.offsets), ints_of(op.offsets))))
     return InPlace([inner.src], op.properties | {"offsets": offsets})

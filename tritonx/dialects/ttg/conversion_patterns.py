@@ -16,6 +16,7 @@ from tritonx.dialects.layout_rules import layout_rule
 from tritonx.dialects.ttg.local_memory import LocalAllocOp, LocalLoadOp, LocalStoreOp
 from tritonx.dialects.ttg.registers import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr, ints_of
+from tritonx.ir.forks import known_producer
 from tritonx.ir.internals import create_op
 from tritonx.ir.types import encoding_of, shape_of
 from tritonx.rewrite.edits import insert_before, replace
@@ -33,7 +34,7 @@ _MAKERS = (tt.SplatOp, tt.MakeRangeOp, tt.HistogramOp, tt.CatOp)
 
 def conversion_behind(value: SSAValue | None) -> ConvertLayoutOp | None:
     """The conversion that gives `value`, if it is one between two encodings."""
-    op = None if value is None else value.owner
+    op = None if value is None else known_producer(value)
     return op if isinstance(op, ConvertLayoutOp) and _has_encodings(op) else None
 
 
@@ -69,7 +70,7 @@ def _merge_into_producer(op: ConvertLayoutOp, rewriter: PatternRewriter) -> None
     source, result = op.src.type, op.result.type
     if source == result:
         return replace(rewriter, op, op.src)
-    producer = op.src.owner
+    producer = known_producer(op.src)
     if isinstance(producer, Block) or not _has_encodings(op) or _has_own_lowering(source, result):
         return None
     if isinstance(producer, ConvertLayoutOp):
