@@ -13,24 +13,30 @@ from tritonx.syntax.printer import print_module
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 
 FOLDERS = {"tt": "Triton", "ttg": "TritonGPU", "ttng": "TritonNvidiaGPU"}
+SMALL_FOLDERS = {"tti": "TritonInstrument", "gluon": "Gluon"}
 FILECHECK = Path(__file__).parents[1] / "filecheck"
 
-OP = r'def\s+\w+\s*:\s*TT\w*_Op<\s*"([\w.]+)"'
+OP = r'def\s+\w+\s*:\s*(?:TT\w*|Gluon)_Op<\s*"([\w.]+)"'
 TYPE = r'def\s+\w+\s*:\s*\w+_?TypeDef<\s*"\w+",\s*"([\w.]+)"'
 ATTRIBUTE = r'let mnemonic = "([\w.]+)"'
 ENUM_ATTRIBUTE = r'\bEnumAttr<\s*\w+_Dialect,\s*\w+,\s*"([\w.]+)"'
 
 
 def defined_names(dialect: str, *patterns: str) -> set[str]:
-    folder = Path(triton.__file__).parent / "include/triton/Dialect" / FOLDERS[dialect] / "IR"
+    folder = (
+        Path(triton.__file__).parent
+        / "include/triton/Dialect"
+        / (FOLDERS | SMALL_FOLDERS)[dialect]
+        / "IR"
+    )
     text = "".join(path.read_text() for path in folder.glob("*.td"))
     return {f"{dialect}.{name}" for pattern in patterns for name in re.findall(pattern, text)}
 
 
-@pytest.mark.parametrize("dialect", FOLDERS)
+@pytest.mark.parametrize("dialect", FOLDERS | SMALL_FOLDERS)
 def test_every_op_is_defined(dialect: str):
     wanted = defined_names(dialect, OP)
-    assert len(wanted) > 25
+    assert len(wanted) > (0 if dialect == "gluon" else 25)
     assert wanted - {op.name for op in dialect_factories()[dialect]().operations} == set()
 
 

@@ -21,7 +21,19 @@ TRITON_DIALECTS = (
 )
 """The dialects that xDSL does not have."""
 
-MLIR_DIALECTS = ("arith", "math", "scf", "cf", "ub", "gpu", "llvm", "nvvm", "rocdl", "amdgpu")
+MLIR_DIALECTS = (
+    "arith",
+    "math",
+    "scf",
+    "cf",
+    "ub",
+    "gpu",
+    "llvm",
+    "nvvm",
+    "rocdl",
+    "amdgpu",
+    "nvgpu",
+)
 """The dialects whose names xDSL uses too, or may come to."""
 
 

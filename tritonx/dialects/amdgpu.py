@@ -8,7 +8,7 @@ from tritonx.definitions.attributes import Record
 from tritonx.dialects.amdg import registers, synchronization
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.versions import older_forms, retired_ops
-from tritonx.dialects.versions.base import respelled
+from tritonx.dialects.versions.base import renamed, respelled
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.attribute_writer import AttributeWriter
 
@@ -65,9 +65,8 @@ _SAME_BUT_FOR_PREFIX = (
     retired_ops.InstructionSchedHintOp,
     retired_ops.UpcastMXFPOp,
 )
-_OPS = {op.name.replace("amdg.", "amdgpu."): op for op in _SAME_BUT_FOR_PREFIX}
-_OPS["amdgpu.local_load_packed_tranposed"] = registers.LocalLoadPackedTransposedOp  # Sic.
-
-DIALECT = collect_dialect(
-    "amdgpu", globals(), {name: respelled(op, name=name) for name, op in _OPS.items()}
+_MISSPELLED = respelled(
+    registers.LocalLoadPackedTransposedOp, name="amdgpu.local_load_packed_tranposed"
 )
+
+DIALECT = collect_dialect("amdgpu", globals(), renamed(_SAME_BUT_FOR_PREFIX, "amdgpu"))

@@ -159,13 +159,14 @@ class WarpGroupOp(Op):
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
-        """The text does not give the types of the results; they are those that are yielded."""
         entries, warps, regions = reader.keyword_dictionary(), [], []
         while reader.accept_word(f"partition{len(warps)}"):
             warps.append(parse_num_warps(reader))
             regions.append(reader.region())
+        # Older versions leave out the types, which are those that the first partition yields.
         last = regions[0].last_block.last_op if regions and regions[0].last_block else None
-        types = last.operand_types if isinstance(last, WarpGroupYieldOp) else ()
+        yielded = last.operand_types if isinstance(last, WarpGroupYieldOp) else ()
+        types = reader.result_types() if reader.accept("->") else yielded
         return cls.make((), types, entries | {"numWarps": int_array(tuple(warps))}, regions)
 
     def spell(self, writer: Writer) -> str:
@@ -173,7 +174,8 @@ class WarpGroupOp(Op):
         for index, (warps, region) in enumerate(zip(ints_of(self.num_warps), self.regions)):
             body = writer.region(region, entry_arguments=False)
             lines.append(f"partition{index} num_warps({warps}) {body}")
-        return writer.newline.join(lines)
+        arrow = f" -> {writer.result_types(self.result_types)}"
+        return writer.newline.join(lines) + (arrow if self.results else "")
 
 
 @op_definition

@@ -43,7 +43,8 @@ class _Extension(_Cast):
 
 class _Truncation(_Cast):
     def verify_widths(self, source: int, target: int) -> None:
-        require(target < source, "a result that is narrower than the operand")
+        # Triton's sanitizers truncate to the same width, which MLIR lets pass.
+        require(target <= source, "a result that is no wider than the operand")
 
 
 class _FromUnsigned(_Cast):

@@ -4,7 +4,8 @@ from xdsl.dialects.builtin import i32, i64
 from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.operations import Op, define_op
+from tritonx.definitions.operations import Op
+from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.attributes import ConstantRangeAttr
 
 
@@ -38,8 +39,4 @@ _FAMILIES = {
     _WideTimer: ["clock64", "globaltimer"],
 }
 
-REGISTERS = {
-    name: define_op(f"nvvm.read.ptx.sreg.{name}", base)
-    for base, names in _FAMILIES.items()
-    for name in names
-}
+REGISTERS = define_ops("nvvm.read.ptx.sreg.", _FAMILIES)

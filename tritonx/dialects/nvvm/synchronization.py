@@ -10,7 +10,8 @@ from xdsl.irdl import (
 )
 
 from tritonx.definitions.constraints import BOOL, I32, I64, require
-from tritonx.definitions.operations import Op, define_op, op_definition
+from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
@@ -30,11 +31,7 @@ _FAMILIES = {
         barrier0""",
     _ClusterBarrier: "cluster.arrive cluster.arrive.relaxed cluster.wait",
 }
-WITHOUT_OPERANDS = {
-    name: define_op(f"nvvm.{name}", base)
-    for base, names in _FAMILIES.items()
-    for name in names.split()
-}
+WITHOUT_OPERANDS = define_ops("nvvm.", _FAMILIES)
 
 
 @op_definition

@@ -1,7 +1,7 @@
-"""MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and its usual lowering."""
+"""MLIR's `rocdl` dialect: what AMD's back end leaves in TTGIR, and what its lowering emits."""
 
 from tritonx.dialects.context import collect_dialect
-from tritonx.dialects.rocdl import compute, memory, scheduling
+from tritonx.dialects.rocdl import compute, memory, scheduling, small_floats
 from tritonx.dialects.rocdl.scheduling import (
     IglpOptOp,
     SBarrierOp,
@@ -24,8 +24,10 @@ __all__ = [
 DIALECT = collect_dialect(
     "rocdl",
     vars(scheduling),
+    scheduling.FAMILIES,
     vars(compute),
     compute.FAMILIES,
     vars(memory),
-    memory.TRANSPOSING_READS,
+    memory.FAMILIES,
+    small_floats.CONVERSIONS,
 )

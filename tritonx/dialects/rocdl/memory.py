@@ -8,15 +8,16 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, opt_operand_def, opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import I32, Kind, require
-from tritonx.definitions.operations import Op, define_op, op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.signature import Parts
-from tritonx.definitions.traits import DerivedType
+from tritonx.definitions.traits import DerivedType, SameType
+from tritonx.dialects.families import define_ops
 from tritonx.text.attribute_syntax import BORROWED_SYNTAX
 from tritonx.text.reader import Reader
 from tritonx.text.writer import Writer
 
 _POINTER = Kind[Any]("an !llvm.ptr", lambda found: found.name == "llvm.ptr")
-_BUFFER_SPACE = 8
+_LDS_SPACE, _BUFFER_SPACE = 3, 8
 
 
 def _pointer_type(address_space: int = 0) -> Attribute:
@@ -100,17 +101,86 @@ class RawPtrBufferStoreOp(_BufferAccess):
 
 
 @op_definition
-class GlobalLoadAsyncLDSOp(Op):
-    name = "rocdl.global.load.async.lds"
+class RawPtrBufferAtomicCmpSwapOp(_BufferAccess):
+    name = "rocdl.raw.ptr.buffer.atomic.cmpswap"
+    src = operand_def()
+    cmp = operand_def()
+    rsrc = operand_def(_POINTER)
+    offset = operand_def(i32)
+    soffset = operand_def(i32)
+    aux_value = opt_operand_def(i32)
+    res = result_def()
+    traits = traits_def(SameType("src", "cmp", "res"))
+    assembly_format = f"$src `,` $cmp `,` {_BUFFER_PLACE} `:` type($res)"
+
+
+class _BufferToLds(_BufferAccess):
+    rsrc = operand_def(_POINTER)
+    lds_ptr = operand_def(_POINTER)
+    size = operand_def(i32)
+    voffset = operand_def(i32)
+    soffset = operand_def(i32)
+    offset = operand_def(i32)
+    aux_value = opt_operand_def(i32)
+    traits = traits_def(DerivedType("lds_ptr", "offset", lambda _: _pointer_type(_LDS_SPACE)))
+    assembly_format = (
+        "$rsrc `,` $lds_ptr `,` $size `,` $voffset `,` $soffset `,` $offset"
+        " `,` ($aux^):($aux_value)? attr-dict"
+    )
+
+
+_POINTERS = "attr-dict `:` type($global_ptr) `,` type($lds_ptr)"
+
+
+class _GlobalToLds(Op):
     global_ptr = operand_def(_POINTER)
     lds_ptr = operand_def(_POINTER)
-    size = prop_def(I32)
     offset = prop_def(I32)
     aux = prop_def(I32)
-    assembly_format = (
-        "$global_ptr `,` $lds_ptr `,` $size `,` $offset `,` $aux attr-dict"
-        " `:` type($global_ptr) `,` type($lds_ptr)"
-    )
+    assembly_format = f"operands `,` $offset `,` $aux {_POINTERS}"
+
+
+@op_definition
+class GlobalLoadAsyncLDSOp(_GlobalToLds):
+    name = "rocdl.global.load.async.lds"
+    size = prop_def(I32)
+    assembly_format = f"operands `,` $size `,` $offset `,` $aux {_POINTERS}"
+
+
+class _GlobalToCluster(Op):
+    global_ptr = operand_def(_POINTER)
+    lds_ptr = operand_def(_POINTER)
+    mask = operand_def(i32)
+    offset = prop_def(I32)
+    cpol = prop_def(I32)
+    assembly_format = f"$global_ptr `,` $lds_ptr `,` $offset `,` $cpol `,` $mask {_POINTERS}"
+
+
+@op_definition
+class GlobalPrefetchOp(Op):
+    name = "rocdl.global.prefetch"
+    ptr = operand_def(_POINTER)
+    cache_policy = prop_def(I32, prop_name="cachePolicy")
+    assembly_format = "$ptr `,` $cachePolicy attr-dict `:` type($ptr)"
+
+
+class _OnBarrier(Op):
+    ptr = operand_def(_POINTER)
+    assembly_format = "$ptr attr-dict `:` type($ptr)"
+
+
+class _CountedBarrier(_OnBarrier):
+    member_count = prop_def(I32, prop_name="memberCnt")
+    assembly_format = "$ptr `member_cnt` `=` $memberCnt attr-dict `:` type($ptr)"
+
+
+@op_definition
+class DsAtomicBarrierArriveRtnOp(Op):
+    name = "rocdl.ds.atomic.barrier.arrive.rtn.b64"
+    ptr = operand_def(_POINTER)
+    val = operand_def(i64)
+    res = result_def(i64)
+    assembly_format = "operands attr-dict `:` type(operands) `->` type($res)"
 
 
 class _TransposingRead(Op):
@@ -120,7 +190,15 @@ class _TransposingRead(Op):
     custom_directives = (Base,)  # pyright: ignore[reportAssignmentType]
 
 
-TRANSPOSING_READS = {
-    name: define_op(f"rocdl.ds.read.{name}", _TransposingRead)
-    for name in ("tr4.b64", "tr8.b64", "tr16.b64")
-}
+_WIDTHS = (8, 32, 64, 128)
+FAMILIES = define_ops(
+    "rocdl.",
+    {
+        _BufferToLds: "raw.ptr.buffer.load.lds raw.ptr.buffer.load.async.lds",
+        _GlobalToLds: [f"global.load.async.to.lds.b{bits}" for bits in _WIDTHS],
+        _GlobalToCluster: [f"cluster.load.async.to.lds.b{bits}" for bits in _WIDTHS],
+        _OnBarrier: "s.barrier.join ds.atomic.async.barrier.arrive.b64",
+        _CountedBarrier: "s.barrier.init s.barrier.signal.var",
+        _TransposingRead: "ds.read.tr4.b64 ds.read.tr8.b64 ds.read.tr16.b64",
+    },
+)

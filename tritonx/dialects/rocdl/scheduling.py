@@ -9,6 +9,7 @@ from xdsl.irdl import prop_def
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import I32, IntOf
 from tritonx.definitions.operations import Op, op_definition
+from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import WordsOrNumber
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.attribute_writer import AttributeWriter
@@ -78,12 +79,6 @@ class SBarrierOp(Op):
 
 
 @op_definition
-class BarrierOp(Op):
-    name = "rocdl.barrier"
-    assembly_format = "attr-dict"
-
-
-@op_definition
 class SWaitcntOp(Op):
     name = "rocdl.s.waitcnt"
     bitfield = prop_def(I32)
@@ -91,13 +86,40 @@ class SWaitcntOp(Op):
 
 
 @op_definition
-class AsyncmarkOp(Op):
-    name = "rocdl.asyncmark"
-    assembly_format = "attr-dict"
+class SSleepOp(Op):
+    name = "rocdl.s.sleep"
+    count = prop_def(I32)
+    assembly_format = "$count attr-dict"
 
 
 @op_definition
-class WaitAsyncmarkOp(Op):
-    name = "rocdl.wait.asyncmark"
+class BarrierSignalOp(Op):
+    name = "rocdl.s.barrier.signal"
+    id = prop_def(I32)
+    assembly_format = "`id` `=` $id attr-dict"
+
+
+@op_definition
+class BarrierWaitOp(Op):
+    name = "rocdl.s.barrier.wait"
+    id = prop_def(IntOf(i16))
+    assembly_format = "`id` `=` $id attr-dict"
+
+
+class _Bare(Op):
+    assembly_format = "attr-dict"
+
+
+class _Wait(Op):
     count = prop_def(IntOf(i16))
     assembly_format = "$count attr-dict"
+
+
+_COUNTERS = ("ds", "load", "store", "exp", "async", "tensor")
+FAMILIES = define_ops(
+    "rocdl.",
+    {
+        _Bare: "barrier asyncmark wave.barrier",
+        _Wait: ["wait.asyncmark", *(f"s.wait.{counter}cnt" for counter in _COUNTERS)],
+    },
+)

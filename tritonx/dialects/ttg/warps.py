@@ -25,7 +25,7 @@ from xdsl.traits import (
 )
 
 from tritonx.definitions.constraints import I32_ARRAY, require
-from tritonx.definitions.operations import op_definition
+from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.tt.base import declared_num_warps, enclosing
 from tritonx.dialects.ttg.base import GpuOp
@@ -142,7 +142,7 @@ def is_specialized(op: GpuOp) -> bool:
 
 
 @op_definition
-class WarpSpecializePartitionsOp(GpuOp):
+class WarpSpecializePartitionsOp(Op):
     """The partitions of a `ttg.warp_specialize`. Each takes all the captures as its arguments."""
 
     name = "ttg.warp_specialize.partitions"

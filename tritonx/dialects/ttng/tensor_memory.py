@@ -99,12 +99,18 @@ def _can_access(tensor: Attribute, view: MemDescType) -> bool:
     return encoding_of(tensor) is None or access_packing(tensor, view) is not None
 
 
+def _is_older(buffer: SSAValue) -> bool:
+    """Triton 3.4 and 3.5 each accept a list of layouts of their own, which we do not know."""
+    encoding = memdesc_of(buffer).encoding
+    return isinstance(encoding, TensorMemoryEncoding) and encoding.unpacked is not None
+
+
 def _verify_access(tensor: SSAValue, buffer: SSAValue) -> None:
     _require_tensor_memory(buffer)
     require(len(shape_of(tensor.type)) == 2, "a tensor with two dimensions")
     require_same_contents(tensor, buffer)
     require(
-        _can_access(tensor.type, memdesc_of(buffer)),
+        _is_older(buffer) or _can_access(tensor.type, memdesc_of(buffer)),
         "a layout in registers that an access to this tensor memory can have",
     )
 
@@ -193,7 +199,7 @@ class TMEMStoreOp(TensorMemoryOp):
 
     def can_store(self, tensor: Attribute) -> bool:
         """Whether `src` could have this type, which differs at most in its encoding."""
-        return _can_access(tensor, memdesc_of(self.dst))
+        return not _is_older(self.dst) and _can_access(tensor, memdesc_of(self.dst))
 
     def verify_(self) -> None:
         require_mutable(self.dst)
@@ -278,12 +284,14 @@ class TMEMCopyOp(ChangedOp, TensorMemoryOp):
         )
         _require_tensor_memory(self.dst)
         require_mutable(self.dst)
+        holds_scales = not isinstance(target.encoding, TensorMemoryEncoding)
+        if holds_scales and source.rank > 2 and isinstance(shared, NvmmaSharedEncoding):
+            return  # Triton 3.5 copies scales in the shape in which they are stored.
         require_same_shape(self.src, self.dst)
         require(
             source.layout.bases[BLOCK] == target.layout.bases[BLOCK],
             "both buffers to be split among the CTAs in the same way",
         )
-        holds_scales = not isinstance(target.encoding, TensorMemoryEncoding)
         if isinstance(shared, NvmmaSharedEncoding):
             require(
                 not shared.is_transposed and not shared.fp4_padded, "no transposition or padding"

@@ -1,7 +1,7 @@
 """How an op comes to be read as an older Triton writes it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -78,6 +78,11 @@ def respelled(current: type[Op], today: str = "", earlier: str = "", name: str =
     return form
 
 
+def renamed(ops: Iterable[type[Any]], dialect: str) -> dict[str, object]:
+    """The same ops in the dialect of another name, as a namespace for `collect_dialect`."""
+    return {op.name: respelled(op, name=f"{dialect}.{op.name.partition('.')[2]}") for op in ops}
+
+
 def verify_older_inputs(function: Op, inputs: Sequence[Attribute]) -> None:
     """An older Triton gives a descriptor a layout only in TTGIR, which states its warps.
 
@@ -88,7 +93,7 @@ def verify_older_inputs(function: Op, inputs: Sequence[Attribute]) -> None:
             require(
                 found.shared_layout is None or declared_num_warps(function) is not None,
                 "!tt.tensordesc<4x8xf32, #layout> without the tensor<...> around its block, "
-                'or "ttg.num-warps" on the module if this is from Triton 3.6 or 3.7',
+                'or "ttg.num-warps" on the module if this is from Triton 3.4 to 3.7',
             )
 
 
