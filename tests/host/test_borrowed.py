@@ -73,6 +73,7 @@ def test_a_pipeline_for_check_changes_the_module_in_place():
     ("flags", "message"),
     [
         ("-triton-licm", "error: tritonx has no pass 'triton-licm'; add -with-triton"),
+        ("-convert-scf-to-cf", "add -with-triton"),
         ("-pass-pipeline=cse,sccp", "error: tritonx has no pass 'sccp'; add -with-triton"),
         ("-with-triton -triton-lcm", "did you mean '-triton-licm'?"),
         ("-with-triton -tritongpu-pipeline=stages=2", "did you mean 'num-stages'?"),

@@ -19,7 +19,9 @@ _MARK = "__tritonx_plugin__"
 @functools.cache
 def universe_passes() -> dict[str, Callable[[], type[ModulePass]]]:
     """xDSL's own passes and those of its plugins. Loading their tables takes some time."""
-    return importlib.import_module("xdsl.universe").Universe.get_multiverse().all_passes
+    found = importlib.import_module("xdsl.universe").Universe.get_multiverse().all_passes
+    # Under this name users mean Triton's pass, and xDSL's would leave a kernel's loops as they are.
+    return {name: load for name, load in found.items() if name != "convert-scf-to-cf"}
 
 
 def load_plugin(name: str) -> dict[str, type[ModulePass]]:
