@@ -82,7 +82,11 @@ def bank_conflicts(
     return access(phase_of(lanes, elements * bits, gpu, store=store), elements)
 
 
+def padded_offset(offset: int, padding: Padding) -> int:
+    return offset + sum(offset // interval * gap for interval, gap in padding)
+
+
 def _ways(phase: Sequence[int], bits: int, gpu: Gpu, padding: Padding) -> int:
     offsets = {combine(phase, lane) for lane in range(1 << len(phase))}
-    padded = (at + sum(at // interval * gap for interval, gap in padding) for at in offsets)
+    padded = (padded_offset(offset, padding) for offset in offsets)
     return max(Counter(at * bits % (gpu.banks * BANK_BITS) for at in padded).values())

@@ -35,6 +35,10 @@ class Timeline:
     def moment(self, op: Operation) -> range:
         return range(self.time[op], self.time[op] + 1)
 
+    def extent(self, op: Operation) -> range:
+        """The op with all that is inside it."""
+        return range(self.time[next(op.walk(region_first=True))], self.time[op] + 1)
+
     def lifetime(self, views: Iterable[SSAValue]) -> range:
         """The shortest range that covers each of the values."""
         times = [time for view in views for time in self._times(view)]
@@ -48,8 +52,9 @@ class Timeline:
         home = owner if isinstance(owner, Block) else owner.parent
         assert home is not None
         yield self._birth(value, home)
+        reached = {home}
         for use in value.uses:
-            yield from self._times_of_use(use, home)
+            yield from self._times_of_use(use, home, reached)
 
     def _stays(self, op: Operation) -> bool:
         """Whether an op is still there when the compiler allocates, with all its results."""
@@ -58,24 +63,24 @@ class Timeline:
     def _birth(self, value: SSAValue, home: Block) -> int:
         tie = None if self._live is None else tie_into(value)
         if tie is not None and isinstance(tie.op, scf.ForOp):
-            return self._start_of(tie.op)  # Its result becomes an argument of the loop's header.
+            return self.extent(tie.op).start  # Its result becomes an argument of the loop's header.
         return self.time[value.op] if isinstance(value, OpResult) else self._first_in(home)
 
-    def _times_of_use(self, use: Use, home: Block) -> Iterator[int]:
+    def _times_of_use(self, use: Use, home: Block, reached: set[Block]) -> Iterator[int]:
         user: Operation | None = use.operation
         tie = None if self._live is None else tie_from(use)
         if not (self.runs(user) if tie is None else any(map(self.is_used, tie.targets))):
             return
-        yield self._start_of(user) if tie is not None and tie.op is user else self.time[user]
+        yield self.extent(user).start if tie is not None and tie.op is user else self.time[user]
         while user is not None and user.parent_region() is not home.parent:
             user = user.parent_op()
             if user is not None and (self._live is None or not isinstance(user, scf.IfOp)):
                 yield self.time[user]
         # The value passes through each block on a path from its own to that of the user.
-        pending, seen = [] if user is None or user.parent is home else [user.parent], {home}
+        pending = [] if user is None else [user.parent]
         while pending:
-            if (block := pending.pop()) is not None and block not in seen:
-                seen.add(block)
+            if (block := pending.pop()) is not None and block not in reached:
+                reached.add(block)
                 yield self._first_in(block)
                 yield from (self.time[edge.operation] for edge in block.uses)
                 pending += block.predecessors()
@@ -84,7 +89,4 @@ class Timeline:
         first = block.first_op
         assert first is not None
         lowered = self._live is not None and isinstance(first, TiedOp)
-        return self._start_of(first) if lowered else self.time[first]
-
-    def _start_of(self, op: Operation) -> int:
-        return self.time[next(op.walk(region_first=True))]
+        return self.extent(first).start if lowered else self.time[first]

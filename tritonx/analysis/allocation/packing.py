@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import combinations, count, product
+from itertools import count, permutations
 
 from xdsl.ir import Operation, Region
 
@@ -38,6 +38,10 @@ class Buffer:
     def end(self) -> int:
         return self.offset + self.size
 
+    def overlaps(self, other: "Buffer") -> bool:
+        """Whether they have an address in common."""
+        return self.offset < other.end and other.offset < self.end
+
     def place(self, lowest: int) -> None:
         self.offset = lowest + -lowest % self.alignment
 
@@ -46,14 +50,8 @@ def pack(buffers: Sequence[Buffer]) -> int:
     """Sets each offset, and returns the bytes needed. Of equal sizes, the earlier goes first."""
     ranked = sorted(buffers, key=lambda buffer: -buffer.size)
     _stack(ranked)
-    while collisions := _collisions(ranked):
-        staying: set[Buffer] = set()
-        for buffer in ranked:
-            others = collisions.get(buffer, ())
-            if staying.isdisjoint(others):
-                staying.add(buffer)
-            else:
-                buffer.place(max(other.end for other in others))
+    while _lift(ranked):
+        pass
     return max((buffer.end for buffer in buffers), default=0)
 
 
@@ -123,24 +121,49 @@ class _Waiting:
             low, high = (low + 1) // 2, high // 2
 
 
-def _collisions(buffers: Sequence[Buffer]) -> dict[Buffer, list[Buffer]]:
-    found: dict[Buffer, list[Buffer]] = defaultdict(list)
-    for one, other in _contemporaries(buffers):
-        if one.offset < other.end and other.offset < one.end:
-            found[one].append(other)
-            found[other].append(one)
-    return found
+@dataclass
+class _Obstacle:
+    """One buffer, or all those of one branch that began a round of lifting at the same place."""
+
+    end: int
+    stays: bool = False
 
 
-def _contemporaries(buffers: Sequence[Buffer]) -> Iterator[tuple[Buffer, Buffer]]:
+def _lift(ranked: Sequence[Buffer]) -> bool:
+    """Moves each buffer that collides with an earlier one that stays. Says whether any moved."""
+    members = {buffer: [_Obstacle(buffer.end)] for buffer in ranked}
+    in_the_way: dict[Buffer, list[_Obstacle]] = {buffer: [] for buffer in ranked}
     alive: list[Buffer] = []
-    branches: dict[Operation, dict[Region, list[Buffer]]] = defaultdict(lambda: defaultdict(list))
-    for buffer in sorted(buffers, key=lambda buffer: buffer.lifetime.start):
+    for buffer in sorted(ranked, key=lambda buffer: buffer.lifetime.start):
         alive = [other for other in alive if other.lifetime.stop > buffer.lifetime.start]
-        yield from ((buffer, other) for other in alive)
+        for other in filter(buffer.overlaps, alive):
+            in_the_way[buffer] += members[other]
+            in_the_way[other] += members[buffer]
         alive.append(buffer)
+    for one, other in _rival_groups(ranked):
+        obstacle = _Obstacle(one[0].end)
+        for buffer in one:
+            members[buffer].append(obstacle)
+        for buffer in other:
+            in_the_way[buffer].append(obstacle)
+    moved = False
+    for buffer in ranked:
+        stays = not any(obstacle.stays for obstacle in in_the_way[buffer])
+        if not stays:
+            buffer.place(max(obstacle.end for obstacle in in_the_way[buffer]))
+            moved = True
+        for obstacle in members[buffer]:
+            obstacle.end, obstacle.stays = max(obstacle.end, buffer.end), obstacle.stays or stays
+    return moved
+
+
+def _rival_groups(buffers: Sequence[Buffer]) -> Iterator[tuple[list[Buffer], list[Buffer]]]:
+    """Buffers in different branches collide whatever their lifetimes. Groups keep the pairs few."""
+    groups: dict[Operation, dict[object, list[Buffer]]] = defaultdict(lambda: defaultdict(list))
+    for buffer in buffers:
         if buffer.branch is not None:
-            branches[buffer.branch[0]][buffer.branch[1]].append(buffer)
-    for regions in branches.values():
-        for one, other in combinations(regions.values(), 2):
-            yield from product(one, other)
+            groups[buffer.branch[0]][buffer.branch, buffer.offset, buffer.size].append(buffer)
+    for inside in groups.values():
+        for one, other in permutations(inside.values(), 2):
+            if one[0].branch != other[0].branch and one[0].overlaps(other[0]):
+                yield one, other

@@ -9,6 +9,7 @@ from tritonx.analysis.aliases import views_of
 from tritonx.analysis.allocation.lifetimes import Timeline
 from tritonx.analysis.allocation.packing import FOREVER, Buffer, pack
 from tritonx.analysis.allocation.scratch import ATOMICS, element_bytes, scratch_of
+from tritonx.analysis.bank_conflicts import padded_offset
 from tritonx.analysis.gpus import Gpu, gpu_of
 from tritonx.analysis.liveness import live_values
 from tritonx.dialects import tt, ttg
@@ -104,8 +105,7 @@ def _allocated(op: ttg.LocalAllocOp, lifetime: range) -> Iterator[Buffer]:
     encoding, places = memdesc.encoding, memdesc.layout.in_dims
     assert isinstance(encoding, SharedEncoding)
     partitions = places.get(PARTITION, 1)
-    elements = memdesc.stages * places[OFFSET] * partitions
-    elements += sum((elements - 1) // interval * gap for interval, gap in encoding.padding)
+    elements = padded_offset(memdesc.stages * places[OFFSET] * partitions - 1, encoding.padding) + 1
     size = elements * element_bytes(memdesc.element_type) // partitions
     alignment = encoding.alignment if op.alignment is None else max(op.alignment.value.data, 1)
     return (Buffer(op, size, alignment, lifetime) for _ in range(partitions))

@@ -96,5 +96,4 @@ def _specialized_together(earlier: Columns, buffer: Columns) -> bool:
 
 
 def _overlap(one: Columns, other: Columns) -> bool:
-    shares_rows = not set(one.halves).isdisjoint(other.halves)
-    return shares_rows and one.offset < other.end and other.offset < one.end
+    return one.overlaps(other) and not set(one.halves).isdisjoint(other.halves)
