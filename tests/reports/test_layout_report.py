@@ -15,6 +15,7 @@ ROWS = (
 )
 COLUMNS = ROWS.replace("[1, 2]", "[1, 1]").replace("[1, 0]", "[0, 1]")
 MMA = "#ttg.nvidia_mma<{versionMajor = 2, warpsPerCTA = [2, 1], instrShape = [16, 8]}>"
+SWIZZLED = "#ttg.swizzled_shared<{vec = 4, perPhase = 1, maxPhase = 8, order = [1, 0]}>"
 KERNEL = f"""#rows = {ROWS}
 #mma = {MMA}
 module attributes {{"ttg.num-warps" = 2 : i32}} {{
@@ -91,6 +92,30 @@ def test_two_layouts_get_their_conversion(layout):
     assert "Conversion: registers (the layouts are equal)" in layout("k.ttgir", "%y@8", "#rows")
 
 
+def test_shared_memory_shows_bank_and_offset(layout):
+    output = layout(f"!ttg.memdesc<2x8x64xf16, {SWIZZLED}, #ttg.shared_memory>")
+    assert "Elements are f16, in 1024 bytes." in output
+    assert table_row(output, "1")[3:5] == ["03:071", "00:064"]
+    padded = layout(
+        "#ttg.padded_shared<[32:+1] {order = [1, 0], shape = [4, 32]}>", "--shape", "4x32"
+    )
+    assert table_row(padded, "3")[0] == "03:099"
+
+
+def test_tensor_memory_shows_row_and_column(layout):
+    encoding = "#ttng.tensor_memory_encoding<blockM = 64, blockN = 8, colStride = 1>"
+    output = layout(f"tensor<64x8xf16, {encoding}>", "--at", "15,0")
+    assert "Elements are f16, in 64 rows x 4 columns." in output
+    assert table_row(output, "16")[:3] == ["032:0", "032:0", "032:1"]
+
+
+def test_registers_beside_shared_memory_get_their_conflicts(layout):
+    tensor, plain = f"tensor<32x32xf32, {COLUMNS}>", SWIZZLED.replace("= 8", "= 1")
+    assert "Bank conflicts of a load: 8-way, with 4 bytes a lane." in layout(tensor, plain)
+    layout(f"tensor<32x32xf32, {SWIZZLED}>", COLUMNS, "-o", "out.svg")
+    assert "Bank conflicts of a store: none" in Path("out.svg").read_text()
+
+
 @pytest.mark.parametrize("form", ["table", "bases", "svg"])
 def test_a_huge_shape_gives_bounded_output(layout, form):
     assert len(layout(f"tensor<{1 << 40}x{1 << 40}xf32, {ROWS}>", "--format", form)) < 150_000
@@ -117,16 +142,18 @@ def test_text_stays_text_in_a_picture(layout):
         ([ROWS, "--shape", "16"], "expected an encoding of rank 1"),
         ([ROWS, "--shape", "3x8"], "expected powers of two in the shape"),
         ([ROWS, "--shape", "8x8", "--at", "8,0"], "an index into a 8x8 tensor"),
-        (["tensor<8xf32>"], "expected a distributed encoding"),
+        (["tensor<8xf32>"], "expected an encoding, or a type"),
         (["tensor<8xf32"], "<argument>:1:13: error: expected '>'"),
         (["%x"], "a value needs a file"),
         (["missing.ttgir"], "cannot read missing.ttgir"),
         (["k.ttgir", "#nope"], "the alias #nope is not defined"),
         (["k.ttgir", "%nope"], "k.ttgir has no such value"),
-        (["k.ttgir", "%n"], "or a tensor that has one, found i32"),
+        (["k.ttgir", "%n"], "or a type that has one, found i32"),
         (["k.ttgir", "%x_3"], "k.ttgir has no such value; try %x"),
         (["k.ttgir", "-o", "list.svg"], "expected a layout to show as svg"),
         (["k.ttgir", "--format", "bases"], "expected a layout to show as bases"),
+        (["k.ttgir", "-o", "k.ttgir"], "k.ttgir"),
+        ([SWIZZLED, "--shape", "8"], "expected an encoding of rank 1"),
         (["k.ttgir", "%y"], "try %y@5, %y@8"),
         (["k.ttgir", "%x", "%y@8"], "the shapes 32x8 and 4x8 differ"),
         (["k.ttgir", "%x", "%x", "%x"], "one or two layouts"),

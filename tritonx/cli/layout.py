@@ -1,4 +1,4 @@
-"""`tritonx layout`: who holds each element of a tensor."""
+"""`tritonx layout`: where each element of a tensor or a buffer is."""
 
 import re
 import shutil
@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
 from tritonx.ir.errors import Error
-from tritonx.ir.types import Shape, shape_of
+from tritonx.ir.types import Shape
+from tritonx.reports.layouts.kinds import view_of
 from tritonx.reports.layouts.lookup import Names
 from tritonx.reports.layouts.svg import as_svg
 from tritonx.reports.layouts.text import as_bases, as_table, columns_that_fit
 from tritonx.reports.layouts.view import View, Window, spell_sizes
-from tritonx.reports.layouts.words import describe
+from tritonx.reports.quoting import table
 
 _LAYOUT = re.compile(r"\s*(?:[#%!]|tensor\s*<)")
 _TABLE_ROWS, _PICTURE_SIDE, _MAX_SIDE = 16, 32, 256
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "subjects",
         nargs="+",
         metavar="FILE, LAYOUT",
-        help="a LAYOUT is a tensor type or an encoding or, after a FILE, a '#alias' or a %%value; "
+        help="a LAYOUT is a type or an encoding or, after a FILE, a '#alias' or a %%value; "
         "two are shown side by side; a FILE alone lists its layouts",
     )
     parser.add_argument(
@@ -42,15 +43,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    names, wanted = Names(), args.subjects
+    names, wanted, inputs = Names(), args.subjects, []
     if not _LAYOUT.match(wanted[0]):
-        names, wanted = Names(read_text(wanted[0]), display_name(wanted[0])), wanted[1:]
+        inputs, wanted = wanted[:1], wanted[1:]
+        names = Names(read_text(inputs[0]), display_name(inputs[0]))
     if not wanted and _format_of(args) != "table":
         raise Error(
             f"expected a layout to show as {_format_of(args)}; a file alone only lists them"
         )
     report = _report(_views(names, wanted, args.shape), args) if wanted else _listing(names)
-    write_text(args.output, report)
+    write_text(args.output, report, inputs=inputs)
     return 0
 
 
@@ -75,23 +77,20 @@ def _listing(names: Names) -> str:
     aliases = names.aliases()
     if not aliases:
         raise Error("no tensor in this file has an encoding with an alias; name a %value")
-    shapes = {alias: spell_sizes(shape_of(tensor)) for alias, tensor in aliases.items()}
-    left, middle = max(map(len, shapes)), max(map(len, shapes.values()))
-    return "".join(
-        f"{alias:{left}}  {shapes[alias]:>{middle}}  {describe(tensor)}\n"
-        for alias, tensor in aliases.items()
-    )
+    views = [view_of(alias, found, names.gpu) for alias, found in aliases.items()]
+    width = max(len(spell_sizes(view.shape)) for view in views)
+    return table([(v.name, spell_sizes(v.shape).rjust(width), v.description()) for v in views])
 
 
 def _views(names: Names, wanted: Sequence[str], shape: Shape | None) -> list[View]:
     if len(wanted) > 2:
         raise Error(f"expected one or two layouts, found {len(wanted)}")
     views: list[View] = []
+    found = None
     for text in wanted:
-        is_encoding = text.lstrip().startswith("#")
-        borrowed = views[0].shape if views and is_encoding else None
+        found = names.laid_out(text, shape, beside=found)
         name = text if len(text) <= _MAX_NAME_LENGTH else f"{text[:_MAX_NAME_LENGTH]}..."
-        views.append(View(name, names.tensor(text, shape or borrowed)))
+        views.append(view_of(name, found, names.gpu))
     if views[0].shape != views[-1].shape:
         first, second = (spell_sizes(view.shape) for view in views)
         raise Error(f"the shapes {first} and {second} differ; choose one with --shape")

@@ -34,7 +34,7 @@ def short_place(position: Position | None) -> str:
 
 
 def size_in_words(size: int) -> str:
-    return f"{size / 1024:g} KiB" if size >= 1024 else f"{size} byte{'s' * (size != 1)}"
+    return f"{round(size / 1024, 1):g} KiB" if size >= 1024 else f"{size} byte{'s' * (size != 1)}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -76,3 +76,7 @@ def _is_file(path: Path) -> bool:
 def printable(line: str) -> str:
     """Names come from the input, and must not steer the terminal."""
     return "".join(char if char.isprintable() else "?" for char in line)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

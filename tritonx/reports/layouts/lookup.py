@@ -1,21 +1,32 @@
-"""Finds the tensor type that a user means by a type, an encoding, an alias or a value."""
+"""Finds the type that a user means by its text, an encoding, an alias or a value."""
 
 import re
 from collections.abc import Sequence
+from math import prod
 
+from xdsl.dialects.builtin import i8, i32
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from tritonx.analysis.gpus import gpu_of
 from tritonx.dialects.context import new_context
-from tritonx.dialects.encodings import DistributedEncoding, layout_of
+from tritonx.dialects.encodings import DistributedEncoding, Encoding
 from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.memory import MemoryEncoding
+from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
+from tritonx.dialects.encodings.tensor_memory import (
+    COLUMN_BITS,
+    TensorMemoryEncoding,
+    TensorMemoryScalesEncoding,
+)
+from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.types import (
     Shape,
-    element_count,
+    bit_width,
+    element_of,
     encoding_of,
     integer_type,
-    is_tensor,
     shape_of,
     tensor_type,
 )
@@ -48,37 +59,42 @@ class Names:
 
     def __init__(self, text: str = "", filename: str = "") -> None:
         self._file = _NameKeeper(find_module(text, filename), filename)
-        read_module(self._file)
-        types = [value.type for _, _, values in self._file.definitions for value in values]
-        self._largest = {encoding_of(found): found for found in sorted(types, key=element_count)}
+        self.gpu = gpu_of(read_module(self._file))
+        values = [value for _, _, values in self._file.definitions for value in values]
+        values.sort(key=lambda value: prod(_contents(value.type)[0]))
+        self._largest = {_contents(value.type)[2]: value.type for value in values}
 
     def aliases(self) -> dict[str, Attribute]:
-        """Each alias of a distributed encoding that is in use, with its largest tensor."""
+        """Each alias of an encoding that is in use, with its largest tensor or buffer."""
         return {
             alias: self._largest[encoding]
             for alias, encoding in self._file.aliases.items()
-            if isinstance(encoding, DistributedEncoding) and encoding in self._largest
+            if isinstance(encoding, Encoding) and encoding in self._largest
         }
 
-    def tensor(self, wanted: str, shape: Shape | None = None) -> Attribute:
-        """A tensor type that has a layout. An encoding gets `shape`, or its largest tensor's."""
+    def laid_out(self, wanted: str, shape: Shape | None, beside: Attribute | None) -> Attribute:
+        """A tensor type that has a layout, or a memdesc.
+
+        What an encoding does not say comes from `shape`, from the type `beside` it, or from its
+        largest use in the file.
+        """
         found = self._value_type(wanted) if wanted.startswith("%") else self._attribute(wanted)
-        encoding = encoding_of(found) if is_tensor(found) else found
-        if not isinstance(encoding, DistributedEncoding):
-            message = (
-                f"expected a distributed encoding, or a tensor that has one, found {spell(found)}"
-            )
+        encoding, example = _contents(found)[2], found
+        if isinstance(found, Encoding):
+            encoding, example = found, self._largest.get(found, beside)
+            shape = shape or (None if beside is None else _contents(beside)[0])
+        if not isinstance(encoding, DistributedEncoding | MemoryEncoding):
+            message = f"expected an encoding, or a type that has one, found {spell(found)}"
             raise _about(wanted, message + self._namesakes(wanted))
-        example = found if is_tensor(found) else self._largest.get(encoding)
-        if shape is None and example is None:
+        own_shape, element, _ = (None, None, None) if example is None else _contents(example)
+        if (shape := shape or own_shape) is None:
             raise _about(wanted, "this encoding needs a shape; give one with --shape")
-        if example is None or shape not in (None, shape_of(example)):
-            example = tensor_type(shape or (), integer_type(32), encoding)
         try:
-            layout_of(example)
+            if isinstance(example, MemDescType) and (shape, encoding) == _contents(example)[::2]:
+                return example
+            return _type_with(shape, element, encoding)
         except VerifyException as refusal:
             raise _about(wanted, str(refusal)) from None
-        return example
 
     def _namesakes(self, wanted: str) -> str:
         """Triton tells the values of one Python variable apart by a suffix: `%acc`, `%acc_7`."""
@@ -121,6 +137,32 @@ class Names:
             choices = ", ".join(f"{wanted}@{line}" for line in sorted(types)[:_MAX_CHOICES])
             raise _about(wanted, f"values of several types have this name; try {choices}")
         return next(iter(types.values()))
+
+
+def _contents(found: Attribute) -> tuple[Shape, Attribute, Attribute | None]:
+    """The shape, element type and encoding of a tensor, or of one stage of a buffer."""
+    if isinstance(found, MemDescType):
+        return found.tile_shape, found.element_type, found.encoding
+    return shape_of(found), element_of(found), encoding_of(found)
+
+
+def _type_with(shape: Shape, element: Attribute | None, encoding: Encoding) -> Attribute:
+    """Raises `VerifyException` if the encoding does not fit."""
+    encoding.linear_layout(shape)
+    match encoding:
+        case NvmmaSharedEncoding() if (
+            element is None or bit_width(element) != encoding.element_bit_width
+        ):
+            element = integer_type(encoding.element_bit_width)
+        case TensorMemoryEncoding() if element is None:
+            element = integer_type(COLUMN_BITS // encoding.col_stride)
+        case TensorMemoryScalesEncoding():
+            element = i8
+        case _:
+            element = i32 if element is None else element
+    if isinstance(encoding, MemoryEncoding):
+        return MemDescType(shape, element, encoding, encoding.MEMORY_SPACE, False, shape)
+    return tensor_type(shape, element, encoding)
 
 
 def _about(argument: str, message: str) -> Error:

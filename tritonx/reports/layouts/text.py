@@ -1,10 +1,11 @@
-"""Layouts for a terminal: as a table of holders, or as linear bases."""
+"""Layouts for a terminal: as a table of places, or as linear bases."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
-from tritonx.reports.layouts.view import View, Window, conversion_note, place_name
+from tritonx.reports.layouts.kinds import notes_on_moving
+from tritonx.reports.layouts.view import View, Window, place_name
 
 _GUTTER = "  |  "
 _MIN_PANEL_WIDTH = 40
@@ -29,8 +30,7 @@ def as_bases(views: Sequence[View]) -> str:
 
 
 def _digits(view: View) -> dict[str, int]:
-    sizes = view.layout.in_dims
-    return {name: len(str(sizes[name] - 1)) for name in view.places}
+    return {name: len(str(count - 1)) for name, count in view.places.items()}
 
 
 def _cell_width(view: View) -> int:
@@ -49,8 +49,8 @@ def _table(view: View, window: Window) -> list[str]:
         return f"{label:>{margin - 1}} " + "".join(f" {cell:>{width}}" for cell in cells)
 
     def cell(index: tuple[int, ...]) -> str:
-        holder = view.holder(index)._asdict()
-        return ":".join(f"{holder[name]:0{count}}" for name, count in digits.items())
+        place = view.place(index)
+        return ":".join(f"{place[name]:0{count}}" for name, count in digits.items())
 
     body = [line(row, [*map(cell, window.indices(row))]) for row in window.rows]
     return [line("", window.columns), *body]
@@ -67,10 +67,10 @@ def _bases(view: View) -> list[str]:
 def _page(views: Sequence[View], bodies: Sequence[list[str]], notes: Sequence[str | None]) -> str:
     widths = [max([_MIN_PANEL_WIDTH, *map(len, body)]) for body in bodies]
     headings = [
-        [part for line in (view.name, *view.summary()) for part in wrap(line, width)]
+        [part for line in view.heading() for part in wrap(line, width)]
         for view, width in zip(views, widths)
     ]
     rows = [*zip_longest(*headings, fillvalue=""), [""] * len(views)]
     rows += zip_longest(*bodies, fillvalue="")
     lines = [_GUTTER.join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, "", *filter(None, [*notes, conversion_note(views)])]) + "\n"
+    return "\n".join([*lines, "", *filter(None, [*notes, *notes_on_moving(views)])]) + "\n"

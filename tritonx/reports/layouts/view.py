@@ -1,29 +1,13 @@
-"""A bounded part of a tensor with the holder of each element, for a table or a picture."""
+"""A bounded part of a tensor or a buffer, with the place of each element."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from xdsl.ir import Attribute
-
-from tritonx.analysis.conversions import ConversionKind, conversion_kind
-from tritonx.dialects.encodings import layout_of
-from tritonx.ir.types import Shape, shape_of
-from tritonx.linear.tensors import BLOCK, HARDWARE, dim_names
-from tritonx.reports.layouts.words import describe
-
-_CONVERSIONS = {
-    ConversionKind.REGISTERS: "each thread reorders its own registers",
-    ConversionKind.WARP: "threads shuffle within their warp",
-    ConversionKind.SHARED: "the tensor goes through shared memory",
-}
-
-
-class Holder(NamedTuple):
-    register: int
-    lane: int
-    warp: int
-    block: int
+from tritonx.ir.types import Shape
+from tritonx.linear import LinearLayout
+from tritonx.linear.tensors import BLOCK, dim_names
 
 
 def spell_sizes(sizes: Sequence[int]) -> str:
@@ -71,38 +55,48 @@ class Window:
         return f"Showing [{spans}] of {spell_sizes(self.shape)}."
 
 
-class View:
-    """One tensor type under the name that the user gave it."""
+class Look(NamedTuple):
+    """How a picture shows a place. Adjacent cells that look alike share a box."""
 
-    def __init__(self, name: str, tensor: Attribute) -> None:
-        self.name, self.tensor = name, tensor
-        self.shape, self.layout = shape_of(tensor), layout_of(tensor)
-        self._inverse = self.layout.pseudo_invert()
-        several_ctas = self.layout.in_dims[BLOCK] > 1
-        self.places = [place for place in reversed(HARDWARE) if place != BLOCK or several_ctas]
+    hue: int
+    shade: int
+    group: str
+    """What the hue stands for."""
 
-    def holder(self, index: Shape) -> Holder:
-        """Of the places that hold an element, the first."""
-        return Holder(**self._inverse.apply(dict(zip(dim_names(len(index)), index))))
 
+class View(ABC):
+    """One layout under the name that the user gave it."""
+
+    PICTURE_LEGEND: ClassVar[str]
+
+    def __init__(self, name: str, shape: Shape, layout: LinearLayout) -> None:
+        self.name, self.shape, self.layout = name, shape, layout
+        self._inverse = layout.pseudo_invert()
+
+    @property
+    @abstractmethod
+    def counts(self) -> dict[str, int]:
+        """The parts of a place, the largest first, and how many there are of each."""
+
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
     def summary(self) -> list[str]:
-        sizes, free = self.layout.in_dims, self.layout.free_variables()
-        places = self.places
-        counts = " x ".join(_count(sizes[name], name) for name in places)
-        lines = [f"{spell_sizes(self.shape)}: {describe(self.tensor)}", counts]
-        if copies := [_count(1 << free[name].bit_count(), name) for name in places if free[name]]:
-            lines.append(f"Each element is in {' x '.join(copies)}.")
-        return lines
+        """The lines below the description."""
 
+    @abstractmethod
+    def look(self, place: dict[str, int]) -> Look: ...
 
-def _count(number: int, in_dim: str) -> str:
-    return f"{number} {place_name(in_dim)}{'s' * (number != 1)}"
+    def heading(self) -> list[str]:
+        return [self.name, f"{spell_sizes(self.shape)}: {self.description()}", *self.summary()]
 
+    @property
+    def places(self) -> dict[str, int]:
+        """The `counts`, after that of the CTAs if there are several."""
+        ctas = self.layout.in_dims[BLOCK]
+        return {BLOCK: ctas, **self.counts} if ctas > 1 else self.counts
 
-def conversion_note(views: Sequence[View]) -> str | None:
-    if len(views) != 2:
-        return None
-    source, target = views
-    kind = conversion_kind(source.tensor, target.tensor)
-    same = source.layout == target.layout
-    return f"Conversion: {kind.value} ({'the layouts are equal' if same else _CONVERSIONS[kind]})."
+    def place(self, index: Shape) -> dict[str, int]:
+        """Of the places that hold an element, the first."""
+        return self._inverse.apply(dict(zip(dim_names(len(index)), index)))
