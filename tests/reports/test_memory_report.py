@@ -1,0 +1,144 @@
+"""`tritonx memory`."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tritonx.cli.main import main
+
+KERNEL = """
+#rows = #ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [2, 16], warpsPerCTA = [4, 1],
+  order = [1, 0]}>
+#down = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [32, 1], warpsPerCTA = [1, 4],
+  order = [0, 1]}>
+#plain = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
+!ring = !ttg.memdesc<3x64x64xf32, #plain, #ttg.shared_memory, mutable>
+!slot = !ttg.memdesc<64x64xf32, #plain, #ttg.shared_memory, mutable>
+!pointers = tensor<64x64x!tt.ptr<f32>, #rows>
+module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:80"} {
+  tt.func @k(%p: !pointers, %i: i32) {
+    %ring = ttg.local_alloc : () -> !ring loc("k.py":1:1)
+    %slot = ttg.memdesc_index %ring[%i] : !ring -> !slot
+    %done = ttg.async_copy_global_to_local %p, %slot : !pointers -> !slot loc("x"("k.py":2:1))
+    %x = ttg.local_load %slot : !slot -> tensor<64x64xf32, #down> loc("k.py":3:1)
+    %y = ttg.convert_layout %x : tensor<64x64xf32, #down> -> tensor<64x64xf32, #rows>
+      loc("k.py":4:1)
+    tt.store %p, %y : !pointers
+    ttg.local_dealloc %ring : !ring
+    // MORE
+    tt.return
+  }
+}
+"""
+ACCUMULATOR = """
+    %acc = ttng.tmem_alloc : () -> !ttg.memdesc<3x128x32xf32, #ttng.tensor_memory_encoding<
+      blockM = 128, blockN = 32, colStride = 1>, #ttng.tensor_memory, mutable>
+    ttg.local_dealloc %acc : !ttg.memdesc<3x128x32xf32, #ttng.tensor_memory_encoding<
+      blockM = 128, blockN = 32, colStride = 1>, #ttng.tensor_memory, mutable>
+"""
+
+
+@pytest.fixture
+def memory(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("k.py").write_text("ring = allocate()\nx = tl.load(p)\ny = tl.trans(x)\ntl.store(p, y)\n")
+
+    def run(*arguments, text=KERNEL, status=0):
+        Path("k.ttgir").write_text(text)
+        assert main(["memory", *(arguments or ["k.ttgir"])]) == status
+        captured = capsys.readouterr()
+        return captured.err if status else captured.out
+
+    return run
+
+
+def test_json(memory):
+    found = json.loads(memory("k.ttgir", "--json"))
+    assert (found["shared_bytes"], found["limit_bytes"]) == (57344, 163 * 1024)
+    assert not found["is_estimate"]
+    assert found["peak"] == {"bytes": 57344, "op": 4, "location": "k.py:4:1"}
+    ring, scratch = found["buffers"]
+    assert (ring["bytes"], ring["offset"], ring["lifetime"]) == (49152, 0, [0, 6])
+    assert (ring["purpose"], ring["location"]) == ("3 stages of a load (x), 64x64xf32", "k.py:2:1")
+    accesses = [(each["direction"], each["ways"], each["location"]) for each in ring["accesses"]]
+    assert accesses == [("store", 1, "k.py:2:1"), ("load", 32, "k.py:3:1")]
+    assert (scratch["kind"], scratch["bytes"], scratch["offset"]) == ("conversion", 8192, 49152)
+
+
+def test_text_says_where_to_look_and_what_would_help(memory):
+    output = memory()
+    assert "Shared memory: 57344 bytes, 34% of the 166912 that cuda:80 allows." in output
+    assert "2 | x = tl.load(p)" in output
+    assert "One stage fewer (num_stages) would leave about 40960 bytes." in output
+    assert "Without the conversion at k.py:4, it would be 49152 bytes" in output
+    assert "32-way load of 4 bytes an address, by ttg.local_load at k.py:3" in output
+    assert "Tensor memory" not in output
+
+
+def test_too_much(memory):
+    assert "TOO MUCH for the 166912" in memory(text=KERNEL.replace("<3x", "<11x"))
+
+
+def test_what_the_compiler_drops_is_not_counted(memory):
+    assert "Shared memory: 49152 bytes" in memory(text=KERNEL.replace("tt.store", "// tt.store"))
+
+
+def test_tensor_memory_is_granted_in_powers_of_two(memory):
+    text = KERNEL.replace("// MORE", ACCUMULATOR).replace("cuda:80", "cuda:100")
+    found = json.loads(memory("k.ttgir", "--json", text=text))["tensor_memory"]
+    assert (found["columns"], [each["columns"] for each in found["buffers"]]) == (128, [96])
+    assert "Tensor memory: 128 columns, of the 512" in memory(text=text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("cuda:80", "xpu", "the allocator for xpu is not known"),
+        (', ttg.target = "cuda:80"', "", "it has no ttg.target"),
+        ("// MORE", "ttg.local_barrier", "a Triton before 3.9"),
+        ("// MORE", "%z = tt.splat %i : i32 -> tensor<4xi32>", "the compiler has not finished"),
+    ],
+)
+def test_an_estimate_says_why(memory, old, new, reason):
+    output = memory(text=KERNEL.replace(old, new))
+    assert "Shared memory: about " in output
+    assert f"This is an estimate: {reason}" in output
+
+
+@pytest.mark.parametrize(("size", "is_noted"), [(57344, False), (60000, True)])
+def test_a_cache_entry_is_compared_with_its_record(memory, size, is_noted):
+    Path("k.json").write_text(json.dumps({"shared": size, "triton_version": "3.6.0"}))
+    assert (f"Triton 3.6.0 compiled this kernel and recorded {size}" in memory()) == is_noted
+
+
+def test_a_folder_is_ranked(memory):
+    Path("more.ttgir").write_text(KERNEL.replace("<3x", "<11x"))
+    lines = memory(".").splitlines()
+    assert [line.split()[-1] for line in lines[1:3]] == ["more.ttgir", "k.ttgir"]
+    assert lines[-1] == "2 files, 1 over a limit"
+    assert len(json.loads(memory(".", "--json"))["files"]) == 2
+
+
+def test_a_picture_has_a_box_for_each_buffer(memory):
+    memory("k.ttgir", "-o", "out.svg", text=KERNEL.replace('"x"', '"<x>"'))
+    boxes = ElementTree.parse("out.svg").findall(".//{*}title/..")
+    ring, scratch = ({name: int(box.get(name)) for name in ("y", "height")} for box in boxes)
+    assert (scratch["y"] + scratch["height"], ring["height"]) == (ring["y"], 6 * scratch["height"])
+    assert boxes[0][0].text == "48 KiB: 3 stages of a load (<x>), 64x64xf32, k.py:2"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        ([], "", "k.ttgir:1:1: error: this file has no tt.func"),
+        ([], "tt.func @f() { tt.return }", "k.ttgir:1:1: error: this file is TTIR"),
+        ([".", "-o", "out.svg"], KERNEL, "a picture is of one file"),
+        (["k.ttgir", "-o", "k.ttgir"], KERNEL, "k.ttgir"),
+        ([".", "-o", "k.ttgir"], KERNEL, "k.ttgir"),
+    ],
+)
+def test_mistakes_are_named(memory, arguments, text, message):
+    assert message in memory(*arguments, text=text, status=1)
+    assert Path("k.ttgir").read_text() == text

@@ -1,0 +1,75 @@
+"""`tritonx memory`: one file in full, or folders as a table of kernels."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from tritonx.api import parse
+from tritonx.cli.batch import run_batch
+from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
+from tritonx.dialects import tt
+from tritonx.dialects.functions import functions_in
+from tritonx.dialects.tt.base import declared_num_warps
+from tritonx.ir.errors import Error, Position
+from tritonx.reports.memory import chart, listing
+from tritonx.reports.memory.survey import Survey, survey
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="FILE|DIR",
+        help="finished TTGIR files, or folders such as a Triton cache to search for .ttgir files",
+    )
+    parser.add_argument("--json", action="store_true", help="write JSON")
+    parser.add_argument(
+        "-o",
+        dest="output",
+        default=STANDARD_STREAM,
+        help="the file to write; a name that ends in .svg gets a picture of one kernel",
+    )
+
+
+def run(args: Namespace) -> int:
+    draws = args.output.lower().endswith(".svg")
+    if draws and (args.json or args.paths[1:] or Path(args.paths[0]).is_dir()):
+        raise Error("a picture is of one file, and cannot be combined with --json")
+    batch = run_batch(_survey_file, args.paths)
+    if not batch.results:
+        return batch.status
+    if draws:
+        report = chart.as_svg(batch.results[0][1])
+    elif args.json:
+        report = batch.as_json(listing.as_json)
+    elif batch.has_folder:
+        report = listing.as_table(batch.results)
+    else:
+        report = "\n".join(listing.as_text(name, found) for name, found in batch.results)
+    write_text(args.output, report, inputs=[*args.paths, *(name for name, _ in batch.results)])
+    return batch.status
+
+
+def _survey_file(path: str) -> Survey:
+    name = display_name(path)
+    module = parse(read_text(path), name)
+    function = next((each for each in functions_in(module) if isinstance(each, tt.FuncOp)), None)
+    if function is None or declared_num_warps(function) is None:
+        problem = "has no tt.func" if function is None else "is TTIR, which has no layouts yet"
+        message = f"this file {problem}; give the kernel's .ttgir from Triton's cache"
+        raise Error(message, Position(name, 1, 1))
+    return _checked_against_cache(survey(module), Path(path))
+
+
+def _checked_against_cache(found: Survey, file: Path) -> Survey:
+    """Triton's cache keeps the real total beside the IR, which may not show what version it is."""
+    try:
+        recorded = json.loads(file.with_suffix(".json").read_bytes())
+        size, version = recorded["shared"], recorded["triton_version"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return found
+    if size == found.shared.total:
+        return found
+    doubt = f"Triton {version} compiled this kernel and recorded {size} bytes"
+    return replace(found, doubts=[*found.doubts, doubt])

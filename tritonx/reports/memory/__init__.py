@@ -1,0 +1,1 @@
+"""What takes the shared and tensor memory of a kernel."""

@@ -1,0 +1,77 @@
+"""Where memory use peaks, and what would lower the total."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from xdsl.ir import Operation, Region
+
+from tritonx.analysis.aliases import ALLOCATIONS
+from tritonx.analysis.allocation.lifetimes import Timeline
+from tritonx.analysis.allocation.packing import Buffer, pack
+from tritonx.dialects.ttg.types import memdesc_of
+from tritonx.reports.memory.purposes import purpose_of
+from tritonx.reports.quoting import short_place
+
+_WORTH_SAYING = 1 / 32
+"""The least part of the total that a change must save."""
+_MAX_REMOVALS = 2
+
+
+def peak_of(buffers: Sequence[Buffer], timeline: Timeline) -> tuple[int, list[Buffer]]:
+    """The first time at which the most is alive, and what is alive then, largest first."""
+    lifetimes = {buffer: buffer.lifetime for buffer in buffers if buffer.branch is None}
+    branches: dict[tuple[Operation, Region], dict[Buffer, range]] = defaultdict(dict)
+    for buffer in buffers:
+        if buffer.branch is not None:
+            branches[buffer.branch][buffer] = buffer.lifetime
+    # Warp partitions run side by side, so each may be at its own peak until the last one ends.
+    for (specialization, _), inside in branches.items():
+        end = timeline.time[specialization]
+        lifetimes |= dict.fromkeys(_fullest(inside)[1], range(end - 1, end))
+    return _fullest(lifetimes)
+
+
+def _fullest(lifetimes: dict[Buffer, range]) -> tuple[int, list[Buffer]]:
+    changes = defaultdict(int, {0: 0})
+    for buffer, lifetime in lifetimes.items():
+        changes[lifetime.start] += buffer.size
+        changes[lifetime.stop] -= buffer.size
+    times = sorted(changes)
+    time, _ = max(zip(times, accumulate(map(changes.__getitem__, times))), key=lambda at: at[1])
+    alive = (buffer for buffer, lifetime in lifetimes.items() if time in lifetime)
+    return time, sorted(alive, key=lambda buffer: -buffer.size)
+
+
+def shared_advice(buffers: Sequence[Buffer], peak: Sequence[Buffer]) -> Iterator[str]:
+    """Each figure comes from placing the buffers again, with that one change."""
+    total = max((buffer.end for buffer in buffers), default=0)
+
+    def total_with(size_of: Callable[[Buffer], int]) -> int | None:
+        changed = pack([replace(each, size=size) for each in buffers if (size := size_of(each))])
+        return changed if total - changed > total * _WORTH_SAYING else None
+
+    if less := total_with(lambda each: each.size // _stages(each) * max(_stages(each) - 1, 1)):
+        yield f"One stage fewer (num_stages) would leave about {less} bytes."
+    scratch = [buffer for buffer in peak if buffer.op.name not in ALLOCATIONS]
+    for gone in scratch[:_MAX_REMOVALS]:
+        if (less := total_with(lambda each, gone=gone: each.size * (each is not gone))) is not None:
+            kind, _, location = purpose_of(gone.op)
+            cause = "; `tritonx explain` says why it is there" * (kind == "conversion")
+            yield f"Without the {kind} at {short_place(location)}, it would be {less} bytes{cause}."
+    yield from block_advice(peak)
+    if (holes := total - sum(buffer.size for buffer in peak)) > total * _WORTH_SAYING:
+        yield f"{holes} bytes are holes that Triton's placement leaves at the peak."
+
+
+def block_advice(peak: Sequence[Buffer]) -> Iterator[str]:
+    tiles = (
+        memdesc_of(each.op.results[0]).tile_shape for each in peak if each.op.name in ALLOCATIONS
+    )
+    if shapes := [*dict.fromkeys("x".join(map(str, tile)) for tile in tiles if max(tile) > 1)]:
+        yield f"Halving a block size halves each tile that has it: {', '.join(shapes[:4])}."
+
+
+def _stages(buffer: Buffer) -> int:
+    return memdesc_of(buffer.op.results[0]).stages if buffer.op.name in ALLOCATIONS else 1

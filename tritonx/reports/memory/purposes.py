@@ -1,0 +1,169 @@
+"""What a buffer is for, and who reads and writes it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xdsl.ir import Operation, SSAValue
+
+from tritonx.analysis.aliases import ALLOCATIONS, views_of
+from tritonx.analysis.allocation.scratch import ATOMICS, scratch_of
+from tritonx.analysis.bank_conflicts import bank_conflicts
+from tritonx.analysis.gpus import Gpu
+from tritonx.dialects import tt, ttg
+from tritonx.dialects.encodings import DotOperandEncoding, layout_of
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.tensor_memory import TensorMemoryScalesEncoding
+from tritonx.dialects.ttg.types import contents_of, memdesc_of
+from tritonx.ir.errors import Position
+from tritonx.ir.locations import name_in
+from tritonx.ir.types import bit_width, encoding_of
+from tritonx.reports.quoting import counted, source_position
+from tritonx.text.attribute_writer import spell, spell_shape
+
+_SCRATCH_KINDS = {
+    "ttg.convert_layout": "conversion",
+    "tt.reduce": "reduction",
+    "tt.scan": "scan",
+    "tt.gather": "gather",
+    "tt.histogram": "histogram",
+    **dict.fromkeys(ATOMICS, "atomic"),
+}
+_THREAD_LOADS = ("local_load", "async_copy_local_to_global")
+_THREAD_COPIES = ("async_copy_global_to_local", "buffer_load_to_local")
+_THREAD_STORES = ("local_alloc", "local_store", "async_shared_store", *_THREAD_COPIES)
+_FILLS = (
+    *_THREAD_COPIES,
+    *("async_tma_copy_global_to_local", "async_tma_gather", "async_tdm_gather"),
+    *("async_tdm_copy_global_to_local", "async_tdm_fused_copy_global_to_local"),
+)
+_DRAINS = (
+    *("async_tma_copy_local_to_global", "async_tma_reduce", "async_tma_scatter"),
+    *("async_tdm_copy_local_to_global", "async_tdm_scatter", "async_copy_local_to_global"),
+)
+_MATRIX_OPS = ("warp_group_dot", "tc_gen5_mma", "tc_gen5_mma_scaled", "tmem_copy")
+
+
+class Purpose(NamedTuple):
+    kind: str
+    """One word, for programs."""
+    words: str
+    location: Position | None
+
+
+class Traffic(NamedTuple):
+    """A store to a buffer or a load from it that the threads make themselves."""
+
+    op: str
+    location: Position | None
+    direction: str
+    ways: int
+    vector_bytes: int
+
+
+def purpose_of(op: Operation) -> Purpose:
+    """`op` owns the buffer."""
+    if op.name in ALLOCATIONS:
+        return _allocation(op)
+    return Purpose(*_scratch(op), source_position(op))
+
+
+def _scratch(op: Operation) -> tuple[str, str]:
+    if kind := _SCRATCH_KINDS.get(op.name):
+        value = op.results[0] if kind in ("conversion", "atomic") else op.operands[0]
+        return kind, f"{kind} scratch, {_contents(value)}"
+    if isinstance(op, tt.CallOp):
+        return "call", f"all that {op.callee.root_reference.data} needs"
+    if isinstance(op, ttg.WarpSpecializeOp):
+        return "partitions", "the values passed to warp partitions"
+    if op.name == "ttng.tensormap_create":
+        return "descriptor", "a tensor descriptor while it is built"
+    return "partitions", "the state of each specialized warp"
+
+
+def _allocation(op: Operation) -> Purpose:
+    memdesc = memdesc_of(op.results[0])
+    users = [user for user, _ in _users(op)]
+    does = {_verb(user) for user in users}
+    if "init_barrier" in does:
+        return Purpose("barriers", counted(memdesc.stages, "barrier"), source_position(op))
+    kind, role, origin = "buffer", "a buffer", op
+    if isinstance(memdesc.encoding, TensorMemoryScalesEncoding):
+        kind, role = "operand", "a dot's scales"
+    elif any(_verb(user).startswith("tc_gen5_mma") and at == 2 for user, at in _users(op)):
+        kind, role = "accumulator", "a dot's accumulator"
+    elif fills := [user for user in users if _verb(user) in _FILLS or _stores_a_load(user)]:
+        kind, role, origin = "load", "a load", fills[-1]
+    elif not does.isdisjoint(_DRAINS):
+        kind, role = "store", "a store"
+    elif any(map(_feeds_dot, users)):
+        kind, role = "operand", "a dot's operand"
+    stages = f"{counted(memdesc.stages, 'stage')} of " * (memdesc.stages > 1)
+    name = f" ({name})" if (name := name_in(origin.location)) else ""
+    return Purpose(
+        kind, f"{stages}{role}{name}, {_contents(op.results[0])}", source_position(origin)
+    )
+
+
+def _verb(op: Operation) -> str:
+    """The name without its dialect, as several vendors have some of these ops."""
+    return op.name.partition(".")[2]
+
+
+def _users(allocation: Operation) -> Iterator[tuple[Operation, int]]:
+    return ((use.operation, use.index) for view in views_of(allocation) for use in view.uses)
+
+
+def _stores_a_load(op: Operation) -> bool:
+    """AMD's pipelines load into registers, and may transpose there, before they store."""
+    source = op.operands[0].owner if isinstance(op, ttg.LocalStoreOp) else None
+    if isinstance(source, Operation) and _verb(source) == "in_thread_transpose":
+        source = source.operands[0].owner
+    return isinstance(source, Operation) and _verb(source) in ("load", "buffer_load")
+
+
+def _feeds_dot(op: Operation) -> bool:
+    if _verb(op) in _MATRIX_OPS:
+        return True
+    users = (use.operation for result in op.results for use in result.uses)
+    return any(
+        isinstance(encoding_of(each), DotOperandEncoding) for each in op.result_types
+    ) or any(_verb(user) in ("dot", "dot_scaled") for user in users)
+
+
+def _contents(value: SSAValue) -> str:
+    shape, element, _ = contents_of(value)
+    if isinstance(value.type, ttg.MemDescType):
+        shape = value.type.tile_shape
+    return spell_shape(shape) + ("ptr" if isinstance(element, tt.PointerType) else spell(element))
+
+
+def traffic_of(op: Operation, gpu: Gpu) -> list[Traffic]:
+    """The accesses to the shared memory of `op` whose addresses depend only on layouts."""
+    if not isinstance(op, ttg.LocalAllocOp):
+        return [
+            Traffic(op.name, source_position(op), direction, ways, each.vector_bytes)
+            for each in scratch_of(op, gpu).exchanges
+            for direction, ways in (("store", each.store_ways), ("load", each.load_ways))
+        ]
+    uses = [(op, op.result), *((user, user.operands[at]) for user, at in reversed([*_users(op)]))]
+    return [found for user, view in uses if (found := _traffic(user, memdesc_of(view), gpu))]
+
+
+def _traffic(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> Traffic | None:
+    verb, tensor = _verb(op), next(filter(has_layout, (*op.operand_types, *op.result_types)), None)
+    if tensor is None or verb not in _THREAD_LOADS + _THREAD_STORES:
+        return None
+    if [*layout_of(tensor).out_dims.values()] != [*view.tile_shape]:
+        return None  # This buffer is the op's barrier.
+    store = verb in _THREAD_STORES
+    access = bank_conflicts(
+        layout_of(tensor),
+        view.layout,
+        bit_width(view.element_type),
+        gpu,
+        store=store,
+        padding=view.encoding.padding,
+        plain=not verb.startswith("local_"),
+    )
+    direction = "store" if store else "load"
+    return Traffic(op.name, source_position(op), direction, access.ways, access.vector_bytes)

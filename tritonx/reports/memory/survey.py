@@ -1,0 +1,166 @@
+"""Gathers all that the memory report says about a module, as plain data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import BoolAttr, ModuleOp
+from xdsl.ir import Operation
+
+from tritonx.analysis.allocation.lifetimes import Timeline
+from tritonx.analysis.allocation.packing import Buffer
+from tritonx.analysis.allocation.shared_plan import SharedPlan
+from tritonx.analysis.allocation.tensor_plan import Columns, columns_granted, place_columns
+from tritonx.analysis.gpus import Gpu
+from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.memory import PARTITION
+from tritonx.dialects.tt.base import num_ctas
+from tritonx.dialects.ttg.types import memdesc_of
+from tritonx.dialects.versions import predates_3_9
+from tritonx.ir.errors import Position
+from tritonx.ir.types import is_tensor
+from tritonx.reports.explain.report import function_name
+from tritonx.reports.memory.advice import block_advice, peak_of, shared_advice
+from tritonx.reports.memory.purposes import Traffic, purpose_of, traffic_of
+from tritonx.reports.quoting import source_position
+
+_ADDRESS_BYTES = 4
+"""The address of a kernel's tensor memory arrives through shared memory, before any other use."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One buffer. Its offset and its lifetime count from the start of its function."""
+
+    function: str
+    size: int
+    offset: int
+    lifetime: range
+    kind: str
+    purpose: str
+    location: Position | None
+    at_peak: bool
+    accesses: Sequence[Traffic]
+    halves: tuple[int, ...] | None
+    """Which halves of the rows it takes, in tensor memory."""
+
+    @property
+    def ways(self) -> int | None:
+        return max((access.ways for access in self.accesses), default=None)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Shared memory in bytes, or tensor memory in columns."""
+
+    total: int
+    limit: int | None
+    entries: Sequence[Entry]
+    """Largest first."""
+    peak_time: int
+    peak_location: Position | None
+    advice: Sequence[str]
+
+    @property
+    def peak(self) -> int:
+        return sum(entry.size for entry in self.entries if entry.at_peak)
+
+    @property
+    def fits(self) -> bool:
+        return self.limit is None or self.total <= self.limit
+
+
+@dataclass(frozen=True)
+class Survey:
+    kernel: str
+    """Of several, the one that needs the most shared memory."""
+    target: str
+    shared: Usage
+    tensor: Usage
+    doubts: Sequence[str]
+    """The reasons, if any, why the compiler's figures may differ."""
+    length: int
+    """The number of ops in the kernel."""
+    loops: Sequence[tuple[range, Position | None]]
+
+
+def survey(module: ModuleOp) -> Survey:
+    """`module` is TTGIR with at least one function."""
+    plan = SharedPlan(module, as_compiled=True)
+    kernel = max(plan.kernels, key=lambda function: plan.frames[function].size)
+    frame, gpu = plan.frames[kernel], plan.gpu
+    timeline = frame.timeline
+    shared = {each.timeline: each.buffers for each in plan.frames.values()}
+    tensor = {each: place_columns(each) for each in shared}
+    columns = columns_granted(max((each.end for own in tensor.values() for each in own), default=0))
+    size = max(plan.size, _ADDRESS_BYTES if columns else 0)
+    loops = [op for op in timeline.ops if isinstance(op, scf.ForOp | scf.WhileOp)]
+    return Survey(
+        function_name(kernel),
+        gpu.target,
+        _usage(size, gpu.shared_limit, shared, timeline, gpu),
+        _usage(columns, gpu.tensor_columns, tensor, timeline, None),
+        [*_doubts(module, gpu)],
+        len(timeline.ops),
+        [(timeline.extent(loop), source_position(loop)) for loop in loops],
+    )
+
+
+def _usage(
+    total: int,
+    limit: int | None,
+    functions: Mapping[Timeline, Sequence[Buffer]],
+    kernel: Timeline,
+    banked: Gpu | None,
+) -> Usage:
+    """`banked` is the GPU if this is shared memory."""
+    time, peak = peak_of(functions[kernel], kernel)
+    at_peak = set(peak)
+    entries = [
+        Entry(
+            function_name(timeline.function),
+            buffer.size,
+            buffer.offset,
+            range(len(timeline.ops))[buffer.lifetime.start : buffer.lifetime.stop],
+            *purpose_of(buffer.op),
+            buffer in at_peak,
+            traffic_of(buffer.op, banked) if banked else (),
+            buffer.halves if isinstance(buffer, Columns) else None,
+        )
+        for timeline, buffers in functions.items()
+        for buffer in buffers
+    ]
+    entries.sort(key=lambda entry: (-entry.size, entry.lifetime.start))
+    advice = shared_advice(functions[kernel], peak) if banked else block_advice(peak)
+    # What comes just before a ttg.warp_specialize is part of it, and has no place in the source.
+    op = kernel.ops[time + isinstance(kernel.ops[time], ttg.WarpSpecializePartitionsOp)]
+    return Usage(total, limit, entries, time, source_position(op), [*advice])
+
+
+def _doubts(module: ModuleOp, gpu: Gpu) -> Iterator[str]:
+    ops = [*module.walk()]
+    names = {op.name for op in ops}
+    if predates_3_9(module):
+        yield "a Triton before 3.9 wrote this file, and its allocator may differ"
+    if not (gpu.capability or gpu.is_amd):
+        yield (
+            f"the allocator for {gpu.target} is not known" if gpu.target else "it has no ttg.target"
+        )
+    if gpu.target == "hip:gfx1250" and any(_is_partitioned(op) for op in ops):
+        yield "this GPU keeps the partitions of a buffer 64 KiB apart"
+    if num_ctas(module) > 1 and ttg.WarpSpecializeOp.name in names:
+        yield "each warp partition that waits for other CTAs gets a few bytes of barriers later"
+    if any(_will_be_inlined(op) for op in ops if isinstance(op, tt.CallOp)):
+        yield "the compiler will first inline its calls"
+    bare = any(is_tensor(each) and not has_layout(each) for op in ops for each in op.result_types)
+    if bare or any(name.startswith("tt.descriptor_") for name in names):
+        yield "the compiler has not finished with this TTGIR"
+
+
+def _is_partitioned(op: Operation) -> bool:
+    return isinstance(op, ttg.LocalAllocOp) and PARTITION in memdesc_of(op.result).layout.in_dims
+
+
+def _will_be_inlined(call: tt.CallOp) -> bool:
+    callee = call.function()
+    return callee is not None and callee.attributes.get("noinline") != BoolAttr.from_bool(True)
