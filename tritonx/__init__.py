@@ -26,6 +26,8 @@ __all__ = [
     "parse",
     "run",
     "to_text",
+    "tune",
+    "tuned",
     "verify",
 ]
 
@@ -36,11 +38,13 @@ if TYPE_CHECKING:
     from tritonx.host.hook import inside_triton
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
     from tritonx.reports.explain import explain
+    from tritonx.tuning import tune, tuned
 else:
     _HOMES = {
         "estimate": "analysis.cost",
         "explain": "reports.explain",
         "inside_triton": "host.hook",
+        **dict.fromkeys(("tune", "tuned"), "tuning"),
         **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(
             ("Error", "ParseError", "PassError", "Position", "VerifyError"), "ir.errors"

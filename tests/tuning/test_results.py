@@ -1,0 +1,87 @@
+"""The tuning file and the table."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import tritonx
+from tritonx.cli.main import main
+from tritonx.tuning import Result, read_results
+from tritonx.tuning.results import save_results
+
+VERSION_1 = Path(__file__).with_name("version_1.json")
+ENTRY = {"kernel": "k", "card": "c", "triton": "3.9.0", "ir": "00"}
+
+
+def file_with(**fields):
+    return json.dumps({"version": 1, "kernels": [ENTRY | fields]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "layouts.json:1:1: error: the tuning file is damaged"),
+        (file_with()[:-9], "damaged"),
+        ('{\n<<<<<<< HEAD\n"version": 1}', "layouts.json:2:1"),
+        ("[]", "not a tuning file"),
+        ('{"name": "a package"}', "not a tuning file"),
+        ('{"version": 1, "kernels": [3]}', "damaged"),
+        ('{"version": 2}', "version 2, which needs a newer tritonx"),
+        (file_with(before="soon"), '"before" cannot be "soon"'),
+        (file_with(notes=[1]), '"notes" cannot be'),
+        (file_with(choice={"warps": "4"}), "positive numbers"),
+        (file_with(choice={"stages": 4}), "stages"),
+        (file_with(choice={"layouts": [1]}), "op numbers"),
+        ("\udcff\udcfe\x00", "damaged"),
+    ],
+)
+@pytest.mark.parametrize("block", [tritonx.tune, tritonx.tuned])
+def test_a_damaged_or_newer_file_is_refused_and_kept(file, block, text, message):
+    file.write_bytes(content := text.encode(errors="surrogateescape"))
+    with pytest.raises(tritonx.Error) as refusal, block(file):
+        pytest.fail("the block must not run")
+    assert message in str(refusal.value) and str(file) in str(refusal.value)
+    assert file.read_bytes() == content
+
+
+def test_writers_at_the_same_time_lose_nothing(file):
+    results = [Result(f"kernel{n:02}", "card", "3.9.0", "00") for n in range(16)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda each: save_results(file, [each]), results))
+    assert read_results(file) == results
+
+
+def test_an_unfinished_entry_never_replaces_a_finished_one(file):
+    finished = Result(**ENTRY, choice={"warps": 2})
+    for each in (replace(finished, done=False), finished, Result(**ENTRY, done=False)):
+        save_results(file, [each])
+    assert read_results(file) == [finished]
+
+
+def test_a_link_to_the_file_stays_a_link(file):
+    (link := file.with_name("link.json")).symlink_to(file)
+    save_results(link, [Result(**ENTRY)])
+    assert link.is_symlink() and len(read_results(file)) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.json"], "cannot read missing.json"),
+        (["--apply", "missing.json", __file__], "cannot read missing.json"),
+        (["new.json", "missing.py"], "cannot run missing.py"),
+        (["new.json", "--exact", __file__], "options come before"),
+        (["--exact", "new.json"], "expected a script"),
+        (["--apply", "--exact", "new.json", __file__], "--apply searches nothing"),
+        (["--budget", "-1", "new.json", __file__], "expected a budget"),
+        ([".", __file__], "not a plain file"),
+    ],
+)
+def test_the_command_refuses(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["tune", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert not [*tmp_path.iterdir()]

@@ -1,0 +1,73 @@
+"""`tritonx tune`: runs an unchanged script under `tritonx.tune` or `tritonx.tuned`."""
+
+import os
+import runpy
+import sys
+import traceback
+import warnings
+from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
+
+from tritonx.cli.exit_status import FAILURE
+from tritonx.ir.errors import Error
+from tritonx.tuning import format_results, read_results, tune, tuned
+from tritonx.tuning.tuner import NO_LAUNCH
+
+_SEARCH_OPTIONS = ("exact", "layouts_only", "budget", "kernel_budget", "workers", "export", "quiet")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "Options come before FILE. All that follows SCRIPT is passed on to it."
+    parser.add_argument("file", metavar="FILE", help="the tuning file; alone, it is shown")
+    parser.add_argument("command", metavar="SCRIPT [ARGS]", nargs=REMAINDER, help="what to run")
+    parser.add_argument("--apply", action="store_true", help="use FILE's winners; time nothing")
+    add = parser.add_argument_group("the search", argument_default=SUPPRESS).add_argument
+    add("--exact", action="store_true", help="keep only winners with bit-identical outputs")
+    add("--layouts-only", action="store_true", help="keep the warps, and do not limit registers")
+    add("--budget", type=float, metavar="SECONDS", help="the time for all kernels (default 600)")
+    add("--kernel-budget", type=float, metavar="SECONDS", help="the time for one (default 20)")
+    add("--workers", type=int, metavar="N", help="processes that compile (default: one a core)")
+    add("--export", metavar="FOLDER", help="write the winners' TTGIR, for TRITON_OVERRIDE_DIR")
+    add("--quiet", action="store_true", help="print no progress bar and no table")
+
+
+def run(args: Namespace) -> int:
+    options = {name: getattr(args, name) for name in _SEARCH_OPTIONS if hasattr(args, name)}
+    if not args.command:
+        if options or args.apply:
+            raise Error("expected a script to run after the tuning file")
+        print(format_results(read_results(args.file)), end="")
+        return 0
+    if not os.path.isfile(script := args.command[0]):
+        hint = "; options come before the tuning file" if script.startswith("-") else ""
+        raise Error(f"cannot run {script}: there is no such file{hint}")
+    if args.apply:
+        if options:
+            raise Error("--apply searches nothing, so it takes no option of the search")
+        with tuned(args.file):
+            return _run_script(args.command)
+    warnings.filterwarnings("ignore", NO_LAUNCH)  # Here it is an error.
+    with tune(args.file, **options) as results:
+        status = _run_script(args.command)
+    if not results and not status:
+        raise Error(f"{script} launched no Triton kernel in this process, so nothing was tuned")
+    return status
+
+
+def _run_script(command: list[str]) -> int:
+    """Runs it as Python would, and returns its exit status."""
+    sys.argv = command
+    sys.path.insert(0, os.path.dirname(os.path.realpath(command[0])))
+    try:
+        runpy.run_path(command[0], run_name="__main__")
+    except SystemExit as end:
+        if end.code is None or isinstance(end.code, int):
+            return end.code or 0
+        print(end.code, file=sys.stderr)
+        return FAILURE
+    except Exception as error:  # It is the script's own, so its author wants the traceback.
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename != command[0]:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        return FAILURE
+    return 0
