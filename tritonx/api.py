@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriterListener
 
+from tritonx.dialects.adoption import verify_adopted
 from tritonx.dialects.context import new_context
 from tritonx.ir.collector import collector_paused
-from tritonx.ir.verifier import verify_module
 from tritonx.pipeline.running import Passes, run_passes
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.printer import print_module
@@ -27,7 +27,7 @@ def parse(text: str, filename: str = "<string>", *, context: Context | None = No
 
 def verify(module: Operation) -> None:
     """Raises `VerifyError` at the first op that breaks a rule of MLIR or of its own."""
-    verify_module(module)
+    verify_adopted(module)
 
 
 def run(
@@ -43,7 +43,7 @@ def run(
     `ModulePass`, its class, a `PassPipeline`, or a sequence of these. The module is verified first
     and after each pass. `listener` hears of every insertion, removal, replacement and change.
     """
-    verify_module(module)
+    verify_adopted(module)
     run_passes(module, passes, new_context() if context is None else context, listener)
     return module
 

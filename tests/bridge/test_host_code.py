@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 from xdsl.builder import ImplicitBuilder
 from xdsl.dialects import arith, func, scf
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, TensorType, f32, i32
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, TensorType, f32, i32, i64
 from xdsl.ir import Block, Region
 from xdsl.pattern_rewriter import PatternRewriterListener
 
@@ -149,6 +149,18 @@ def test_a_built_kernel_gets_the_result_of_its_text(kind):
     assert "ttg.convert_layout" not in names(module)
     assert owners(module) == {"xdsl"}
     assert set(module.walk()) == (before | added) - erased
+
+
+def test_an_op_that_xdsl_refuses_on_tensors_is_ours_to_judge():
+    narrow, wide = (TensorType(i64, [512], each) for each in (NARROW, WIDE))
+    function = tt.FuncOp("f", [], [wide])
+    with ImplicitBuilder(function.body):
+        indices = tt.MakeRangeOp(0, 512, NARROW)
+        longer = arith.ExtSIOp.create(operands=indices.results, result_types=[narrow])
+        tt.ReturnOp(ttg.ConvertLayoutOp(longer.result, WIDE).result)
+    module = tritonx.run(ModuleOp([function], {"ttg.num-warps": int_attr(4)}), LAYOUT)
+    assert names(function) == ["tt.func", "tt.make_range", "arith.extsi", "tt.return"]
+    assert "arith.extsi %0 :" in tritonx.to_text(module)
 
 
 def test_a_form_that_we_cannot_stand_for_is_named():

@@ -17,11 +17,12 @@ from xdsl.ir import Operation
 
 from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of
 from tritonx.dialects.context import new_context
-from tritonx.ir.errors import PassError
+from tritonx.ir.errors import PassError, VerifyError
 from tritonx.ir.internals import ops_under, retype
 from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import encoding_of
+from tritonx.ir.verifier import verify_module
 
 
 @contextmanager
@@ -40,6 +41,15 @@ def adopted(root: Operation, *, strict: bool = True) -> Iterator[None]:
         refusals = [refusal for adoption in adoptions if (refusal := adoption.hand_back())]
     if refusals:
         raise refusals[0]
+
+
+def verify_adopted(module: Operation) -> None:
+    """`verify_module`, but by our rules where xDSL's class refuses a tensor with a layout."""
+    try:
+        verify_module(module)
+    except VerifyError:
+        with adopted(module, strict=False):
+            verify_module(module)
 
 
 def _scopes(op: Operation) -> list[Operation]:

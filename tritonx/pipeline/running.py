@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.pattern_rewriter import PatternRewriterListener
 
+from tritonx.dialects.adoption import verify_adopted
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
-from tritonx.ir.verifier import verify_module
 from tritonx.pipeline.parsing import name_of, parse_pipeline
 from tritonx.transforms.base import RewritePass
 
@@ -65,7 +65,7 @@ def run_passes(
 
 def verify_after(module_pass: ModulePass, module: ModuleOp) -> None:
     try:
-        verify_module(module)
+        verify_adopted(module)
     except VerifyError as error:
         message = f"{name_of(module_pass)} left invalid IR: {error.message}"
         raise VerifyError(message, error.position) from None
