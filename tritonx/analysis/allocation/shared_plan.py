@@ -1,8 +1,9 @@
 """Finds the buffers of shared memory in each function, and places them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Operation, Region
 
 from tritonx.analysis.aliases import views_of
@@ -12,9 +13,9 @@ from tritonx.analysis.allocation.scratch import ATOMICS, element_bytes, scratch_
 from tritonx.analysis.bank_conflicts import padded_offset
 from tritonx.analysis.gpus import Gpu, gpu_of
 from tritonx.analysis.liveness import live_values
-from tritonx.dialects import tt, ttg
+from tritonx.dialects import ttg
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION, SharedEncoding
-from tritonx.dialects.functions import functions_in
+from tritonx.dialects.functions import find_symbol, functions_in
 from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.dialects.ttg.warps import WARPS_PER_GROUP
 from tritonx.ir.constants import ints_of
@@ -25,13 +26,13 @@ from tritonx.ir.ties import TiedOp
 _SCRATCH_ALIGNMENT, _CAPTURE_ALIGNMENT, _WARP_STATE_ALIGNMENT = 128, 8, 4
 
 
-@dataclass
+@dataclass(frozen=True)
 class Frame:
     """The shared memory of one function. A call has one buffer for all of its callee's frame."""
 
     timeline: Timeline
-    buffers: list[Buffer] = field(default_factory=list[Buffer])
-    size: int = 0
+    buffers: list[Buffer]
+    size: int
 
 
 class SharedPlan:
@@ -47,7 +48,7 @@ class SharedPlan:
         self._as_compiled = as_compiled
         self._live = live_values(module) if as_compiled else None
         self._open: set[Operation] = set()
-        called = {op.function() for op in module.walk() if isinstance(op, tt.CallOp)}
+        called = {*map(_callee, module.walk())}
         functions = [*functions_in(module)]
         for function in functions:
             self._frame(function)
@@ -65,17 +66,14 @@ class SharedPlan:
             raise PassError(message, position_of(function.location))
         if function not in self.frames:
             self._open.add(function)
-            frame = Frame(timeline := Timeline(function, self._live))
+            timeline = Timeline(function, self._live)
             ops = [op for op in function.walk() if op is function or timeline.runs(op)]
             # Among buffers of one size, Triton places allocations first and calls last.
-            ops.sort(key=lambda op: isinstance(op, tt.CallOp) - isinstance(op, ttg.LocalAllocOp))
-            frame.buffers = [
-                each for op in ops for each in self._buffers(op, timeline) if each.size
-            ]
-            for buffer in frame.buffers:
+            ops.sort(key=lambda op: (_callee(op) is not None) - isinstance(op, ttg.LocalAllocOp))
+            buffers = [each for op in ops for each in self._buffers(op, timeline) if each.size]
+            for buffer in buffers:
                 buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
-            frame.size = pack(frame.buffers)
-            self.frames[function] = frame
+            self.frames[function] = Frame(timeline, buffers, pack(buffers))
             self._open.remove(function)
         return self.frames[function]
 
@@ -84,7 +82,7 @@ class SharedPlan:
             yield from _allocated(op, timeline.lifetime(views_of(op)))
         elif op is timeline.function:
             yield Buffer(op, self._extra_warps(timeline), _WARP_STATE_ALIGNMENT, range(FOREVER))
-        elif isinstance(op, tt.CallOp) and (callee := op.function()) is not None:
+        elif (callee := _callee(op)) is not None:
             yield Buffer(op, self._frame(callee).size, _SCRATCH_ALIGNMENT, timeline.moment(op))
         elif op.name not in ATOMICS or timeline.is_used(op.results[0]):
             captures = isinstance(op, ttg.WarpSpecializeOp)
@@ -97,6 +95,12 @@ class SharedPlan:
         counts = (sum(ints_of(op.partition_num_warps)) for op in found if timeline.runs(op))
         warps = max(counts, default=0)
         return warps + -warps % WARPS_PER_GROUP if self._as_compiled else warps
+
+
+def _callee(op: Operation) -> Operation | None:
+    """The function that a `tt.call`, a `func.call` or their like runs."""
+    symbol = op.properties.get("callee")
+    return find_symbol(op, symbol) if isinstance(symbol, SymbolRefAttr) else None
 
 
 def _allocated(op: ttg.LocalAllocOp, lifetime: range) -> Iterator[Buffer]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
-from tritonx.analysis.aliases import allocations_by_view, views_of
+from tritonx.analysis.aliases import allocations_by_view
 from tritonx.analysis.allocation.lifetimes import Timeline
 from tritonx.analysis.allocation.packing import Buffer
 from tritonx.analysis.allocation.shared_plan import branch_of
@@ -21,6 +21,7 @@ _ALIGNMENT = 4
 _GRANTS = (0, 32, 64, 128, 256, 512, 576)
 """The numbers of columns that a kernel can ask for."""
 _BOTH = (0, 1)
+_VIEW_OPS = ("ttg.memdesc_", "ttng.tmem_subslice")
 
 
 @dataclass(eq=False)
@@ -35,9 +36,7 @@ def place_columns(timeline: Timeline) -> list[Columns]:
     chosen: dict[Operation, tuple[int, ...]] = {}
     held: list[Columns] = []
     for buffer in buffers:
-        held = [
-            each for each in held if _is_alive(each, buffer) or _specialized_together(each, buffer)
-        ]
+        held = [each for each in held if _is_alive(each, buffer) or _run_together(each, buffer)]
         rivals = [each for each in held if _is_alive(each, buffer) or each.branch != buffer.branch]
         leader = groups.get(buffer.op, [buffer.op])[0]
         options = [_BOTH] if buffer.halves == _BOTH else [(0,), (1,)]
@@ -65,10 +64,19 @@ def _buffers(timeline: Timeline) -> Iterator[Columns]:
                 op,
                 -(-bits // COLUMN_BITS) * memdesc.stages,
                 _ALIGNMENT,
-                timeline.lifetime(views_of(op)),
+                timeline.lifetime(_direct_views(op)),
                 branch_of(op, lowered=True),
                 halves=_BOTH if rows_used(memdesc.layout) == 128 else (0,),
             )
+
+
+def _direct_views(allocation: Operation) -> list[SSAValue]:
+    """Triton does not follow tensor memory through a select or the arguments of a block."""
+    views: list[SSAValue] = [allocation.results[0]]
+    for view in views:
+        users = (use.operation for use in view.uses)
+        views += [user.results[0] for user in users if user.name.startswith(_VIEW_OPS)]
+    return views
 
 
 def _same_half(timeline: Timeline) -> dict[Operation, list[Operation]]:
@@ -81,7 +89,7 @@ def _same_half(timeline: Timeline) -> dict[Operation, list[Operation]]:
             layout = memdesc_of(a).layout
             if COLUMN in layout.in_dims and rows_used(layout) == 64:
                 both = (*allocations.get(a, ()), *allocations.get(accumulator, ()))
-                group = [*{member: 0 for each in both for member in groups.get(each, [each])}]
+                group = [*dict.fromkeys(one for each in both for one in groups.get(each, [each]))]
                 groups.update(dict.fromkeys(group, group))
     return groups
 
@@ -90,7 +98,7 @@ def _is_alive(earlier: Columns, buffer: Columns) -> bool:
     return earlier.lifetime.stop > buffer.lifetime.start
 
 
-def _specialized_together(earlier: Columns, buffer: Columns) -> bool:
+def _run_together(earlier: Columns, buffer: Columns) -> bool:
     """Whether both are inside one `ttg.warp_specialize`."""
     return bool(earlier.branch and buffer.branch and earlier.branch[0] is buffer.branch[0])
 

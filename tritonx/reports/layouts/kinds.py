@@ -106,7 +106,8 @@ class _SharedMemory(_Memory):
         return ", ".join([*words, *(f"contiguous along dim {dim}" for dim in first[:1])])
 
     def summary(self) -> list[str]:
-        return [f"{self._holds()}, in {counted(self.counts[OFFSET] * self.bits // 8, 'byte')}."]
+        size = self.counts[OFFSET] * self.counts.get(PARTITION, 1) * self.bits // 8
+        return [f"{self._holds()}, in {counted(size, 'byte')}."]
 
     def place(self, index: Shape) -> dict[str, int]:
         place = super().place(index)

@@ -19,6 +19,7 @@ from tritonx.dialects.encodings.tensor_memory import (
     TensorMemoryEncoding,
     TensorMemoryScalesEncoding,
 )
+from tritonx.dialects.tt.types import PointerType
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.types import (
@@ -92,6 +93,8 @@ class Names:
         try:
             if isinstance(example, MemDescType) and (shape, encoding) == _contents(example)[::2]:
                 return example
+            if example is beside and isinstance(element, PointerType):
+                element = element.pointee
             return _type_with(shape, element, encoding)
         except VerifyException as refusal:
             raise _about(wanted, str(refusal)) from None

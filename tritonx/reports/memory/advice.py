@@ -17,6 +17,11 @@ from tritonx.reports.quoting import short_place
 _WORTH_SAYING = 1 / 32
 """The least part of the total that a change must save."""
 _MAX_REMOVALS = 2
+_ACROSS_WARPS = "; it needs none if each warp holds the whole axis, as with num_warps=1"
+_HINTS = {
+    "conversion": "; `tritonx explain` says why it is there",
+    **dict.fromkeys(("reduction", "scan"), _ACROSS_WARPS),
+}
 
 
 def peak_of(buffers: Sequence[Buffer], timeline: Timeline) -> tuple[int, list[Buffer]]:
@@ -58,8 +63,8 @@ def shared_advice(buffers: Sequence[Buffer], peak: Sequence[Buffer]) -> Iterator
     for gone in scratch[:_MAX_REMOVALS]:
         if (less := total_with(lambda each, gone=gone: each.size * (each is not gone))) is not None:
             kind, _, location = purpose_of(gone.op)
-            cause = "; `tritonx explain` says why it is there" * (kind == "conversion")
-            yield f"Without the {kind} at {short_place(location)}, it would be {less} bytes{cause}."
+            place, hint = short_place(location), _HINTS.get(kind, "")
+            yield f"Without the {kind} at {place}, it would be {less} bytes{hint}."
     yield from block_advice(peak)
     if (holes := total - sum(buffer.size for buffer in peak)) > total * _WORTH_SAYING:
         yield f"{holes} bytes are holes that Triton's placement leaves at the peak."

@@ -99,9 +99,8 @@ def _allocation(op: Operation) -> Purpose:
         kind, role = "operand", "a dot's operand"
     stages = f"{counted(memdesc.stages, 'stage')} of " * (memdesc.stages > 1)
     name = f" ({name})" if (name := name_in(origin.location)) else ""
-    return Purpose(
-        kind, f"{stages}{role}{name}, {_contents(op.results[0])}", source_position(origin)
-    )
+    words = f"{stages}{role}{name}, {_contents(op.results[0])}"
+    return Purpose(kind, words, source_position(origin))
 
 
 def _verb(op: Operation) -> str:
@@ -124,10 +123,11 @@ def _stores_a_load(op: Operation) -> bool:
 def _feeds_dot(op: Operation) -> bool:
     if _verb(op) in _MATRIX_OPS:
         return True
-    users = (use.operation for result in op.results for use in result.uses)
+    if any(isinstance(encoding_of(each), DotOperandEncoding) for each in op.result_types):
+        return True
     return any(
-        isinstance(encoding_of(each), DotOperandEncoding) for each in op.result_types
-    ) or any(_verb(user) in ("dot", "dot_scaled") for user in users)
+        isinstance(use.operation, tt.DotScaledOp) for each in op.results for use in each.uses
+    )
 
 
 def _contents(value: SSAValue) -> str:
