@@ -42,6 +42,8 @@ PASTED = {
     "alias over lines": "```\n" + CLEAN.replace(", order", ",\n  order") + "```",
     "failed compile": FAILED_COMPILE,
     "quoted module line": f"k.mlir:2:1: error: failed\n{CLEAN.splitlines()[1]}\n^\n{CLEAN}",
+    "prose that starts like an op": f"torch.compile fails here:\n{CLEAN}tl.sum is to blame.\n",
+    "message at a location": f'loc("k.py":1:2): error: a\n{CLEAN}loc(unknown): note: b\n',
     "only messages below": CLEAN + TRACEBACK,
     "label on the first line": f"TTGIR: {CLEAN}",
     "rank": prefixed("[rank0]: "),
@@ -51,6 +53,8 @@ PASTED = {
     "padded seconds": prefixed("[{:5}.25] "),
     "logger": prefixed("[rank3]:E0102 03:04:05.{} 77 torch/run.py:12] [0/0] "),
     "build step": prefixed("#12 {}.5 "),
+    "numbered lines": prefixed("{:6}\t"),
+    "fence on the same lines": f"```{CLEAN.rstrip()}```",
     "quotation": prefixed("> "),
     "pytest": prefixed("E       "),
 }
@@ -124,3 +128,8 @@ def test_a_dump_is_not_confused_with_the_reproducer_below_it():
     log = f"// -----// IR Dump Before cse\n{CLEAN}{FAILED_COMPILE.replace('addi', 'muli')}"
     (dump,) = split_log(log, "log")
     assert tritonx.to_text(tritonx.parse(dump.text)) == CLEAN
+
+
+def test_a_quoted_string_is_named():
+    with pytest.raises(tritonx.ParseError, match="a quoted string"):
+        tritonx.parse(repr(CLEAN))

@@ -36,7 +36,7 @@ def read_module(reader: Reader, *, verify: bool = True) -> ModuleOp:
     try:
         ops = _top_level_ops(reader)
     except ParseError as error:
-        raise _too_old(reader) or _with_likely_cause(error, reader) from None
+        raise _with_likely_cause(error, reader) from None
     if len(ops) == 1 and isinstance(ops[0], ModuleOp):
         module = ops[0]
     else:
@@ -95,7 +95,7 @@ def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
     if len(sections) > 1 and error.message.endswith("is already defined"):
         message = f"{error.message}; a file of sections needs tritonx-opt -split-input-file"
         return ParseError(message, error.position, error.source_line)
-    return with_truncation(error, reader)
+    return _too_old(reader) or with_truncation(error, reader)
 
 
 def _offset_of(op: Operation | None, reader: Reader) -> int:

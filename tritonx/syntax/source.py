@@ -15,19 +15,22 @@ _PASS_IN_BANNER = re.compile(
 )
 
 _ALIAS = r"[#!][\w.$-]+ *="
-_STARTS_AS_IR = (
-    rf'[ \t]*+(?:{_ALIAS}|[%^][\w$]|"\w+\.[\w.]+"\(|\w+\.[\w.]+(?:\s|$)|[{{}}:]|#-\}}|->|loc\('
-    r"|module\b(?! [a-z]+ [a-z])|attributes\b)"
+_OP = (
+    r'[%^][\w$]|"\w+\.[\w.]+"\(|module\b(?! [a-z]+ [a-z])'
+    r'|\w+\.[\w.]+(?:\s*$|(?: .*)? (?:[%@{<"]|: ))'
 )
+_CONTINUATION = r"[{}:]|#-\}|->|attributes\b|loc\((?!.*\): \w+:)"
+_STARTS_AS_IR = rf"[ \t]*+(?:{_ALIAS}|{_OP}|{_CONTINUATION})"
 _BLANK = r"[ \t\r]*+(?://|$)"
 _CODE = re.compile(rf"^(?!{_BLANK})", re.MULTILINE)
 _PROSE = re.compile(rf"\n(?!{_BLANK}|{_STARTS_AS_IR})", re.MULTILINE)
-_IR_LINE = re.compile(_STARTS_AS_IR)
-_ALIAS_DEFINITION = re.compile(rf"(?<!\S){_ALIAS} *(?:[#!]|loc\(|tensor<)")
+_IR_LINE = re.compile(_STARTS_AS_IR, re.MULTILINE)
+_ALIAS_DEFINITION = re.compile(rf"(?<![\w#]){_ALIAS} *(?:[#!]|loc\(|tensor<)")
 _MODULE = r'module(?: @\S+)?(?: attributes)? \{|"builtin\.module"\(\)'
 _FUNCTION = r"(?:tt|llvm|func)\.func [\w ]*@"
 _NOT_QUOTED = r"(?!.*\n.*\^\s*$)"  # A diagnostic puts a caret under the line that it quotes.
-_TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}")
+_TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}|^(?:\\ )*\d+$")
+"""In an escaped prefix, what may differ from line to line: a date, a time or a line's number."""
 
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
@@ -39,6 +42,7 @@ _OTHER_FORMATS = {
     r"^(?:; ModuleID|source_filename =|target (?:triple|datalayout) =|define .*@)": "LLVM IR",
     r"^(?:import \w|from [\w.]+ import |@triton\.|def \w+\()": "Python source",
     r'\A\s*\{\s*"': "JSON",
+    r"\\n +%\w+ = ": "a quoted string, with \\n in place of its line breaks",
 }
 
 _SIGNS_OF_AGE = (
@@ -46,7 +50,7 @@ _SIGNS_OF_AGE = (
     r"!tt\.memdesc|#ttg\.shared\b|ttg\.upcast_mxfp|ttng\.tensor_desc_to_tma_ptr",
     r"tt\.(?:experimental_(?:descriptor|tensormap)\w+|reinterpret_tensor_descriptor|view\b)",
     r"ttng\.async_tma_\w+(?= %.* : (?:!tt\.ptr)?<i8)|ttng\.\w+_barrier(?= %.* : <)",
-    r"(?:ttng\.tc_gen5_mma\w*|tt\.(?:splat|broadcast|expand_dims))(?= %.* : \()",
+    r"(?:ttng\.tc_gen5_mma\w*|tt\.(?:splat|broadcast|expand_dims))(?= %[^:\n]*: \()",
     r"tt\.get_program_id(?= \{axis)|tt\.dot_scaled(?= %\S+, %\S+, %\S+, %)",
 )
 
@@ -101,6 +105,8 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
             return text
         start = _start_of_aliases(text, openings[0].start())
     end = _end_of_ir(text, start)
+    if text.endswith("```", 0, code_end := len(text[:end].rstrip())):
+        end = code_end - len("```")
     if (start, end) == (0, len(text)):
         return text
     # A dump is the module under its banner, even if a failed pass's reproducer follows.
