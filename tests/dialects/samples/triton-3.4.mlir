@@ -25,7 +25,6 @@ module {
       %5 = ttg.async_wait  {num = 0 : i32}
       %6 = ttg.local_alloc : () -> !ttg.memdesc<3xi64, #shared2, #smem, mutable>
       %7 = ttg.memdesc_subview %6[%arg0] : !ttg.memdesc<3xi64, #shared2, #smem, mutable> -> !ttg.memdesc<1xi64, #shared2, #smem, mutable, 3>
-      %8 = ttg.async_commit_group 
       ttng.init_barrier %7, 1 : !ttg.memdesc<1xi64, #shared2, #smem, mutable, 3>
       ttng.tmem_copy %arg5, %arg6,  : (!ttg.memdesc<1x512xi8, #shared1, #smem>, !ttg.memdesc<128x4xi8, #tmem_scales, #ttng.tensor_memory, mutable>) -> ()
       ttng.tc_gen5_mma %1, %arg3, %arg4, %arg1, %arg1, %7[%arg1] : !ttg.memdesc<128x64xf16, #shared, #smem, mutable, 3x128x64>, !ttg.memdesc<64x64xf16, #shared, #smem>, !ttg.memdesc<128x64xf16, #tmem, #ttng.tensor_memory, mutable>, !ttg.memdesc<1xi64, #shared2, #smem, mutable, 3>

@@ -5,18 +5,10 @@ from __future__ import annotations
 import re
 from typing import ClassVar
 
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import BOOL, I32
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.keywords import FlagSet
@@ -68,7 +60,7 @@ class AsyncCommitGroupOp(ChangedOp, GpuOp):
     input_tokens = var_operand_def(ASYNC_TOKEN)
     async_token = result_def(ASYNC_TOKEN)
     assembly_format = "(`tokens` $input_tokens^)? attr-dict"
-    OLDER_TEXT: ClassVar = re.compile(r"\S+ (?:%|$| loc| \{)", re.MULTILINE)
+    OLDER_TEXT: ClassVar = re.compile(r"\S+ (?:%| loc| \{)")
 
 
 @op_definition
