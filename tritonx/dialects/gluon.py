@@ -1,8 +1,9 @@
 """`gluon`: the placeholders that stand for layouts until Gluon has resolved them."""
 
-from xdsl.irdl import operand_def, result_def, traits_def
+from xdsl.irdl import result_def, traits_def
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings.base import UnresolvedEncoding

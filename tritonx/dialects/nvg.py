@@ -1,12 +1,12 @@
 """Triton's own ops at the level of NVVM, which a later pass turns into inline PTX."""
 
-from typing import Any
-
 from xdsl.dialects.builtin import i1, i32, i64
-from xdsl.irdl import operand_def, opt_operand_def, prop_def, result_def, traits_def
+from xdsl.ir import Attribute
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32, Keywords, Kind
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.context import collect_dialect
@@ -17,7 +17,7 @@ from tritonx.ir.types import is_float, is_integer
 _GLOBAL_MEMORY, _TENSOR_MEMORY = 1, 6
 _LAYOUTS = Keywords(("row", "col"))
 _ELEMENTS = Keywords(("s8", "s32", "e4m3", "e5m2", "f16", "bf16", "tf32", "f32"))
-_MATRIX = Kind[Any](
+_MATRIX = Kind[Attribute](
     "registers in an !llvm.struct, or a descriptor in an i64",
     lambda found: found == i64 or STRUCT.accepts(found),
 )

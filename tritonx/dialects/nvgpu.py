@@ -1,9 +1,10 @@
 """`nvgpu`: what Triton 3.4 and 3.5 call `nvg`, with the ops that later moved to `nvvm`."""
 
 from xdsl.dialects.builtin import UnitAttr, i32
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, var_operand_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def
 
 from tritonx.definitions.constraints import BOOL, I32, Keywords
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects import nvg
 from tritonx.dialects.context import collect_dialect

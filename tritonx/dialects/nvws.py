@@ -10,13 +10,10 @@ from xdsl.dialects.builtin import ArrayAttr, i1, i32
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
     opt_prop_def,
     prop_def,
     result_def,
     traits_def,
-    var_operand_def,
     var_region_def,
     var_result_def,
 )
@@ -24,6 +21,7 @@ from xdsl.traits import HasParent, IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import I32, I32_ARRAY, Keywords, Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.signature import Parts
 from tritonx.definitions.traits import SameType

@@ -1,8 +1,9 @@
 """`proton`: the marks that Triton's profiler measures between. Any effect is possible."""
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i32
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def
 
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.context import collect_dialect
 

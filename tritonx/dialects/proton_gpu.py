@@ -4,11 +4,12 @@ from typing import Self
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, TypeAttribute
-from xdsl.irdl import operand_def, opt_operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import I32, Keywords
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops

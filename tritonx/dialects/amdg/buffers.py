@@ -2,17 +2,10 @@
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import I32, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.layout_rules import SameLayout
@@ -31,7 +24,7 @@ _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
 
 
 def _pointer_to_element(data: Attribute) -> Attribute:
-    return PointerType(data.element_type if type(data) is MemDescType else element_of(data))
+    return PointerType(data.element_type if isinstance(data, MemDescType) else element_of(data))
 
 
 class _PointsToElement(DerivedType):

@@ -4,18 +4,16 @@ from xdsl.dialects.builtin import UnitAttr, i1, i32
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     SameVariadicOperandSize,
-    operand_def,
-    opt_operand_def,
     opt_prop_def,
     opt_result_def,
     prop_def,
     result_def,
     traits_def,
-    var_operand_def,
 )
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER

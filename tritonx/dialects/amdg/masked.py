@@ -1,9 +1,10 @@
 """One thread's loads and stores under a mask, which arise while lowering to LLVM."""
 
 from xdsl.dialects.builtin import i1, i32
-from xdsl.irdl import operand_def, opt_operand_def, prop_def, result_def
+from xdsl.irdl import prop_def, result_def
 
 from tritonx.definitions.constraints import BOOL
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.ir.constants import FALSE

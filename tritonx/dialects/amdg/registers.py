@@ -1,17 +1,11 @@
 """Ops on tensors in registers: slices, scaled casts and transposes."""
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32, I64_ARRAY, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.amdg.upcast_layouts import ScaledUpcastLayout
 from tritonx.dialects.tt.base import TritonOp

@@ -1,9 +1,10 @@
 """Barriers, and waits for asynchronous copies."""
 
 from xdsl.dialects.builtin import i1, i32
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import I32
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType

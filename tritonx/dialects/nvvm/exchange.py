@@ -3,20 +3,12 @@
 Every thread that is named must take part, so as in MLIR none is dropped for being unused.
 """
 
-from typing import Any
-
 from xdsl.dialects.builtin import UnitAttr, f32, i1, i32
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.ir import Attribute
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.llvm.types import INTEGER, POINTER, VALUE, StructType, pointer_into
@@ -25,7 +17,7 @@ from tritonx.ir.constants import FALSE
 from tritonx.text.attribute_writer import spell
 
 _SHARED_POINTER = pointer_into(3)
-_WORD = Kind[Any]("i32 or f32", lambda found: found in (i32, f32))
+_WORD = Kind[Attribute]("i32 or f32", lambda found: found in (i32, f32))
 _MATRIX_COUNTS = (1, 2, 4)
 
 

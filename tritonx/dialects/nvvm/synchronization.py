@@ -1,15 +1,10 @@
 """Barriers, fences and waits. They order other ops, so they declare no effects: any is possible."""
 
 from xdsl.dialects.builtin import UnitAttr, i32
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def
 
 from tritonx.definitions.constraints import BOOL, I32, I64, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.types import POINTER

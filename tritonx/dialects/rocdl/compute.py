@@ -3,10 +3,11 @@
 from typing import ClassVar
 
 from xdsl.dialects.builtin import i1, i32
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.families import define_ops

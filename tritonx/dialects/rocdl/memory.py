@@ -1,13 +1,13 @@
 """Buffer accesses, and copies to and from LDS. They declare no effects, so any is possible."""
 
 from importlib import import_module
-from typing import Any
 
 from xdsl.dialects.builtin import i16, i32, i64
 from xdsl.ir import Attribute
-from xdsl.irdl import operand_def, opt_operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import I32, Kind, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.signature import Parts
 from tritonx.definitions.traits import DerivedType, SameType
@@ -16,7 +16,7 @@ from tritonx.text.attribute_syntax import BORROWED_SYNTAX
 from tritonx.text.reader import Reader
 from tritonx.text.writer import Writer
 
-_POINTER = Kind[Any]("an !llvm.ptr", lambda found: found.name == "llvm.ptr")
+_POINTER = Kind[Attribute]("an !llvm.ptr", lambda found: found.name == "llvm.ptr")
 _LDS_SPACE, _BUFFER_SPACE = 3, 8
 
 

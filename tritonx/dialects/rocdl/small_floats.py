@@ -2,10 +2,11 @@
 
 from xdsl.dialects.builtin import VectorType, bf16, f16, f32, i32
 from xdsl.ir import Attribute
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, IntOf
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 

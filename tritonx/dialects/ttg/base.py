@@ -13,7 +13,7 @@ from tritonx.dialects.ttg.types import MemDescType
 
 def _verify_buffers(op: Operation) -> None:
     for found in types_of(op):
-        if type(found) is MemDescType:
+        if isinstance(found, MemDescType):
             ctas, wanted = 1 << len(found.encoding.cta_bases), num_ctas(op)
             require(ctas == wanted, f"buffers for {wanted} CTA(s), as in the module, found {ctas}")
 

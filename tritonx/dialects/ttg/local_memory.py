@@ -2,16 +2,10 @@
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import I32, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings.memory import SharedEncoding
@@ -190,7 +184,7 @@ class LocalAtomicScatterRMWOp(GpuOp):
 
     def verify_(self) -> None:
         require_mutable(self.dst)
-        require(type(element_of(self.values.type)) is not PointerType, "integers or floats")
+        require(not isinstance(element_of(self.values.type), PointerType), "integers or floats")
         _require_one_tile(self.dst, self.values)
         _verify_indexed(self.dst, self.indices, self.values, self.axis.value.data)
 

@@ -1,18 +1,11 @@
 """Ops that exist only while Triton pipelines a loop."""
 
 from xdsl.dialects.builtin import i1
-from xdsl.irdl import (
-    operand_def,
-    prop_def,
-    region_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import prop_def, region_def, result_def, traits_def, var_result_def
 from xdsl.traits import IsTerminator, Pure
 
 from tritonx.definitions.constraints import I32, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.checks import INTEGER_OR_INDEX
@@ -55,4 +48,4 @@ class MaskReturnOp(GpuOp):
     assembly_format = "$result attr-dict `:` type($result)"
 
     def verify_(self) -> None:
-        require(type(self.parent_op()) is MaskOp, "to end the region of a ttg.mask")
+        require(isinstance(self.parent_op(), MaskOp), "to end the region of a ttg.mask")

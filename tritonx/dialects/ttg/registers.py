@@ -1,7 +1,5 @@
 """Ops on tensors in registers."""
 
-from typing import Any
-
 from xdsl.dialects.builtin import StringAttr, UnitAttr, bf16, f16, i8
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
@@ -109,9 +107,9 @@ class Fp4ToFpOp(GpuOp):
         verify_fp4_unpacking(self.src.type, self.result.type, self.axis.value.data)
 
 
-_ASM_ARGUMENT: Kind[Any] = Kind(
+_ASM_ARGUMENT: Kind[Attribute] = Kind(
     f"{SCALAR_OR_TENSOR.description} or a memdesc",
-    lambda found: type(found) is MemDescType or SCALAR_OR_TENSOR.accepts(found),
+    lambda found: isinstance(found, MemDescType) or SCALAR_OR_TENSOR.accepts(found),
 )
 
 
@@ -132,7 +130,7 @@ class InlineAsmOp(GpuOp):
         for value in (*self.args, *self.result):
             if is_tensor(value.type):
                 require(encoding_of(value.type) is not None, "every tensor to have an encoding")
-            elif type(value.type) is MemDescType:
+            elif isinstance(value.type, MemDescType):
                 require(self.pure != TRUE, "assembly that takes a memdesc to be impure")
                 require(
                     PARTITION not in value.type.layout.in_dims,

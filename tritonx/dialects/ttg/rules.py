@@ -8,7 +8,6 @@ from xdsl.traits import EffectInstance, MemoryEffect, Resource
 from tritonx.definitions.constraints import require
 from tritonx.dialects.ttg.types import MemDescType, contents_of, memdesc_of
 from tritonx.ir.effects import ALLOCATE, NO_EFFECTS, WRITE, Effects
-from tritonx.ir.internals import operands_of
 from tritonx.linear.tensors import BLOCK
 from tritonx.text.attribute_writer import spell
 
@@ -24,7 +23,7 @@ class AllocatesBuffer(MemoryEffect):
         buffer = op.results[0]
         if not memdesc_of(buffer).mutable and self.address not in op.attributes:
             return NO_EFFECTS
-        kinds = (ALLOCATE, WRITE) if operands_of(op) else (ALLOCATE,)
+        kinds = (ALLOCATE, WRITE) if op.operands else (ALLOCATE,)
         return frozenset(EffectInstance(kind, buffer, self.resource) for kind in kinds)
 
 

@@ -12,7 +12,6 @@ from xdsl.ir import Attribute, SSAValue, TypeAttribute
 from tritonx.definitions.attributes import ParametrizedRecord, Record
 from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.encodings.memory import MemoryEncoding
-from tritonx.ir.internals import type_of
 from tritonx.ir.types import Shape, bit_width, element_of, encoding_of, is_tensor, shape_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
@@ -136,19 +135,19 @@ class MemDescType(ParametrizedRecord, TypeAttribute):
         return f"<{spell_shape(self.shape)}{', '.join(fields)}>"
 
 
-TENSOR_OR_MEMDESC: Kind[Any] = Kind(
-    "a tensor or a memdesc", lambda found: is_tensor(found) or type(found) is MemDescType
+TENSOR_OR_MEMDESC: Kind[Attribute] = Kind(
+    "a tensor or a memdesc", lambda found: is_tensor(found) or isinstance(found, MemDescType)
 )
 
 
 def memdesc_of(value: SSAValue) -> MemDescType:
     """The type of an operand or result that its op constrains to be a memdesc."""
-    return cast(MemDescType, type_of(value))
+    return cast(MemDescType, value.type)
 
 
 def contents_of(value: SSAValue) -> tuple[Shape, Attribute, Attribute | None]:
     """The shape, element type and encoding of a tensor or a memdesc."""
-    found = type_of(value)
-    if type(found) is MemDescType:
+    found = value.type
+    if isinstance(found, MemDescType):
         return found.shape, found.element_type, found.encoding
     return shape_of(found), element_of(found), encoding_of(found)

@@ -5,10 +5,11 @@ from typing import cast
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32_ARRAY, require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.memory import MemoryEncoding, SharedEncoding
 from tritonx.dialects.encodings.shared_linear import transposed_shared
@@ -60,7 +61,7 @@ class MemDescIndexOp(GpuOp):
 
     def verify_(self) -> None:
         verify_part(self.src, self.result)
-        source, view = memdesc_of(self.src), memdesc_of(self.result)
+        source, view = self.src.type, self.result.type
         require(
             view.shape == source.shape[1:] == source.tile_shape,
             f"a source with stages and a result that is one of them, {list(source.tile_shape)}",
@@ -93,7 +94,7 @@ class MemDescSubsliceOp(_ViewOp):
 
     def verify_(self) -> None:
         verify_slice(self.src, self.result)
-        source, view, offsets = memdesc_of(self.src), memdesc_of(self.result), ints_of(self.offsets)
+        source, view, offsets = self.src.type, self.result.type, ints_of(self.offsets)
         encoding = source.encoding
         require(isinstance(encoding, SharedEncoding), "a buffer of shared memory")
         require(len(offsets) == source.rank, f"{source.rank} offsets, found {len(offsets)}")
@@ -133,7 +134,7 @@ class MemDescTransOp(_ViewOp):
 
     def verify_(self) -> None:
         require_same_element(self.src, self.result)
-        source, view, order = memdesc_of(self.src), memdesc_of(self.result), ints_of(self.order)
+        source, view, order = self.src.type, self.result.type, ints_of(self.order)
         _require_same_kind(source, view)
         unchanged = tuple(range(source.rank))
         require(tuple(sorted(order)) == unchanged, f"an order of the {source.rank} dimensions")
@@ -169,7 +170,7 @@ class MemDescReshapeOp(_ViewOp):
 
     def verify_(self) -> None:
         require_same_element(self.src, self.result)
-        source, view = memdesc_of(self.src), memdesc_of(self.result)
+        source, view = self.src.type, self.result.type
         _require_same_kind(source, view)
         count = prod(source.shape)
         require(prod(view.shape) == count, f"a result with the source's {count} elements")
@@ -191,6 +192,6 @@ class MemDescReinterpretOp(_ViewOp):
     name = "ttg.memdesc_reinterpret"
 
     def verify_(self) -> None:
-        source, view = memdesc_of(self.src), memdesc_of(self.result)
+        source, view = self.src.type, self.result.type
         _require_same_kind(source, view)
         verify_reinterpretation(source, view)

@@ -12,7 +12,6 @@ from xdsl.irdl import (
     region_def,
     result_def,
     traits_def,
-    var_operand_def,
     var_region_def,
     var_result_def,
 )
@@ -25,6 +24,7 @@ from xdsl.traits import (
 )
 
 from tritonx.definitions.constraints import I32_ARRAY, require
+from tritonx.definitions.operands import var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.tt.base import declared_num_warps, enclosing
@@ -72,7 +72,7 @@ class WarpSpecializeOp(GpuOp):
     def verify_(self) -> None:
         require(self.default_region.blocks, "a default region with at least one block")
         require(
-            type(self.partitions) is WarpSpecializePartitionsOp,
+            isinstance(self.partitions, WarpSpecializePartitionsOp),
             "only a ttg.warp_specialize.partitions in the second region",
         )
         warps, count = ints_of(self.partition_num_warps), len(self.partitions.regions)
@@ -138,7 +138,7 @@ def parse_num_warps(reader: Reader) -> int:
 
 def is_specialized(op: GpuOp) -> bool:
     """Whether the op is anywhere inside a `ttg.warp_specialize`."""
-    return any(type(outer) is WarpSpecializeOp for outer in enclosing(op.parent_op()))
+    return any(isinstance(outer, WarpSpecializeOp) for outer in enclosing(op.parent_op()))
 
 
 @op_definition
@@ -153,7 +153,7 @@ class WarpSpecializePartitionsOp(Op):
     )
 
     def verify_(self) -> None:
-        require(type(self.parent_op()) is WarpSpecializeOp, "to be in a ttg.warp_specialize")
+        require(isinstance(self.parent_op(), WarpSpecializeOp), "to be in a ttg.warp_specialize")
         captured = tuple(self.operand_types)
         for index, region in enumerate(self.regions):
             require(region.blocks, f"partition {index} to have at least one block")
@@ -171,7 +171,9 @@ class WarpYieldOp(GpuOp):
 
     def verify_(self) -> None:
         parent = self.parent_op()
-        require(type(parent) is WarpSpecializeOp, "to end the default region of a warp_specialize")
+        require(
+            isinstance(parent, WarpSpecializeOp), "to end the default region of a warp_specialize"
+        )
         require_types(
             self.operand_types, cast(WarpSpecializeOp, parent).result_types, "the operands"
         )
@@ -184,7 +186,7 @@ class WarpReturnOp(GpuOp):
     assembly_format = "attr-dict"
 
     def verify_(self) -> None:
-        require(type(self.parent_op()) is WarpSpecializePartitionsOp, "to end a partition")
+        require(isinstance(self.parent_op(), WarpSpecializePartitionsOp), "to end a partition")
 
 
 @op_definition

@@ -1,17 +1,10 @@
 """The ops of GSan, which finds races in global memory."""
 
 from xdsl.dialects.builtin import i1, i32
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 
 from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.families import define_ops

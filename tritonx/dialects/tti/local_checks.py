@@ -1,17 +1,11 @@
 """The ops of ConSan, which finds races in a cluster, and of FpSan, which checks float code."""
 
 from xdsl.dialects.builtin import StringAttr, i1, i8, i32
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY, Keywords, Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import SameType
 from tritonx.dialects.encodings import NvidiaMmaEncoding

@@ -4,17 +4,10 @@ from itertools import takewhile
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i1, i32, i64
 from xdsl.ir import SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, traits_def
 
 from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import OFFSET
@@ -109,7 +102,7 @@ class InitBarrierOp(GpuOp):
         verify_barrier(self, self.alloc)
         _require_count(self.count)
         require(
-            memdesc_of(self.alloc).shape[0] == num_ctas(self) or not is_specialized(self),
+            self.alloc.type.shape[0] == num_ctas(self) or not is_specialized(self),
             "a barrier that CTAs share to be made outside ttg.warp_specialize",
         )
 
@@ -220,7 +213,7 @@ class AsyncSharedStoreOp(GpuOp):
         require_mutable(self.dst)
         require_same_contents(self.src, self.dst)
         verify_barrier(self, self.mbarrier)
-        view = memdesc_of(self.dst)
+        view = self.dst.type
         require(
             OFFSET in view.layout.in_dims and view.shape == view.tile_shape,
             "one tile of shared memory",

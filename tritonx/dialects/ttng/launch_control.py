@@ -2,10 +2,11 @@
 
 from xdsl.dialects.builtin import i1, i32, i64
 from xdsl.ir import SSAValue
-from xdsl.irdl import operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.types import TENSOR

@@ -3,10 +3,11 @@
 from itertools import product
 
 from xdsl.ir import Attribute
-from xdsl.irdl import prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import Keywords, Kind, require
+from tritonx.definitions.operands import var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import equivalent, unique_elements_per_thread
 from tritonx.dialects.encodings.base import has_layout

@@ -6,19 +6,11 @@ from typing import TYPE_CHECKING, cast
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i1
 from xdsl.ir import Operation, SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    opt_result_def,
-    prop_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, opt_result_def, prop_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect
 
 from tritonx.definitions.constraints import require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.encodings.tensor_memory import (
@@ -164,7 +156,7 @@ class TCGen5MMAOp(TensorMemoryOp):
     """
 
     def verify_(self) -> None:
-        a, b, d = map(memdesc_of, (self.a, self.b, self.d))
+        a, b, d = self.a.type, self.b.type, self.d.type
         verify_product_shapes(a.shape, b.shape, d.shape)
         encoding = _verify_mma(self, _operand_type(self.a), _operand_type(self.b))
         if encoding.unpacked is not None:
@@ -242,14 +234,14 @@ class TCGen5MMAScaledOp(TensorMemoryOp):
     """
 
     def verify_(self) -> None:
-        a, b, d = map(memdesc_of, (self.a, self.b, self.d))
+        a, b, d = self.a.type, self.b.type, self.d.type
         a_format, b_format = map(SCALED_FORMAT.word, (self.a_type, self.b_type))
         verify_product_shapes(_unpacked(a, a_format, 1), _unpacked(b, b_format, 0), d.shape)
         encoding = _verify_mma(self, _scaled_type(self.a, a_format), _scaled_type(self.b, b_format))
         require(encoding.block_m == 128, "an accumulator with blockM = 128")
         if isinstance(a.encoding, TensorMemoryEncoding):
             _verify_scaled_tmem_operand(a, a.encoding, a_format, b_format)
-        scales = memdesc_of(self.a_scale), memdesc_of(self.b_scale)
+        scales = self.a_scale.type, self.b_scale.type
         a_runs_along_k = (
             a_format == b_format == "e2m1"
             and all(scale.element_type.name == "f8E4M3FN" for scale in scales)

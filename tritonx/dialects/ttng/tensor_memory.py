@@ -9,8 +9,6 @@ from xdsl.dialects.builtin import StringAttr, f32, i1
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AttrSizedResultSegments,
-    operand_def,
-    opt_operand_def,
     opt_prop_def,
     opt_result_def,
     prop_def,
@@ -20,6 +18,7 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Keywords, require
+from tritonx.definitions.operands import operand_def, opt_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import Satisfies, values_named
 from tritonx.dialects.encodings import layout_of
@@ -161,7 +160,7 @@ class TMEMLoadOp(TensorMemoryOp):
         return tuple(name for name in ("result", "token", "red") if getattr(self, name) is not None)
 
     def verify_(self) -> None:
-        view = memdesc_of(self.src)
+        view = self.src.type
         require(type(view.encoding) is TensorMemoryEncoding, "a tensor_memory_encoding")
         _verify_access(self.result, self.src)
         require((self.red is None) == (self.red_op is None), "redOp and a second tensor together")
@@ -199,7 +198,7 @@ class TMEMStoreOp(TensorMemoryOp):
 
     def can_store(self, tensor: Attribute) -> bool:
         """Whether `src` could have this type, which differs at most in its encoding."""
-        return not _is_older(self.dst) and _can_access(tensor, memdesc_of(self.dst))
+        return not _is_older(self.dst) and _can_access(tensor, self.dst.type)
 
     def verify_(self) -> None:
         require_mutable(self.dst)
@@ -230,7 +229,7 @@ class TMEMSubSliceOp(ChangedOp, TensorMemoryOp):
     def verify_(self) -> None:
         _require_tensor_memory(self.src)
         verify_slice(self.src, self.result)
-        source, view = memdesc_of(self.src), memdesc_of(self.result)
+        source, view = self.src.type, self.result.type
         dim, offset = self.dim.value.data, self.offset.value.data
         require(0 <= dim < source.rank, f"a dim below the rank, {source.rank}, found {dim}")
         require(
@@ -276,7 +275,7 @@ class TMEMCopyOp(ChangedOp, TensorMemoryOp):
     assembly_format = "$src `,` $dst attr-dict `:` type(operands)"
 
     def verify_(self) -> None:
-        source, target = memdesc_of(self.src), memdesc_of(self.dst)
+        source, target = self.src.type, self.dst.type
         shared = source.encoding
         require(
             isinstance(shared, SharedEncoding) and shared.alignment >= 16,

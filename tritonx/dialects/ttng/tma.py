@@ -1,22 +1,15 @@
 """Copies by the tensor memory accelerator, and the descriptors that steer them."""
 
 from math import prod
-from typing import Any, cast
+from typing import cast
 
-from xdsl.dialects.builtin import UnitAttr, bf16, f16, f32, i1, i16, i32, i64
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr, bf16, f16, f32, i1, i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
@@ -37,7 +30,7 @@ from tritonx.linear.tensors import BLOCK, LANE, REGISTER
 from tritonx.text.attribute_writer import spell
 
 _MAX_RANK = 5
-_L2_POLICY: Kind[Any] = Kind(
+_L2_POLICY: Kind[Attribute] = Kind(
     "a cache policy that only says what L2 evicts",
     lambda found: (
         getattr(found, "cache_modifier", None) == getattr(found, "l1", "none") == "none"
@@ -137,8 +130,8 @@ class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     """
 
     def verify_(self) -> None:
-        count, view = len(self.coord), memdesc_of(self.result)
-        if type(self.desc.type) is TensorDescIm2ColType:
+        count, view = len(self.coord), self.result.type
+        if isinstance(self.desc.type, TensorDescIm2ColType):
             require(3 <= count <= _MAX_RANK, f"3 to {_MAX_RANK} coordinates, found {count}")
             require(len(self.offsets) == count - 2, "an offset for each spatial dimension")
         else:
@@ -269,7 +262,7 @@ class ReinterpretTensorDescOp(GpuOp):
     )
 
 
-def _code_up_to(last: int) -> Kind[Any]:
+def _code_up_to(last: int) -> Kind[IntegerAttr]:
     return Kind(
         f"an i32 from 0 to {last}",
         lambda found: I32.accepts(found) and 0 <= found.value.data <= last,

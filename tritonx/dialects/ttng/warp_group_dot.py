@@ -4,18 +4,10 @@ from typing import cast
 
 from xdsl.dialects.builtin import UnitAttr, f32, i1
 from xdsl.ir import Attribute
-from xdsl.irdl import (
-    operand_def,
-    opt_operand_def,
-    opt_prop_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
-)
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 
 from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings import DotOperandEncoding, NvidiaMmaEncoding

@@ -43,7 +43,7 @@ def predates_3_9(module: Operation) -> bool:
 
 def _is_older_op(op: Operation) -> bool:
     if op.name.startswith("rocdl.sched."):
-        return type(op.properties.get("mask")) is IntegerAttr
+        return isinstance(op.properties.get("mask"), IntegerAttr)
     if op.name == "ttg.memdesc_index":
         view: Any = op.results[0].type
         return view.alloc_shape != view.shape
@@ -56,9 +56,11 @@ def _is_older_type(found: Attribute) -> bool:
         return encoding.unpacked is not None
     if isinstance(encoding, AmdMfmaEncoding) and encoding.version_minor is not None:
         return True
-    if type(element) is PointerType:
+    if isinstance(element, PointerType):
         pointee = element.pointee
         return (
-            type(element.address_space) is int or is_tensor(pointee) or type(pointee) is PointerType
+            type(element.address_space) is int
+            or is_tensor(pointee)
+            or isinstance(pointee, PointerType)
         )
     return isinstance(found, AnyTensorDescType) and found.wraps_tensor

@@ -2,17 +2,11 @@
 
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Attribute
-from xdsl.irdl import (
-    SameVariadicOperandSize,
-    operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import SameVariadicOperandSize, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32_ARRAY, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.tt.types import POINTER, PointerType

@@ -2,18 +2,11 @@
 
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
-from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    operand_def,
-    opt_operand_def,
-    prop_def,
-    result_def,
-    traits_def,
-    var_operand_def,
-)
+from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32
+from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES

@@ -3,16 +3,17 @@
 from typing import Self
 
 from xdsl.dialects.builtin import i32
-from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.attributes import Record
 from tritonx.definitions.constraints import BOOL, I32, require
+from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.rules import require_same_element
-from tritonx.dialects.ttg.types import MemDescType, memdesc_of
+from tritonx.dialects.ttg.types import MemDescType
 from tritonx.dialects.ttg.views import VIEW_TYPES
 from tritonx.dialects.versions.base import OlderOp
 from tritonx.text.attribute_reader import AttributeReader
@@ -32,7 +33,7 @@ class MemDescSubviewOp(OlderOp):
 
     def verify_(self) -> None:
         require_same_element(self.src, self.result)
-        whole, part = memdesc_of(self.src), memdesc_of(self.result)
+        whole, part = self.src.type, self.result.type
         require(len(self.offsets) == whole.rank, f"{whole.rank} offsets")
         require(
             whole.rank - part.rank in (0, 1)
