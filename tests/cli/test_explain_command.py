@@ -52,6 +52,33 @@ def test_json_is_in_program_order(explain):
     assert kinds == ["load", "pipelined-load", "pipelined-load"]
 
 
+def test_the_costliest_change_comes_first(explain):
+    out = explain(
+        module_text("""
+          tt.func @f(%x: !A, %i: i32, %n: i32, %p: tensor<512x!tt.ptr<f32>, #b>) -> !B {
+            %once = ttg.convert_layout %x : !A -> !B loc("k.py":1:1)
+            scf.for %k = %i to %n step %n : i32 {
+              %often = ttg.convert_layout %x : !A -> !B loc("k.py":2:1)
+              tt.store %p, %often : tensor<512x!tt.ptr<f32>, #b>
+            }
+            tt.return %once : !B
+          }""")
+    )[1]
+    assert re.findall(r"(?m)^\d\. (\S+):", out) == ["k.py:2", "k.py:1"]
+
+
+def test_hints_name_a_badly_coalesced_access_and_better_layouts(explain):
+    def out(per_thread):
+        layout = "threadsPerWarp = [32], warpsPerCTA = [4], order = [0]"
+        layout = f"#ttg.blocked<{{sizePerThread = [{per_thread}], {layout}}}>"
+        body = TTIR.replace("<512x", "<8192x").replace("512 :", "8192 :")
+        body = re.sub(r"(tensor<8192x\S+)>", rf"\1, {layout}>", body)
+        return explain(module_text(body))[1]
+
+    assert re.search(r"(?s)badly coalesced.*other layouts.*tritonx tune", out(64))
+    assert "coalesced" not in out(1)
+
+
 def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
     (tmp_path / "deep").mkdir()
     shutil.copy(ATTENTION, tmp_path / "deep/good.ttgir")
@@ -112,6 +139,6 @@ def test_a_log_is_explained_at_a_chosen_pass(explain):
     )
     assert "1 between equal layouts" in explain(log)[1]
     assert "1 through shared memory" in explain(log, "--at-pass", "canonicalize")[1]
-    assert "after run 1 of 2 of cse" in explain(log, "--at-pass", "cse:1")[1]
+    assert "note: taking run 1 of 2 of cse" in explain(log, "--at-pass", "cse:1")[2]
     assert "from 1 to 2" in explain(log, "--at-pass", "cse:3")[2]
-    assert "but after cse, canonicalize" in explain(log, "--at-pass", "licm")[2]
+    assert "did you mean 'canonicalize'" in explain(log, "--at-pass", "canon")[2]

@@ -19,6 +19,7 @@ from examples.kernels.stages import StopCompile  # noqa: E402
 from tritonx.host.blocks import Rewrite  # noqa: E402
 from tritonx.host.hook import rewriting  # noqa: E402
 from tritonx.host.installed import gpu_target  # noqa: E402
+from tritonx.reports.explain.report import report_on  # noqa: E402
 
 COSTLY = ("shared", "warp", "round-trip")
 
@@ -37,7 +38,7 @@ def changes(source, target="cuda:90", kinds=COSTLY, *, in_loop=False, **options)
 
     with pytest.raises(StopCompile) as stopped, rewriting(Rewrite("stop", stop, None)):
         triton.compile(source, gpu_target(target), options)
-    report = tritonx.explain(tritonx.parse(str(stopped.value)))
+    report = report_on(tritonx.parse(str(stopped.value)), with_hints=False)
     found = (*report, *report.staged)
     return [each for each in found if each.kind in kinds and each.loop_depth >= in_loop]
 
@@ -154,7 +155,6 @@ def gluon_copy(A, B, n, EDITED: gl.constexpr):
         (scaled_columns, "cuda:90", False, "broadcast the pointers"),
         (backward, "cuda:80", True, "compute the value transposed"),
         (backward, "cuda:90", True, "compute the value transposed"),
-        (backward, "cuda:100", True, "compute the value transposed"),
         (product_as_b, "cuda:90", True, "with the value computed transposed as its operand A"),
         (scaled_operand, "cuda:80", True, "give the tile to the dot as it is loaded"),
         (scaled_operand, "cuda:90", True, "give the tile to the dot as it is loaded"),

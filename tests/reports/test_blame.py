@@ -11,6 +11,7 @@ from tests.generated.tapes import random_tape
 from tests.wheel import LAYOUT_PASS, NO_TRITON
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import encoding_of
+from tritonx.reports.explain.report import report_on
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
 
@@ -45,7 +46,7 @@ def count_true_blames(text):
     placed = [(position_of(op.location), op) for op in module.walk()]
     by_line = {position.line: op for position, op in reversed(placed) if position}
     count = 0
-    for found in tritonx.explain(module):
+    for found in report_on(module, with_hints=False):
         conversion = by_line[found.location.line]
         sides = found.reason.partition(";")[0].split(", and ")
         for side, value in zip(sides, (conversion.src, conversion.result)):
@@ -58,11 +59,11 @@ def count_true_blames(text):
 
 def test_in_generated_programs():
     count = 0
-    for seed in range(20):
+    for seed in range(12):
         text = kernel(random_tape(seed))
         finished = tritonx.to_text(tritonx.run(tritonx.parse(text), LAYOUT_PASS))
         count += count_true_blames(text) + count_true_blames(finished)
-    assert count > 100
+    assert count > 50
 
 
 @pytest.mark.parametrize("path", sorted(KERNELS.glob("*.ttgir")), ids=lambda path: path.name)

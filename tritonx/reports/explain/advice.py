@@ -21,7 +21,7 @@ from tritonx.dialects.encodings import (
 from tritonx.dialects.encodings.base import contiguous_run, has_layout
 from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp
 from tritonx.ir.effects import only_reads
-from tritonx.ir.types import bit_width, element_count, element_of, encoding_of, shape_of
+from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access
 from tritonx.reports.explain.reasons import moves_nothing
@@ -58,16 +58,18 @@ class Adviser:
             return f"{NONE_NEEDED}: no element leaves its thread"
         first = self._holders.behind(conversion.src)
         second = self._holders.ahead(conversion.result)
-        if "convert_layout(" in source_line(source_position(conversion)):
+        if _is_written_in_gluon(conversion):
             return _for_gluon(self._holders.upstream.get(conversion.src), second)
         if first is None or second is None:
             return f"{_NOTHING}: the compiler chose this layout; `tritonx tune` tries others"
         if second.factor is not None:
             return self._on_factor(conversion.src, first, second, kind) or _NOTHING
-        return self._between(first, second) or _NOTHING
+        return self._between(first, second, conversion.result) or _NOTHING
 
     def on_staging(self, staging: Staging) -> str:
         if staging.kind is StagingKind.LOAD and staging.load is not None:
+            if _is_written_in_gluon(staging.op):
+                return _USUAL_WAY
             return self._on_pipelining(staging.load) or _USUAL_WAY
         if staging.kind is not StagingKind.ROUND_TRIP:
             return NONE_NEEDED
@@ -113,18 +115,18 @@ class Adviser:
         edits = filter(None, (_on_orientation(first, dot), _on_shared_rows(first, dot)))
         return "; also ".join(edits)
 
-    def _between(self, first: Holder, second: Holder) -> str | None:
+    def _between(self, first: Holder, second: Holder, value: SSAValue) -> str | None:
         if isinstance(first.op, tt.ReduceOp):
             return f"{_NOTHING}: a reduction leaves its result where the reduced elements were"
-        if _is_load(first.op) and _count(first.value) < _count(second.value):
-            return _on_broadcast_load(first, second)
-        accesses = sum(is_global_access(each.op) for each in (first, second))
-        products = _is_product(first) + _is_product(second)
-        if accesses == 2:
+        is_broadcast = _count(first.value) == _count(value) < _count(second.value)
+        if is_broadcast and _takes_pointers(first.op) and only_reads(first.op):
+            return _on_broadcast_load(first, second, value)
+        if _takes_pointers(first.op) and _takes_pointers(second.op):
             return self._between_accesses(first, second)
-        if products == 2:
+        if _is_product(first) and _is_product(second):
             return _on_shared_rows(first, second)
-        if accesses and products:
+        sides = (first, second)
+        if any(map(_is_product, sides)) and any(is_global_access(each.op) for each in sides):
             return f"{_NOTHING}: it is the price of a coalesced access beside a dot"
         return None
 
@@ -149,7 +151,7 @@ class Adviser:
             )
         factor = _count(narrow.value) // (short * _threads(narrow.op))
         edit = _more_threads(narrow.op, factor)
-        return f"one access moves {long} elements at a time and the other {short}; {edit}"
+        return edit and f"one access moves {long} elements at a time and the other {short}; {edit}"
 
     def _lacks_only_alignment(self, access: Operation, run: int) -> bool:
         if isinstance(access, tt.StoreOp):
@@ -201,30 +203,37 @@ def _splits_rows(dot: Operation) -> bool:
     return any(basis[-1] for basis in layout_of(dot.results[0].type).bases[WARP])
 
 
-def _on_broadcast_load(load: Holder, user: Holder) -> str | None:
+def _on_broadcast_load(load: Holder, user: Holder, vector: SSAValue) -> str | None:
     """A load with an element for each thread gets a layout of its own; a smaller one does not."""
-    encoding, shape = encoding_of(user.value.type), shape_of(user.value.type)
-    if (
-        isinstance(encoding, BlockedEncoding)
-        and is_global_access(user.op)
-        and _count(load.value) == shape[encoding.order[0]]
-    ):
+    if _takes_pointers(user.op) and _run(vector.type) == _run(user.value.type) > 1:
         place = short_place(source_position(load.op))
         return f"broadcast the pointers at {place} to the whole tile, rather than the loaded values"
-    factor = 2 * _count(load.value) // _threads(load.op)
-    edit = _more_threads(load.op, factor)
-    return f"a load with fewer elements than there are threads can take any layout; {edit}"
+    edit = _more_threads(load.op, 2 * _count(load.value) // _threads(load.op))
+    return edit and f"a load with fewer elements than there are threads takes any layout; {edit}"
 
 
-def _more_threads(op: Operation, factor: int) -> str:
+def _more_threads(op: Operation, factor: int) -> str | None:
+    if factor < 2:
+        return None
     smaller = f"make the block {factor} times smaller"
     if _threads(op) * factor > _MOST_THREADS:
         return smaller
     return f"use num_warps={num_warps(op) * factor}, or {smaller}"
 
 
+def _is_written_in_gluon(op: Operation) -> bool:
+    """The IR does not tell, but the source line does."""
+    line = source_line(source_position(op))
+    return "convert_layout(" in line or "allocate_shared_memory(" in line
+
+
 def _is_product(holder: Holder) -> bool:
     return holder.op.name in DOTS or holder.op.name.startswith("ttng.tmem_")
+
+
+def _takes_pointers(op: Operation) -> bool:
+    """Whether the op is an access whose layout Triton coalesces, unlike one by a descriptor."""
+    return is_global_access(op) and hasattr(op, "ptr")
 
 
 def _is_load(op: Operation) -> bool:

@@ -12,6 +12,7 @@ from tritonx.reports.explain.reasons import SAME_LAYOUTS
 from tritonx.reports.explain.report import Explanation, Report, StagedChange
 from tritonx.reports.quoting import (
     WIDTH,
+    counted,
     printable,
     quote_source,
     short_place,
@@ -47,8 +48,8 @@ def as_json(report: Report) -> dict[str, object]:
     }
 
 
-def as_text(filename: str, report: Report, detail: str = "") -> str:
-    lines = [f"{filename}{detail}: {_tally([report])}"]
+def as_text(filename: str, report: Report) -> str:
+    lines = [f"{filename}: {_tally([report])}"]
     ranked, quoted = _ranked(report), set[str]()
     for number, alike in enumerate((each for each in ranked if not _is_routine(each[0])), 1):
         lines += ["", f"{number}. {_headline(alike, report)}"]
@@ -73,7 +74,7 @@ def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
         place = short_place(_ranked(report)[0][0].location) if changes else "-"
         rows.append([kernel, *map(str, counts), place, filename])
     total = _tally([report for _, _, report in reports])
-    return f"{table(rows)}\n{_counted(len(reports), 'file')}, {total}\n"
+    return f"{table(rows)}\n{counted(len(reports), 'file')}, {total}\n"
 
 
 def _tally(reports: Sequence[Report]) -> str:
@@ -81,11 +82,11 @@ def _tally(reports: Sequence[Report]) -> str:
     text = "no layout conversions"
     if routes:
         parts = ", ".join(f"{routes[each]} {each}" for each in _ROUTES.values() if routes[each])
-        text = f"{_counted(routes.total(), 'layout conversion')}: {parts}"
+        text = f"{counted(routes.total(), 'layout conversion')}: {parts}"
     staged = sum(len(report.staged) for report in reports)
     if not staged:
         return text
-    return f"{text}{';' if routes else ', but'} {_counted(staged, 'staged change')}"
+    return f"{text}{';' if routes else ', but'} {counted(staged, 'staged change')}"
 
 
 def _ranked(report: Report) -> list[list[Change]]:
@@ -127,7 +128,13 @@ def _details(change: Change, ir_file: Path, quoted: set[str]) -> Iterator[str]:
 
 def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
     start = f"{indent}{label:6}"
-    return textwrap.wrap(text, WIDTH, initial_indent=start, subsequent_indent=" " * len(start))
+    return textwrap.wrap(
+        text,
+        WIDTH,
+        initial_indent=start,
+        subsequent_indent=" " * len(start),
+        break_on_hyphens=False,
+    )
 
 
 def _is_routine(change: Change) -> bool:
@@ -144,10 +151,6 @@ def _changes(report: Report) -> list[Change]:
 
 def _weight(changes: Iterable[Change]) -> int:
     return sum(each.weight for each in changes)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _optional(position: Position | None) -> str | None:

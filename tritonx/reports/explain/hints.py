@@ -28,11 +28,9 @@ def hints_on(module: ModuleOp, cost: Estimate) -> Iterator[str]:
     ]
     if wasteful:
         worst, *others = wasteful
-        also = f", and so are those at {_places(each.op for each in others)}" if others else ""
-        yield (
-            f"{mention(worst.op)} is badly coalesced (it uses {worst.coalescing:.0%} of the bytes "
-            f"that it touches){also}"
-        )
+        also = f"; so are those at {_places(each.op for each in others)}" if others else ""
+        used = f"it uses about {worst.coalescing:.0%} of the bytes that it touches"
+        yield f"{mention(worst.op)} is badly coalesced: {used}{also}"
     if sum(1 for _ in module.walk()) > _MOST_OPS_TO_SEARCH:
         yield "this kernel is too large for a quick search for better layouts"
     elif (winner := LayoutSearch(module).clear_winner()) is not None:

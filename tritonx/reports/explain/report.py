@@ -71,7 +71,7 @@ class Explanation:
     advice: str = ""
     """What in the Python source would remove it, or that nothing simple will."""
     weight: int = 0
-    """The cycles that `tritonx.estimate` gives it, loops included."""
+    """The cycles that `tritonx.estimate` gives it, loops included; good for ranking."""
 
 
 @dataclass(frozen=True)
@@ -132,27 +132,27 @@ def _module_of(subject: object) -> ModuleOp:
     return parse_module(stages["ttgir"], "<ttgir>")
 
 
-def is_ttir(module: Operation) -> bool:
-    """Whether the module has a kernel for which Triton has not yet chosen layouts."""
-    if "ttg.num-warps" in module.attributes:
-        return False
-    return _has_kernel(module) and not _has_layouts(module)
-
-
-def _has_kernel(module: Operation) -> bool:
-    return any(op.name != "llvm.func" for op in functions_in(module))
-
-
-def _has_layouts(module: Operation) -> bool:
-    return any(encoding_of(each) is not None for op in module.walk() for each in types_of(op))
+def _require_layouts(module: ModuleOp, ops: Sequence[Operation]) -> None:
+    """A module that has no layouts to change must not get an all-clear."""
+    position = position_of(module.location)
+    tensors = [each for op in ops for each in types_of(op) if is_tensor(each)]
+    if all(encoding_of(each) is None for each in tensors):
+        if all(op.name == "llvm.func" for op in functions_in(module)):
+            raise Error("expected TTGIR, but the module has no tt.func and no layouts", position)
+        if tensors or "ttg.num-warps" not in module.attributes:
+            advice = "compile it first, as `tritonx explain --target cuda:90` does"
+            raise Error(f"this is TTIR, which has no layouts yet; {advice}", position)
+    for op in ops:
+        if isinstance(op, ttg.ConvertLayoutOp) and not all(map(has_layout, types_of(op))):
+            message = f"{op.name}: expected a known layout on both sides, to explain it"
+            raise Error(message, position_of(op.location))
 
 
 class _Explainer:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._ops = ops_under(module)
-        self._conversions = [op for op in self._ops if isinstance(op, ttg.ConvertLayoutOp)]
-        self._require_layouts()
+        _require_layouts(module, self._ops)
         self._cost = estimate(module)
         self._cycles = Counter[Operation]()
         for part in self._cost.parts:
@@ -165,23 +165,12 @@ class _Explainer:
         self._writer.operation(module)  # This numbers the aliases as Triton would.
 
     def report(self, with_hints: bool) -> Report:
-        report = Report(map(self._explanation, self._conversions))
+        conversions = (op for op in self._ops if isinstance(op, ttg.ConvertLayoutOp))
+        report = Report(map(self._explanation, conversions))
         report.staged = [*map(self._staged_change, find_stagings(self._module, self._ops))]
         report.hints = [*hints_on(self._module, self._cost)] if with_hints else []
         report.weight = round(self._cost.total)
         return report
-
-    def _require_layouts(self) -> None:
-        position = position_of(self._module.location)
-        if is_ttir(self._module):
-            advice = "compile it first, as `tritonx explain --target cuda:90` does"
-            raise Error(f"this is TTIR, which has no layouts yet; {advice}", position)
-        if not (_has_kernel(self._module) or _has_layouts(self._module)):
-            raise Error("expected TTGIR, but the module has no tt.func and no layouts", position)
-        for op in self._conversions:
-            if not all(map(has_layout, types_of(op))):
-                message = f"{op.name}: expected a known layout on both sides, to explain it"
-                raise Error(message, position_of(op.location))
 
     def _explanation(self, op: ttg.ConvertLayoutOp) -> Explanation:
         types, kind = types_of(op), _kind(op)
