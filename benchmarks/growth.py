@@ -1,37 +1,55 @@
 """How time and memory grow with ten times the input: python -m benchmarks.growth [SHAPE...]
 
-Each shape tempts a pass to walk the same ops again and again. Time is taken once loaded, since
-start-up varies by more than the smallest inputs take. Memory is a command's, less that of start-up.
+Each shape tempts a pass or a report to walk the same ops again and again, and each of those runs on
+each shape. Time is the CPU time of a command once loaded, since start-up varies by more than the
+smallest inputs take. Memory is a command's peak, less that of start-up.
 """
 
 import argparse
+import gc
+import io
+import re
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr, redirect_stdout
+from itertools import islice, permutations
 from pathlib import Path
 
-import tritonx
+from tritonx.cli import main as reports
+from tritonx.cli import opt
+from tritonx.transforms import PASS_NAMES
 
-from .measure import TRITONX_OPT, command_costs, print_table, timed
+from .measure import command_costs, print_table
 
-
-def tile(per_thread: int) -> str:
-    layout = (
-        f"sizePerThread = [{per_thread}], threadsPerWarp = [32], warpsPerCTA = [2], order = [0]"
-    )
-    return f"tensor<256xi32, #ttg.blocked<{{{layout}}}>>"
+FROM_TTIR = "convert-triton-to-tritongpu"
+REPORTS = ("explain", "memory", "check")
 
 
-def kernel(arguments: str, result: str, body: Iterable[str]) -> str:
+def blocked(per_thread: int) -> str:
+    sizes = f"sizePerThread = [{per_thread}], threadsPerWarp = [32], warpsPerCTA = [2]"
+    return f"#ttg.blocked<{{{sizes}, order = [0]}}>"
+
+
+def kernel(arguments: str, result: str, body: Iterable[str], aliases: Iterable[str] = ()) -> str:
     return "\n".join(
         [
-            f"!narrow = {tile(1)}",
-            f"!wide = {tile(2)}",
-            'module attributes {"ttg.num-warps" = 2 : i32} {',
+            f"!narrow = tensor<256xi32, {blocked(1)}>",
+            f"!wide = tensor<256xi32, {blocked(2)}>",
+            f"!pointers = tensor<256x!tt.ptr<i32>, {blocked(2)}>",
+            *aliases,
+            'module attributes {"ttg.num-warps" = 2 : i32, ttg.target = "cuda:90"} {',
             f"tt.func @kernel({arguments}) -> {result} {{",
             *body,
             "}}",
         ]
     )
+
+
+def without_layouts(text: str) -> str:
+    """The shape as TTIR, in which each conversion is a cast that does nothing."""
+    return re.sub(r"(?m), #ttg\..*>$", ">", text).replace("ttg.convert_layout", "tt.bitcast")
 
 
 def converted_chain(size: int, start: str) -> str:
@@ -90,49 +108,135 @@ def struct_members(size: int) -> str:
     return "\n".join([*lines, f"llvm.return %total{size} : i32", "}"])
 
 
-SHAPES: dict[str, tuple[Callable[[int], str], str]] = {
-    "free-chain": (free_chain, "tritongpu-remove-layout-conversions"),
-    "anchored-chain": (anchored_chain, "tritongpu-remove-layout-conversions"),
-    "carried-values": (carried_values, "tritongpu-canonicalize-loops"),
-    "struct-members": (struct_members, "llvm-forward-insertvalue"),
+def unrolled(size: int) -> str:
+    """An unrolled loop. Each step updates a state, and scales what it loads by a function of that.
+
+    The slice of each conversion leads through the loop's argument to the states of all steps.
+    """
+    body = [
+        "%start = tt.make_range {start = 0 : i32, end = 256 : i32} : !narrow",
+        "%bases = tt.splat %base : !tt.ptr<i32> -> !pointers",
+        "%offsets = tt.make_range {start = 0 : i32, end = 256 : i32} : !wide",
+        "%at = tt.addptr %bases, %offsets : !pointers, !wide",
+        "%c0 = arith.constant 0 : i32",
+        "%c1 = arith.constant 1 : i32",
+        "%last = scf.for %i = %c0 to %n step %c1 iter_args(%state0 = %start) -> !narrow : i32 {",
+    ]
+    for i in range(size):
+        body += [
+            f"%state{i + 1} = math.ctpop %state{i} : !narrow",
+            f"%scale{i} = arith.subi %state{i}, %state{i + 1} : !narrow",
+            f"%wide{i} = ttg.convert_layout %scale{i} : !narrow -> !wide",
+            f"%data{i} = tt.load %at : !pointers",
+            f"%scaled{i} = arith.muli %data{i}, %wide{i} : !wide",
+            f"tt.store %at, %scaled{i} : !pointers",
+        ]
+    body += [f"scf.yield %state{size} : !narrow }}", "tt.return %last : !narrow"]
+    return kernel("%base: !tt.ptr<i32>, %n: i32", "!narrow", body)
+
+
+def many_layouts(size: int) -> str:
+    """An argument that is squared in a new layout at each step, and added to a total."""
+    aliases, body = [], []
+    for i, steps in enumerate(islice(permutations([1 << bit] for bit in range(8)), size)):
+        bases = f"register = {[*steps[:2]]}, lane = {[*steps[2:7]]}, warp = {[*steps[7:]]}"
+        aliases.append(f"!own{i} = tensor<256xi32, #ttg.linear<{{{bases}, block = []}}>>")
+        body += [
+            f"%moved{i} = ttg.convert_layout %fixed : !narrow -> !own{i}",
+            f"%square{i} = arith.muli %moved{i}, %moved{i} : !own{i}",
+            f"%wide{i} = ttg.convert_layout %square{i} : !own{i} -> !wide",
+            f"%total{i + 1} = arith.addi %total{i}, %wide{i} : !wide",
+        ]
+    body.append(f"tt.return %total{size} : !wide")
+    return kernel("%fixed: !narrow, %total0: !wide", "!wide", body, aliases)
+
+
+def many_blocks(size: int) -> str:
+    """A row of blocks, each of which may skip a side block that converts the value and back."""
+    body = []
+    for i in range(size):
+        body += [
+            f"cf.cond_br %skip, ^join{i}(%value{i} : !narrow), ^side{i}",
+            f"^side{i}:",
+            f"%wide{i} = ttg.convert_layout %value{i} : !narrow -> !wide",
+            f"%product{i} = arith.muli %wide{i}, %factor : !wide",
+            f"%back{i} = ttg.convert_layout %product{i} : !wide -> !narrow",
+            f"cf.br ^join{i}(%back{i} : !narrow)",
+            f"^join{i}(%value{i + 1}: !narrow):",
+        ]
+    body.append(f"tt.return %value{size} : !narrow")
+    return kernel("%value0: !narrow, %factor: !wide, %skip: i1", "!narrow", body)
+
+
+SHAPES: dict[str, Callable[[int], str]] = {
+    "free-chain": free_chain,
+    "anchored-chain": anchored_chain,
+    "carried-values": carried_values,
+    "struct-members": struct_members,
+    "unrolled": unrolled,
+    "many-layouts": many_layouts,
+    "many-blocks": many_blocks,
 }
 
 
-def parse_run_print(text: str, name: str) -> str:
-    return tritonx.to_text(tritonx.run(tritonx.parse(text), name))
+def command(name: str, path: Path) -> list[str]:
+    """The command line that runs a pass or a report on a file."""
+    if name in REPORTS:
+        return ["tritonx", name, *[str(path)] * (2 if name == "check" else 1)]
+    return ["tritonx-opt", str(path), f"-{name}" + "=target=cuda:90" * (name == FROM_TTIR)]
 
 
-def measure(shape: str, size: int, repeats: int) -> list[str]:
-    generate, name = SHAPES[shape]
-    texts = [generate(n) for n in (2, size, 10 * size)]
-    seconds = [min(timed(parse_run_print, t, name)[0] for _ in range(repeats)) for t in texts]
+def seconds_once_loaded(words: list[str]) -> float | None:
+    """None if the command fails, as a report does on a file without a kernel."""
+    main = reports.main if words[0] == "tritonx" else opt.main
+    gc.collect()
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO())), redirect_stderr(io.StringIO()):
+        start = time.process_time()
+        return None if main(words[1:]) else time.process_time() - start
+
+
+def measure(shape: str, name: str, size: int, repeats: int, memory: bool) -> str:
+    """The ratio, with the larger input's seconds or megabytes."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{index}.mlir") for index in range(len(texts))]
-        for path, text in zip(paths, texts):
-            path.write_text(text)
-        costs = command_costs([[*TRITONX_OPT, path, f"-{name}"] for path in paths], 1)
-    megabytes = [cost.megabytes - costs[0].megabytes for cost in costs]
-    row = [shape]
-    for _, small, large in (seconds, megabytes):
-        row += [f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}" if small > 0 else "-"]
-    return row
+        commands = []
+        for count in (2, size, 10 * size):
+            text, path = SHAPES[shape](count), Path(folder, f"{count}.ttgir")
+            path.write_text(without_layouts(text) if name == FROM_TTIR else text)
+            commands.append(command(name, path))
+        if seconds_once_loaded(commands[0]) is None:
+            return "refused"
+        if memory:
+            scripts = Path(sys.executable).parent
+            costs = command_costs([[scripts / first, *rest] for first, *rest in commands], 1)
+            small, large = (cost.megabytes - costs[0].megabytes for cost in costs[1:])
+        else:
+            runs = [
+                [seconds_once_loaded(each) or 0 for each in commands[1:]] for _ in range(repeats)
+            ]
+            small, large = map(min, zip(*runs))
+    unit = "MB" if memory else "s"
+    return f"{large / small:.1f} ({large:.1f} {unit})" if min(small, large) > 0 else "-"
 
 
 def main() -> None:
+    names = (*PASS_NAMES, *REPORTS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=", ".join(SHAPES))
-    parser.add_argument("--size", type=int, default=2000, help="the smaller size")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--of", nargs="+", choices=names, default=names, metavar="PASS|REPORT")
+    parser.add_argument("--size", type=int, default=200, help="the smaller size")
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--memory", action="store_true", help="measure memory in place of time")
     args = parser.parse_args()
     if unknown := [shape for shape in args.shapes if shape not in SHAPES]:
         parser.error(f"unknown shape {unknown[0]}")
-    if args.size <= 2 or args.repeats < 1:
-        parser.error("--size must be above 2 and --repeats above 0")
-    sizes = (args.size, 10 * args.size)
-    header = ["Shape"]
-    for unit in ("s", "MB"):
-        header += [*(f"{size} ({unit})" for size in sizes), "Ratio"]
-    print_table(header, [measure(name, args.size, args.repeats) for name in args.shapes or SHAPES])
+    if not 2 < args.size <= 4000 or args.repeats < 1:
+        parser.error("--size must be from 3 to 4000, and --repeats above 0")
+    shapes = args.shapes or [*SHAPES]
+    rows = (
+        [name, *(measure(shape, name, args.size, args.repeats, args.memory) for shape in shapes)]
+        for name in args.of
+    )
+    print_table(["Pass or report", *shapes], rows)
 
 
 if __name__ == "__main__":
