@@ -26,7 +26,7 @@ from tritonx.ir.types import bit_width, encoding_of, is_tensor, shape_of, with_e
 from tritonx.transforms.base import RewritePass
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
-from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
+from tritonx.transforms.layouts.hoist import HoistToLoads
 from tritonx.transforms.layouts.intel_block_io import (
     BLOCK_IO,
     block_messages,
@@ -35,8 +35,9 @@ from tritonx.transforms.layouts.intel_block_io import (
     lane_dimension,
 )
 from tritonx.transforms.layouts.long_slices import (
-    HoistsOnlyToObstacles,
-    RematerializeAvoidingDeadEnds,
+    HoistAboveWidening,
+    HoistIntoBranches,
+    Rematerialize,
 )
 from tritonx.transforms.layouts.plan import Plan
 from tritonx.transforms.layouts.policy import Policy, keeps_all_threads_busy
@@ -196,11 +197,7 @@ def _protects_block_store(conversion: ConvertLayoutOp) -> bool:
     return equivalent(shape_of(stored), stored.encoding, coalesced)
 
 
-class _HoistAboveWidening(HoistsOnlyToObstacles, HoistAboveWidening):
-    pass
-
-
-class _HoistIntoBranches(HoistsOnlyToObstacles, HoistIntoBranches):
+class _HoistIntoBranches(HoistIntoBranches):
     def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
         """Intel slices each branch by itself, so a conflict with the rest does not block one.
 
@@ -219,7 +216,7 @@ def intel_policy(
     push_forward: bool = True,
     block_io_for_all_layouts: bool = True,
 ) -> Policy:
-    rematerialize = RematerializeAndPushForward if push_forward else RematerializeAvoidingDeadEnds
+    rematerialize = RematerializeAndPushForward if push_forward else Rematerialize
     return IntelPolicy(
         costs=CostModel(
             convert_per_byte=3 * 32,
@@ -231,7 +228,7 @@ def intel_policy(
             phases.propagate,
             phases.clean_up_conversions,
             phases.in_rounds(rematerialize, rounds),
-            *map(phases.once, (_HoistAboveWidening, _HoistIntoBranches, HoistToLoads)),
+            *map(phases.once, (HoistAboveWidening, _HoistIntoBranches, HoistToLoads)),
             phases.detach_dead_iter_args,
             phases.clean_up_conversions,
             phases.clean_up_control_flow,

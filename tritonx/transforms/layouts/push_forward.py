@@ -15,12 +15,12 @@ from tritonx.ir.ties import tie_into
 from tritonx.ir.types import encoding_of
 from tritonx.rewrite.edits import insert_before, set_operand
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
-from tritonx.transforms.layouts.long_slices import RematerializeAvoidingDeadEnds
+from tritonx.transforms.layouts.long_slices import Rematerialize
 from tritonx.transforms.layouts.plan import Plan
 from tritonx.transforms.layouts.policy import Policy
 
 
-class RematerializeAndPushForward(RematerializeAvoidingDeadEnds):
+class RematerializeAndPushForward(Rematerialize):
     """After each plan, moves what follows the recomputed values to their new layout too."""
 
     def __init__(self, policy: Policy) -> None:

@@ -12,7 +12,12 @@ from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.transforms.base import RewritePass
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.cost import CostModel
-from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
+from tritonx.transforms.layouts.hoist import HoistToLoads
+from tritonx.transforms.layouts.long_slices import (
+    HoistAboveWidening,
+    HoistIntoBranches,
+    Rematerialize,
+)
 from tritonx.transforms.layouts.policy import (
     ATOMICS,
     DESCRIPTOR_LOADS,
@@ -20,7 +25,6 @@ from tritonx.transforms.layouts.policy import (
     Policy,
     keeps_all_threads_busy,
 )
-from tritonx.transforms.layouts.rematerialize import Rematerialize
 
 _ANCHORS = DOTS | ATOMICS | DESCRIPTOR_LOADS | {"ttng.tmem_load"}
 
