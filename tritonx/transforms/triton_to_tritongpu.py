@@ -10,6 +10,7 @@ So the output is full of conversions, for `tritongpu-remove-layout-conversions` 
 result depends on their places and on the order of uses, so both are as in Triton.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import cast
@@ -167,12 +168,13 @@ class _Converter:
             return
         tensors = [*dict.fromkeys(filter(_is_bare, op.operands))]
         opaque = Block(arg_types=[each.type for each in tensors]).args
-        hidden, shown = dict(zip(tensors, opaque)), dict(zip(opaque, tensors))
+        hidden = dict(zip(tensors, opaque))
         probe = copy_op(op, [hidden.get(each, each) for each in op.operands])
         folded = next((each for fold in folds if (each := fold(probe)) is not None), None)
         probe.erase()
         if isinstance(folded, SSAValue):
-            replace(self.rewriter, op, shown.get(folded, folded))
+            shown = next((each for each in tensors if hidden[each] is folded), folded)
+            replace(self.rewriter, op, shown)
         elif isinstance(folded, Operation):
             replace(self.rewriter, op, folded)
 
@@ -199,7 +201,7 @@ class _Converter:
             )
             self.rewriter.notify_op_modified(op)
 
-    def _layouts_of(self, op: Operation) -> tuple[dict[int, Attribute], Attribute | None]:
+    def _layouts_of(self, op: Operation) -> tuple[Mapping[int, Attribute], Attribute | None]:
         """The encodings that operands need, by index, and that of the results. None is default."""
         match op:
             case tt.ExpandDimsOp():
@@ -248,7 +250,7 @@ class _Converter:
         return SliceEncoding(0, BlockedEncoding((1, _ROWS_PER_GATHER), lanes, warps, (1, 0), cga))
 
     def _convert_operands(
-        self, op: Operation, wanted: dict[int, Attribute], own_layouts: dict[SSAValue, Attribute]
+        self, op: Operation, wanted: Mapping[int, Attribute], own_layouts: dict[SSAValue, Attribute]
     ) -> None:
         """Sets each tensor operand anew, which puts the uses in the order of the ops."""
         for index, value in enumerate(op.operands):

@@ -84,7 +84,7 @@ def join(first: AxisInfo, second: AxisInfo) -> AxisInfo:
 
 def extents(value_type: Attribute) -> Shape:
     """The size of each dimension that an `AxisInfo` describes."""
-    return (is_tensor(value_type) and shape_of(value_type)) or (1,)
+    return (shape_of(value_type) if is_tensor(value_type) else ()) or (1,)
 
 
 def unknown(value_type: Attribute) -> AxisInfo:

@@ -25,6 +25,7 @@ from tritonx.analysis.axis_info.lattice import (
 )
 from tritonx.analysis.axis_info.rules import result_info
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.adoption import adopted
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.types import pointee_like
 from tritonx.ir.cfg import reachable_blocks
@@ -44,7 +45,8 @@ class AxisInfoAnalysis:
     """
 
     def __init__(self, root: Operation) -> None:
-        self._facts = _Solver(root).solve()
+        with adopted(root, strict=False):
+            self._facts = _Solver(root).solve()
 
     def __getitem__(self, value: SSAValue) -> AxisInfo:
         """For a value that is new, or in code that never runs, only its hints are known."""
@@ -143,7 +145,7 @@ class _Solver:
             else:
                 self.targets[source].append(target)
             self.passed.add(target)
-        if isinstance(op, tt.CallOp) and (callee := op.function()) in self.ops:
+        if isinstance(op, tt.CallOp) and (callee := op.function()) and callee in self.ops:
             entry = callee.body.first_block
             for source, parameter in zip(op.operands, entry.args if entry else ()):
                 if len(extents(source.type)) == 1:

@@ -106,7 +106,7 @@ class IntelPolicy(Policy):
         return True
 
     def objection(
-        self, conversion: Operation, values: Mapping[SSAValue, Attribute], extra_cost: int = 0
+        self, conversion: ConvertLayoutOp, values: Mapping[SSAValue, Attribute], extra_cost: int = 0
     ) -> Refusal | None:
         for value, encoding in values.items():
             if isinstance(load := value.owner, _Load) and self._slows_down(load, encoding):
@@ -130,13 +130,13 @@ class IntelPolicy(Policy):
         return messages(with_encoding(now, encoding)) > messages(now)
 
     def objection_to_branch_hoist(
-        self, conversion: Operation, values: Mapping[SSAValue, Attribute]
+        self, conversion: ConvertLayoutOp, values: Mapping[SSAValue, Attribute]
     ) -> Refusal | None:
         return self.objection(conversion, values)
 
-    def hoists_to_loads(self, conversion: Operation, loads: Sequence[SSAValue]) -> bool:
+    def hoists_to_loads(self, conversion: ConvertLayoutOp, loads: Sequence[SSAValue]) -> bool:
         """A dot operand's layout suits one element width; a load of another loses its block I/O."""
-        target = conversion.results[0].type
+        target = conversion.result.type
         encoding = encoding_of(target)
         return (
             isinstance(encoding, DotOperandEncoding)

@@ -169,11 +169,13 @@ class Rematerialize(_Remembering, rematerialize.Rematerialize):
         if not self._is_remembering:
             return super().plan(conversion)
         self._budget = self.policy.costs.of_conversion(conversion.src, wanted_by(conversion)[1])
-        outcome, trace = super().plan(conversion), self._slicer
+        outcome = super().plan(conversion)
         if isinstance(outcome, Refusal):
             self._find_lasting(conversion)
-        is_whole = isinstance(trace, _Trace) and trace.found
-        if is_whole and isinstance(outcome, TooCostly | Duplicates | SlowerLoad):
+        # A walk that failed has left no values, and has learnt what it could.
+        trace = self._slicer
+        is_objection = isinstance(outcome, TooCostly | Duplicates | SlowerLoad)
+        if is_objection and isinstance(trace, _Trace) and trace.found:
             trace.learn(self._least_costs(trace, outcome), outcome)
         return outcome
 
