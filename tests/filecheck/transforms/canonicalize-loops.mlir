@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -allow-unregistered-dialect -tritongpu-canonicalize-loops | filecheck %s
+// RUN: xdsl-opt %s --allow-unregistered-dialect -p tritongpu-canonicalize-loops -t triton | filecheck %s
 // RUN: tritonx-opt %s -allow-unregistered-dialect -tritongpu-canonicalize-loops -mlir-print-debuginfo | filecheck %s --check-prefix=LOC
 
 // The pointer goes with its discarded load, and with the ops outside that only fed it.

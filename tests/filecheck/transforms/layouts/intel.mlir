@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritonintelgpu-remove-layout-conversions | filecheck %s --check-prefixes=CHECK,STOPS
+// RUN: xdsl-opt %s -p tritonintelgpu-remove-layout-conversions -t triton | filecheck %s --check-prefixes=CHECK,STOPS
 // RUN: tritonx-opt %s -tritonintelgpu-remove-layout-conversions=slice-through-loops=true | filecheck %s --check-prefixes=CHECK,CROSSES
 // RUN: env TRITON_INTEL_REMOVELAYOUTCONVERSION_SUPPORT_FOR_LOOP=0 tritonx-opt %s -tritonintelgpu-remove-layout-conversions | filecheck %s --check-prefixes=CHECK,CROSSES
 

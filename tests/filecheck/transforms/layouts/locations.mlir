@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions -mlir-print-debuginfo | filecheck %s
+// RUN: xdsl-opt %s --print-debuginfo -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>

@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions -allow-unregistered-dialect | filecheck %s
+// RUN: xdsl-opt %s --allow-unregistered-dialect -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 
 // Ops that could be seen to run twice keep their conversions, however cheap they are.
 

@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
+// RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 // RUN: tritonx-opt %s -tritonintelgpu-remove-layout-conversions | filecheck %s
 
 #a = #ttg.blocked<{sizePerThread = [2, 1], threadsPerWarp = [8, 4], warpsPerCTA = [1, 4], order = [1, 0]}>

@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
+// RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions=disable-remat-splitting=true | filecheck %s --check-prefix=WHOLE
 
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>

@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
+// RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 
 // A value that has the wanted layout stays out of the slice, but its layout is recorded.
 

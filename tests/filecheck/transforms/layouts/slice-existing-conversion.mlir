@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
+// RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 
 // A conversion that already exists ends a backward slice, for the uses that it dominates.
 
