@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,21 @@ def test_layers_import_only_earlier_ones() -> None:
         and layer_of(module) > RANK[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
     ]
     assert [each for each in upward if not each.startswith(RELEASED_REEXPORT)] == []
+
+
+def test_no_files_import_each_other() -> None:
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        name: {each if each in paths else each.rpartition(".")[0] for each in imports_of(path)}
+        for name, path in paths.items()
+        if name not in ("tritonx", "tritonx.interpreter")  # They only re-export, and do so lazily.
+    }
+    assert len([*TopologicalSorter(graph).static_order()]) >= len(graph)
 
 
 def test_linear_layouts_need_no_xdsl() -> None:

@@ -195,5 +195,7 @@ def is_constant(op_class: type[object]) -> bool:
 
 def _constants_to_the_right(op: Operation) -> Folded:
     operands = [*op.operands]
+    if not any(is_constant(type(value.owner)) for value in operands[:-1]):
+        return None
     ordered = sorted(operands, key=lambda value: is_constant(type(value.owner)))
     return None if ordered == operands else InPlace(ordered)

@@ -44,9 +44,9 @@ class TritonOp(Op):
 
 
 def _launch_of(op: Operation) -> tuple[int | None, int, int] | None:
-    if not op.name.startswith(_BOUND_TO_LAUNCH) or _module_of(op) is None:
+    if not op.name.startswith(_BOUND_TO_LAUNCH) or (module := _module_of(op)) is None:
         return None
-    return declared_num_warps(op), threads_per_warp(op), num_ctas(op)
+    return declared_num_warps(op), threads_per_warp(module), num_ctas(module)
 
 
 @lru_cache(maxsize=4096)
@@ -84,11 +84,15 @@ def enclosing(op: Operation | None) -> Iterator[Operation]:
     """The op itself, then the ops around it."""
     while op is not None:
         yield op
-        op = op.parent_op()
+        block = op.parent
+        op = None if block is None or block.parent is None else block.parent.parent
 
 
 def _module_of(op: Operation) -> Operation | None:
-    return next((outer for outer in enclosing(op) if type(outer) is ModuleOp), None)
+    for outer in enclosing(op):
+        if type(outer) is ModuleOp:
+            return outer
+    return None
 
 
 def module_attribute(op: Operation, name: str) -> Attribute | None:
