@@ -24,10 +24,13 @@ from tritonx.ir.locations import position_of
 from tritonx.ir.types import encoding_of
 from tritonx.ir.verifier import verify_module
 
+_REWRITTEN = ("scf.", "llvm.insertvalue", "llvm.extractvalue")
+"""A pass that could not see these ops would seem to have found nothing to do."""
+
 
 @contextmanager
 def adopted(root: Operation, *, strict: bool = True) -> Iterator[None]:
-    """With `strict`, raises `PassError` for an op on layouts that our class cannot stand for."""
+    """With `strict`, raises `PassError` if our class cannot stand for an op that matters."""
     classes = {*map(type, ops_under(root))} - {ModuleOp}
     if all(is_ours(each) or each.name.startswith("builtin.") for each in classes):
         yield
@@ -95,22 +98,20 @@ class _Adoption:
         shared = [op for op in ops if op.name.startswith(SHARED_DIALECTS)]
         self._guests = [op for op in shared if not is_ours(type(op))]
         is_foreign = not is_ours(type(holder)) and not isinstance(holder, ModuleOp)
-        # Where ops of both kinds stand, each kind needs the types that it has.
-        self._is_hosts = len(self._guests) == len(shared) and (is_foreign or bool(shared))
+        has_own = len(self._guests) < len(shared)
+        # A host's function may hold a few ops of ours, which the host lacks or refuses.
+        self._is_hosts = (is_foreign or not has_own) if self._guests else is_foreign and not has_own
         twins = Twins.ours(_own_context())
-        self._types = twins.retype(ops if self._is_hosts else ())
+        self._types = twins.retype(ops if self._guests or self._is_hosts else ())
         self._new_types = {value: value.type for value in self._types}
         self._forms = twins.convert(self._guests)
         self._new_properties = {op: op.properties.copy() for op in self._forms}
 
     def require_complete(self) -> None:
         for op in self._guests:
-            values = (*op.operands, *op.results)
-            if (
-                op not in self._forms
-                and any(encoding_of(v.type) for v in values)
-                and _own_context().get_optional_op(op.name)
-            ):
+            has_layout = any(encoding_of(value.type) for value in (*op.operands, *op.results))
+            matters = has_layout or op.name.startswith(_REWRITTEN)
+            if matters and op not in self._forms and _own_context().get_optional_op(op.name):
                 raise _refusal(op, "tritonx's passes cannot work on this form of xDSL's op")
 
     def hand_back(self) -> PassError | None:
@@ -129,7 +130,7 @@ class _Adoption:
         names = {op.name for op in self._forms}
         new = [op for op in ops if op not in self._old_ops and op.name.startswith(SHARED_DIALECTS)]
         wanted = {*changed, *(op for op in new if self._is_hosts or op.name in names)}
-        retyped = twins.retype(ops if self._is_hosts else ())
+        retyped = twins.retype(ops if self._is_hosts or self._types else ())
         twins.convert(op for op in ops if op in wanted)
         for op in ops:
             if is_ours(type(op)) and (retyped or self._types) and refusal_of(op):

@@ -18,8 +18,9 @@ from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
+from tritonx.bridge.importing import when_imported
 from tritonx.host.blocks import current_key, rewrites_of, split_key, under_key
-from tritonx.host.patching import when_imported, wrap
+from tritonx.host.patching import wrap
 
 _Function = Callable[..., Any]
 

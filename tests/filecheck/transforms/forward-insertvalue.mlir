@@ -1,4 +1,5 @@
 // RUN: tritonx-opt %s -llvm-forward-insertvalue | filecheck %s --check-prefixes=CHECK,ALONE
+// RUN: xdsl-opt %s -f triton -p llvm-forward-insertvalue -t triton | filecheck %s --check-prefixes=CHECK,ALONE
 // RUN: tritonx-opt %s -canonicalize | filecheck %s
 
 !pair = !llvm.struct<(i32, i32)>
