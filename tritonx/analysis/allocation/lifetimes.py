@@ -71,7 +71,8 @@ class Timeline:
         tie = None if self._live is None else tie_from(use)
         if not (self.runs(user) if tie is None else any(map(self.is_used, tie.targets))):
             return
-        yield self.extent(user).start if tie is not None and tie.op is user else self.time[user]
+        enters_loop = tie is not None and tie.op is user
+        yield self.extent(user).start - 1 if enters_loop else self.time[user]
         while user is not None and user.parent_region() is not home.parent:
             user = user.parent_op()
             if user is not None and (self._live is None or not isinstance(user, scf.IfOp)):
