@@ -132,8 +132,8 @@ def test_a_picture_has_a_box_for_each_buffer(memory):
 @pytest.mark.parametrize(
     ("arguments", "text", "message"),
     [
-        ([], "", "k.ttgir:1:1: error: this file has no tt.func"),
-        ([], "tt.func @f() { tt.return }", "k.ttgir:1:1: error: this file is TTIR"),
+        ([], "llvm.func @f()", "the module has no tt.func"),
+        ([], "tt.func @f() { tt.return }", "k.ttgir:1:1: error: this is TTIR"),
         ([".", "-o", "out.svg"], KERNEL, "a picture is of one file"),
         (["k.ttgir", "-o", "k.ttgir"], KERNEL, "k.ttgir"),
         ([".", "-o", "k.ttgir"], KERNEL, "k.ttgir"),

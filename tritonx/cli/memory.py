@@ -5,24 +5,21 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from tritonx.api import parse
-from tritonx.cli.batch import run_batch
-from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_text
+from xdsl.dialects.builtin import ModuleOp
+
+from tritonx.cli.files import STANDARD_STREAM, write_text
+from tritonx.cli.kernels import add_kernel_arguments, run_over_kernels
 from tritonx.dialects import tt
 from tritonx.dialects.functions import functions_in
 from tritonx.dialects.tt.base import declared_num_warps
-from tritonx.ir.errors import Error, Position
+from tritonx.ir.errors import Error
+from tritonx.ir.locations import position_of
 from tritonx.reports.memory import chart, listing
 from tritonx.reports.memory.survey import Survey, survey
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        metavar="FILE|DIR",
-        help="finished TTGIR files, or folders such as a Triton cache to search for .ttgir files",
-    )
+    add_kernel_arguments(parser)
     parser.add_argument("--json", action="store_true", help="write JSON")
     parser.add_argument(
         "-o",
@@ -36,7 +33,10 @@ def run(args: Namespace) -> int:
     draws = args.output.lower().endswith(".svg")
     if draws and (args.json or args.paths[1:] or Path(args.paths[0]).is_dir()):
         raise Error("a picture is of one file, and cannot be combined with --json")
-    batch = run_batch(_survey_file, args.paths)
+    batch = run_over_kernels(_surveyed, args)
+    if args.target is None:
+        checked = [(name, _checked_against_cache(each, Path(name))) for name, each in batch.results]
+        batch = replace(batch, results=checked)
     if not batch.results:
         return batch.status
     if draws:
@@ -51,15 +51,14 @@ def run(args: Namespace) -> int:
     return batch.status
 
 
-def _survey_file(path: str) -> Survey:
-    name = display_name(path)
-    module = parse(read_text(path), name)
+def _surveyed(module: ModuleOp) -> Survey:
     function = next((each for each in functions_in(module) if isinstance(each, tt.FuncOp)), None)
-    if function is None or declared_num_warps(function) is None:
-        problem = "has no tt.func" if function is None else "is TTIR, which has no layouts yet"
-        message = f"this file {problem}; give the kernel's .ttgir from Triton's cache"
-        raise Error(message, Position(name, 1, 1))
-    return _checked_against_cache(survey(module), Path(path))
+    if function is None:
+        raise Error("expected TTGIR, but the module has no tt.func", position_of(module.location))
+    if declared_num_warps(function) is None:
+        message = "this is TTIR, which has no layouts yet; compile it with --target cuda:90, say"
+        raise Error(message, position_of(function.location))
+    return survey(module)
 
 
 def _checked_against_cache(found: Survey, file: Path) -> Survey:

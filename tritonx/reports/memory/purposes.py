@@ -98,7 +98,10 @@ def _allocation(op: Operation) -> Purpose:
     elif any(map(_feeds_dot, users)):
         kind, role = "operand", "a dot's operand"
     stages = f"{counted(memdesc.stages, 'stage')} of " * (memdesc.stages > 1)
-    name = f" ({name})" if (name := name_in(origin.location)) else ""
+    # An operand is allocated in the line of its dot, whose name is that of the result.
+    filler = op.operands[0].owner if kind == "operand" and op.operands else origin
+    name = name_in(filler.location) if isinstance(filler, Operation) else None
+    name = f" ({name})" if name else ""
     words = f"{stages}{role}{name}, {_contents(op.results[0])}"
     return Purpose(kind, words, source_position(origin))
 
