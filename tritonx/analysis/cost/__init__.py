@@ -1,14 +1,23 @@
-"""What a kernel costs in its layouts."""
+"""What a kernel costs in its layouts. `docs/choosing-layouts.md` describes the model.
+
+samples.py    how addresses and values change from element to element
+schedule.py   when each op runs, and how often
+work.py       what one warp does for an access, a conversion or a reduction
+pricing.py    makes a step of each op, in its own layouts or in others
+timing.py     registers, occupancy, and the cycles of all the steps together
+rates.py      one table for each GPU
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xdsl.ir import Operation
 
-from tritonx.analysis.cost.pricing import Pricer, Step
-from tritonx.analysis.cost.timing import cycles_of, registers_of
+from tritonx.analysis.cost.pricing import Pricer, Step, addresses_of, is_dot
+from tritonx.analysis.cost.timing import Timing
 from tritonx.dialects import tt, ttg
-from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.adoption import adopted
+from tritonx.dialects.encodings.base import has_layout, layout_of
 from tritonx.dialects.functions import functions_in, is_function
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import Error, Position
@@ -18,35 +27,44 @@ from tritonx.ir.types import is_tensor
 
 __all__ = ["Estimate", "Part", "estimate"]
 
+Kind = Literal["access", "conversion", "reduction", "shared", "dot", "arithmetic"]
+
 
 class Part(NamedTuple):
+    """One op's share of the total, with all the trips of the loops around it."""
+
     op: Operation
-    kind: str
+    kind: Kind
     cycles: float
     position: Position | None
     coalescing: float | None
+    """For an access, the share that one instruction uses of the sectors that it touches."""
 
 
 @dataclass(frozen=True)
 class Estimate:
     total: float
+    """The cycles for which one program occupies an SM. Compare it between layouts of one kernel."""
     parts: tuple[Part, ...]
+    """The costliest first. They add up to the total."""
     registers: int
+    """For each thread, roughly."""
 
 
 def estimate(module: Operation) -> Estimate:
-    require_layouts(module, Error)
+    """Prices a module of TTGIR, or one function. Raises `Error` for TTIR, which has no layouts."""
     parts: list[Part] = []
-    registers = 0.0
-    with collector_paused():
+    total = registers = 0.0
+    with collector_paused(), adopted(module, strict=False):
+        require_layouts(module, Error)
         for function in (module,) if is_function(module) else functions_in(module):
-            steps = (pricer := Pricer(function)).present_steps()
-            cycles, weights = cycles_of(steps, pricer), [sum(s.work[:13]) for s in steps]
-            scale = cycles / (sum(weights) or 1)
-            parts += (_part(step, weight * scale) for step, weight in zip(steps, weights) if weight)
-            registers = max(registers, registers_of(steps, pricer))
-    parts.sort(key=lambda part: -part.cycles)
-    return Estimate(sum(part.cycles for part in parts), tuple(parts), round(registers))
+            pricer = Pricer(function)
+            if steps := pricer.present_steps():
+                timing = Timing(steps, pricer)
+                shares = zip(steps, timing.by_step())
+                parts += (_part(step, cycles, pricer) for step, cycles in shares if any(step.work))
+                total, registers = total + timing.cycles, max(registers, timing.registers)
+    return Estimate(total, tuple(sorted(parts, key=lambda part: -part.cycles)), round(registers))
 
 
 def require_layouts(module: Operation, error: type[Error]) -> None:
@@ -57,17 +75,19 @@ def require_layouts(module: Operation, error: type[Error]) -> None:
         raise error(message, position_of(tensors[0].op.location))
 
 
-def _part(step: Step, cycles: float) -> Part:
-    sectors = step.work.load_sectors + step.work.store_sectors
-    coalescing = min(step.work.bytes / 32 / sectors, 1) if sectors else None
-    return Part(step.op, _kind(step), cycles, position_of(step.op.location), coalescing)
+def _part(step: Step, cycles: float, pricer: Pricer) -> Part:
+    op, position = step.op, position_of(step.op.location)
+    if (addresses := addresses_of(op)) is not None:
+        access = pricer.global_access(op, addresses, layout_of(addresses.type))
+        return Part(op, "access", cycles, position, access.coalescing)
+    return Part(op, _kind(step), cycles, position, None)
 
 
-def _kind(step: Step) -> str:
-    if step.work.bytes:
-        return "access"
+def _kind(step: Step) -> Kind:
     if isinstance(step.op, ttg.ConvertLayoutOp):
         return "conversion"
     if isinstance(step.op, tt.ReduceOp | tt.ScanOp):
         return "reduction"
-    return "shared" if step.work.shared_passes else "dot" if step.work.flops else "arithmetic"
+    if is_dot(step.op):
+        return "dot"
+    return "shared" if step.work.passes or step.work.barriers else "arithmetic"

@@ -1,14 +1,79 @@
-"""How fast each GPU does each kind of work."""
+"""How fast one SM of each GPU does each kind of work. Times are in its cycles.
 
-from dataclasses import dataclass
+Only the H200's table is fitted to timings. The others take its figures wherever their makers
+publish none, so the model trusts itself less on them.
+"""
+
+from dataclasses import dataclass, replace
 
 from tritonx.analysis.gpus import Gpu
 
 
 @dataclass(frozen=True)
 class Rates:
-    error: float = 0.05
+    error: float
+    """The relative gain below which a prediction means little."""
+
+    # Units that work at the same time.
+    instructions_per_cycle: float
+    cycles_per_pass: float
+    cycles_per_request: float
+    memory_bytes_per_cycle: float
+    product_bytes_per_cycle: float
+
+    # What holds up the whole SM.
+    cycles_per_barrier: float
+    cycles_per_copy: float
+
+    # What one program waits for, while others run.
+    start_latency: float
+    load_latency: float
+    shuffle_latency: float
+    instruction_latency: float
+    access_latency: float
+
+    # What limits the programs that run at once.
+    registers: int
+    registers_per_thread: int
+    warps: int
+    programs: int
+
+
+H200 = Rates(
+    error=0.05,
+    instructions_per_cycle=4,
+    cycles_per_pass=1,
+    cycles_per_request=1.2,
+    memory_bytes_per_cycle=25,
+    product_bytes_per_cycle=4096,
+    cycles_per_barrier=5,
+    cycles_per_copy=4,
+    start_latency=4700,
+    load_latency=190,
+    shuffle_latency=36,
+    instruction_latency=0.4,
+    access_latency=2.3,
+    registers=65536,
+    registers_per_thread=255,
+    warps=64,
+    programs=16,
+)
+_UNFITTED = replace(H200, error=0.2)
+A100 = replace(_UNFITTED, memory_bytes_per_cycle=13, product_bytes_per_cycle=2048)
+B200 = replace(_UNFITTED, memory_bytes_per_cycle=28, product_bytes_per_cycle=8192)
+MI300X = replace(
+    _UNFITTED,
+    instructions_per_cycle=1,
+    memory_bytes_per_cycle=8,
+    product_bytes_per_cycle=2048,
+    registers=131072,
+    registers_per_thread=512,
+    warps=32,
+)
 
 
 def rates_of(gpu: Gpu) -> Rates:
-    return Rates()
+    """The table of the nearest GPU that has one."""
+    if gpu.is_amd:
+        return MI300X
+    return {8: A100, 9: H200, 10: B200}.get(gpu.capability // 10, _UNFITTED)

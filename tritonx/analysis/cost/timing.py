@@ -1,54 +1,116 @@
-"""Turns the work of a function's steps into time."""
+"""Turns the steps of a function into the cycles for which one program occupies an SM.
+
+The SM's units work at the same time, so the busiest of them decides, or else the time that a
+program spends waiting, shared among the programs that fit on the SM together. Barriers and
+asynchronous copies add to that, and spills multiply it.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import attrgetter, mul
+
+from xdsl.ir import Operation
 
 from tritonx.analysis.cost.pricing import Held, Pricer, Step
 from tritonx.analysis.cost.work import Work, total
 
-
-def registers_of(steps: Sequence[Step], pricer: Pricer) -> float:
-    until: dict[Held, int] = {}
-    for step in steps:
-        for held, time in step.uses:
-            if until.get(held, 0) < time:
-                until[held] = time
-    changes = [0.0] * (len(pricer.ops) + 2)
-    for step in steps:
-        for held, time, registers in step.defines:
-            changes[time] += registers
-            changes[max(until.get(held, 0), time)] -= registers
-    return 20 + 0.8 * max(accumulate(changes))
+_OVERLAP = 4
+"""The units' times are combined by this norm: 1 would be their sum, and infinity their maximum."""
+_REGISTERS_PER_LIVE_WORD, _FIXED_REGISTERS = 0.7, 8
+_HEADROOM = 1.3
+"""The compiler needs this much more than the live registers in order to schedule well."""
+_SPILL_SLOWDOWN = 1.5
+"""The share that is added to the time if a thread wants twice the registers that it may have."""
+_RESERVED_SHARED_BYTES = 1024
 
 
-def cycles_of(steps: Sequence[Step], pricer: Pricer) -> float:
-    w = total(step.work for step in steps) if steps else Work()
-    warps = pricer.warps
-    limit = min(255, 2048 / warps)
-    spill = max(registers_of(steps, pricer) * 1.3 - limit, 0)
-    trips, block = 0.0, None
-    for step in sorted(
-        (s for s in steps if s.work.barriers or s.work.load_instr),
-        key=lambda s: (s.time, s.work.barriers),
-    ):
+class Timing:
+    """The steps may be in any order."""
+
+    def __init__(self, steps: Sequence[Step], pricer: Pricer) -> None:
+        self._steps, self._pricer = steps, pricer
+        rates, threads = pricer.rates, pricer.warps * pricer.lanes
+        fences = sorted((step for step in steps if step.is_fence), key=attrgetter("time"))
+        self._waits = _first_loads(fences)
+        self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * self._live_words(fences)
+        """For each thread."""
+        wanted = self.registers * _HEADROOM
+        allowed = min(rates.registers_per_thread, rates.registers / threads)
+        self._slowdown = 1 + _SPILL_SLOWDOWN * max(wanted / allowed - 1, 0)
+        buffers = pricer.schedule.buffer_bytes
+        shared = max((buffers[step.time] + step.scratch for step in fences), default=0)
+        fitting = min(
+            rates.programs,
+            rates.warps / pricer.warps,
+            rates.registers / (wanted * threads),
+            pricer.shared_limit / (shared + _RESERVED_SHARED_BYTES),
+        )
+        # A kernel that loops over its input is mostly launched with about one program for each SM.
+        self._programs = 1 if pricer.schedule.has_open_loop else max(fitting, 1)
+        self._work = total((*(step.work for step in steps), *self._waits.values()))
+        self.cycles = self._cycles(self._work)
+
+    def by_step(self) -> list[float]:
+        """`cycles`, divided among the steps by how much a little more of each would add."""
+        nudge, work = 1e-3, self._work
+        prices = [
+            (self._cycles(work._replace(**{kind: amount * (1 + nudge)})) - self.cycles) / amount
+            if amount
+            else 0
+            for kind, amount in work._asdict().items()
+        ]
+        works = (total((s.work, self._waits.get(s.op, Work()))) for s in self._steps)
+        shares = [sum(map(mul, prices, each)) for each in works]
+        scale = self.cycles / (sum(shares) or 1)
+        return [share * scale for share in shares]
+
+    def _cycles(self, work: Work) -> float:
+        rates, warps = self._pricer.rates, self._pricer.warps
+        latency = (
+            rates.start_latency
+            + work.load_rounds * rates.load_latency
+            + work.shuffle_rounds * rates.shuffle_latency
+            + work.instructions * rates.instruction_latency
+            + work.accesses * rates.access_latency
+        )
+        times = (
+            latency / self._programs,
+            warps * work.instructions / rates.instructions_per_cycle,
+            warps * work.passes * rates.cycles_per_pass,
+            warps * work.requests * rates.cycles_per_request,
+            warps * work.memory_bytes / rates.memory_bytes_per_cycle,
+            warps * work.product_bytes / rates.product_bytes_per_cycle,
+        )
+        overlapped = sum(time**_OVERLAP for time in times) ** (1 / _OVERLAP)
+        stalls = (
+            work.barriers * rates.cycles_per_barrier + warps * work.copies * rates.cycles_per_copy
+        )
+        return overlapped * self._slowdown + stalls
+
+    def _live_words(self, fences: Sequence[Step]) -> float:
+        """The most that a thread holds just before or after a fence."""
+        until: dict[Held, int] = {}
+        for step in self._steps:
+            for held, time in step.uses:
+                if until.get(held, 0) < time:
+                    until[held] = time
+        changes = [0.0] * (len(self._pricer.schedule.ops) + 1)
+        for step in self._steps:
+            for held, time, words in step.defines:
+                if (end := until.get(held, 0)) > time:
+                    changes[time] += words
+                    changes[end] -= words
+        live = [*accumulate(changes)]
+        return max((max(live[step.time - 1], live[step.time]) for step in fences), default=0)
+
+
+def _first_loads(fences: Sequence[Step]) -> dict[Operation, Work]:
+    """The loads of a block are in flight together, unless a barrier comes between them."""
+    waits: dict[Operation, Work] = {}
+    block = None
+    for step in fences:
         if step.work.barriers:
             block = None
-        elif step.op.name == "tt.load" and block is not step.op.parent:
-            trips, block = trips + step.runs, step.op.parent
-    memory = w.shuffles + w.shared_instr + w.load_instr + w.store_instr
-    issue = w.instructions + 3.6 * w.index + memory
-    l1 = (
-        0.4 * w.shuffles
-        + 1.9 * w.shared_passes
-        + 0.4 * w.load_passes
-        + 1.65 * w.load_lines
-        + 3.8 * w.store_lines
-    )
-    l2 = 1.1 * w.store_sectors + 0.4 * w.partial_sectors + 0.15 * w.warp_sectors
-    latency = (
-        (4600 + 29 * w.barriers + 111 * w.shuffle_rounds + 750 * trips + 0.3 * issue + 7 * memory)
-        / max(min(32 / warps, 13), 1)
-        / warps
-    )
-    loads = (issue / 4, l1, l2, w.bytes / 16, latency, w.flops / 4096)
-    return warps * sum(each**2.3 for each in loads) ** (1 / 2.3) * (1 + 0.8 * spill / limit)
+        elif step.work.memory_bytes and step.defines and step.op.parent is not block:
+            waits[step.op], block = Work(load_rounds=step.runs), step.op.parent
+    return waits

@@ -1,8 +1,8 @@
-"""What one warp has to do to run an op once, in given layouts."""
+"""What one warp has to do for an op, counted from the bases of its layouts."""
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xdsl.ir import Attribute, Operation
 
@@ -15,85 +15,130 @@ from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.encodings import layout_of
 from tritonx.ir.types import bit_width, shape_of
 from tritonx.linear import LinearLayout
+from tritonx.linear.bits import log2
 from tritonx.linear.tensors import LANE, REGISTER, WARP
 
 WORD_BYTES, SECTOR_BYTES, LINE_BYTES = 4, 32, 128
 
-
-class Work(NamedTuple):
-    instructions: float = 0
-    index: float = 0
-    shuffles: float = 0
-    shared_instr: float = 0
-    shared_passes: float = 0
-    load_instr: float = 0
-    load_passes: float = 0
-    load_lines: float = 0
-    load_sectors: float = 0
-    store_instr: float = 0
-    store_lines: float = 0
-    store_sectors: float = 0
-    partial_sectors: float = 0
-    bytes: float = 0
-    flops: float = 0
-    barriers: float = 0
-    shuffle_rounds: float = 0
-    warp_sectors: float = 0
-    scratch: int = 0
-
-
-_SLOW_INSTRUCTIONS: dict[str, float] = {
+RANGE_INSTRUCTIONS = 5
+"""To find a thread's first index in a layout."""
+_EXCHANGE_INSTRUCTIONS = 10
+"""To find the places that a thread writes and reads in a conversion or a reduction."""
+_PASSES_PER_SHUFFLE = 0.5
+_LINES_PER_COPY = 16
+"""An asynchronous copy counts once more for each so many lines that it touches."""
+_SLOW_INSTRUCTIONS = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 4),
     **dict.fromkeys(("arith.divf", "math.exp", "math.exp2", "math.sqrt", "math.rsqrt"), 5),
-    **dict.fromkeys(("math.log", "math.log2", "math.sin", "math.cos", "math.erf"), 20),
     **dict.fromkeys(("tt.extern_elementwise", "tt.precise_divf", "tt.precise_sqrt"), 12),
+    **dict.fromkeys(("math.log", "math.log2", "math.sin", "math.cos", "math.erf"), 20),
 }
 
 
-def instructions_per_element(op: Operation) -> float:
-    """For an elementwise op, or one in the region of a reduction."""
-    if not op.operands or not op.results or isinstance(op, tt.BitcastOp | arith.BitcastOp):
-        return 0
-    wide = bit_width(op.results[0].type) > 32
-    return _SLOW_INSTRUCTIONS.get(op.name, 1) * (2 if wide else 1)
+class Work(NamedTuple):
+    instructions: float = 0
+    accesses: float = 0
+    """The instructions that go to memory or to other lanes."""
+    passes: float = 0
+    """Through the L1 cache and shared memory, which serve one line at a time."""
+    requests: float = 0
+    """To the L2 cache: each line that misses L1, and each line and sector that is written."""
+    memory_bytes: float = 0
+    product_bytes: float = 0
+    """The multiplications of a matrix unit, times the bytes of a factor."""
+    barriers: float = 0
+    copies: float = 0
+    shuffle_rounds: float = 0
+    load_rounds: float = 0
+    """How often the warp waits for global memory."""
+
+    def times(self, runs: float) -> "Work":
+        return self if runs == 1 else Work(*[each * runs for each in self])
+
+
+def total(works: Iterable[Work]) -> Work:
+    return Work(*map(sum, zip(*works)))
 
 
 def count(bases: Iterable[int], mask: int = -1) -> int:
     """How many different elements some bases reach, if only the bits in `mask` matter."""
-    return 1 << sum(basis & mask != 0 for basis in bases)
+    return 1 << sum([basis & mask != 0 for basis in bases])
 
 
-def words(value_type: Attribute) -> int:
-    return -(-element_bytes(value_type) // WORD_BYTES)
+def instructions_per_element(op: Operation) -> int:
+    """For an elementwise op, or a scalar one."""
+    if not op.operands or not op.results or isinstance(op, tt.BitcastOp | arith.BitcastOp):
+        return 0
+    return _SLOW_INSTRUCTIONS.get(op.name, 1) * _words(op.results[0].type)
 
 
-class Footprint(NamedTuple):
-    """The memory that one warp touches in an access."""
+def _words(value_type: Attribute) -> int:
+    return 2 if bit_width(value_type) > 8 * WORD_BYTES else 1
 
-    instructions: int
-    lines: int
-    sectors: int
-    """Lines and sectors are those of a single instruction."""
-    used_bytes: int
+
+AccessKind = Literal["load", "copy", "store", "atomic"]
+
+
+class GlobalAccess(NamedTuple):
+    """A load, a store or an atomic."""
+
+    layout: LinearLayout
+    strides: tuple[int, ...]
+    """The bytes that each bit of an element's index adds to its address."""
+    size: int
+    vector: int
+    """The bytes of an element, and the elements that a thread moves with one instruction."""
+
+    @property
+    def instructions(self) -> int:
+        return max(count(self.layout.flat_bases(REGISTER)) // self.vector, 1)
+
+    @property
+    def coalescing(self) -> float:
+        """The share that one instruction uses of the sectors that it touches."""
+        addresses = _lane_addresses(self.layout, self.strides)
+        touched = len({address // SECTOR_BYTES for address in addresses}) * SECTOR_BYTES
+        return min(len(addresses) * self.vector * self.size / touched, 1)
 
 
 @lru_cache(maxsize=4096)
-def footprint(layout: LinearLayout, strides: tuple[int, ...], vector: int, size: int) -> Footprint:
-    """`strides` has the bytes that each bit of an index adds; `size` is that of an element."""
+def global_work(access: GlobalAccess, kind: AccessKind) -> Work:
+    layout, instructions = access.layout, access.instructions
+    addresses, warps = _lane_addresses(layout, access.strides), layout.in_dims[WARP]
+    lines, sectors = (
+        len({each // size for each in addresses}) for size in (LINE_BYTES, SECTOR_BYTES)
+    )
+    passes = max(lines, access.vector * access.size * layout.in_dims[LANE] // LINE_BYTES)
+    needed = _distinct_sectors(access.strides, access.size) / warps
+    made: float = instructions
+    if kind in ("store", "atomic"):
+        # Of the warps that hold an element, only one writes it.
+        made *= count(layout.flat_bases(WARP)) / warps
+        # An atomic is applied element by element, however many share a sector.
+        requests = made * (lines + sectors if kind == "store" else lines)
+    else:
+        # A load finds in L1 what an earlier one has fetched. A copy goes past L1.
+        requests = lines * (made if kind == "copy" else min(made, needed / sectors))
+    return Work(
+        instructions=2 * instructions,
+        accesses=instructions,
+        passes=made * passes,
+        requests=requests,
+        memory_bytes=needed * SECTOR_BYTES,
+        copies=made * (1 + lines / _LINES_PER_COPY) if kind == "copy" else 0,
+    )
+
+
+def _lane_addresses(layout: LinearLayout, strides: tuple[int, ...]) -> set[int]:
     addresses = {0}
     for basis in layout.flat_bases(LANE):
         step = sum(stride for bit, stride in enumerate(strides) if basis >> bit & 1)
         addresses |= {address + step for address in addresses}
-    return Footprint(
-        max(count(layout.flat_bases(REGISTER)) // vector, 1),
-        len({address // LINE_BYTES for address in addresses}),
-        len({address // SECTOR_BYTES for address in addresses}),
-        len(addresses) * vector * size,
-    )
+    return addresses
 
 
-def distinct_sectors(strides: Iterable[int], size: int) -> int:
-    """The sectors in all the addresses that sums of some strides reach."""
+def _distinct_sectors(strides: Iterable[int], size: int) -> int:
+    """The sectors of all the elements that sums of some strides reach."""
     span, runs = size, 1
     for stride in sorted(set(map(abs, strides))):
         if stride <= max(span, SECTOR_BYTES):
@@ -103,39 +148,12 @@ def distinct_sectors(strides: Iterable[int], size: int) -> int:
     return runs * -(-span // SECTOR_BYTES)
 
 
-def global_access(
-    layout: LinearLayout, strides: tuple[int, ...], vector: int, size: int, *, writes: bool
-) -> Work:
-    instructions, lines, sectors, used = footprint(layout, strides, vector, size)
-    warps, lanes = layout.in_dims[WARP], layout.in_dims[LANE]
-    share = distinct_sectors(strides, size) * SECTOR_BYTES / warps
-    if writes:
-        # Of the warps that hold an element, only one writes it.
-        active = instructions * count(layout.flat_bases(WARP)) / warps
-        return Work(
-            store_instr=instructions,
-            store_lines=active * lines,
-            store_sectors=active * sectors,
-            partial_sectors=active * sectors * (used < sectors * SECTOR_BYTES),
-            bytes=share,
-        )
-    own = [strides[b.bit_length() - 1] for n in (REGISTER, LANE) for b in layout.flat_bases(n) if b]
-    return Work(
-        load_instr=instructions,
-        load_passes=instructions * max(vector * size * lanes // LINE_BYTES, 1),
-        load_lines=instructions * lines,
-        load_sectors=instructions * sectors,
-        warp_sectors=distinct_sectors(own, size),
-        bytes=share,
-    )
-
-
-def shared_access(tensor: Attribute, buffer: ttg.MemDescType, gpu: Gpu, *, store: bool) -> Work:
+def shared_work(tensor: Attribute, buffer: ttg.MemDescType, gpu: Gpu, *, store: bool) -> Work:
     layout, size = layout_of(tensor), element_bytes(tensor)
-    ways, vector_bytes, _ = bank_conflicts(
+    access = bank_conflicts(
         layout, buffer.layout, 8 * size, gpu, store=store, padding=buffer.encoding.padding
     )
-    return _through_shared(layout, size, vector_bytes, ways)
+    return _through_shared(layout, size, access.vector_bytes, access.ways)
 
 
 def _through_shared(layout: LinearLayout, size: int, vector_bytes: int, ways: int) -> Work:
@@ -143,63 +161,66 @@ def _through_shared(layout: LinearLayout, size: int, vector_bytes: int, ways: in
     vector_bytes = min(vector_bytes, held)
     instructions = held / vector_bytes
     phases = max(vector_bytes * layout.in_dims[LANE] / LINE_BYTES, 1)
-    return Work(shared_instr=instructions, shared_passes=instructions * phases * ways)
+    return Work(instructions, accesses=instructions, passes=instructions * phases * ways)
 
 
-def conversion(source: Attribute, target: Attribute, gpu: Gpu) -> Work:
+def _shuffles(shuffles: int, rounds: int) -> Work:
+    passes = shuffles * _PASSES_PER_SHUFFLE
+    return Work(shuffles, accesses=shuffles, passes=passes, shuffle_rounds=rounds)
+
+
+def conversion_work(source: Attribute, target: Attribute, gpu: Gpu) -> tuple[Work, int]:
+    """The work, and the bytes of shared memory that it needs."""
     kind, size = conversion_kind(source, target), element_bytes(source)
-    old, new = layout_of(source), layout_of(target)
     if kind is ConversionKind.REGISTERS:
-        return Work()
+        return Work(), 0
+    old, new = layout_of(source), layout_of(target)
+    held = count(new.flat_bases(REGISTER))
+    works = [Work(_EXCHANGE_INSTRUCTIONS + held)]
     if kind is ConversionKind.WARP:
-        shuffles = -(-count(new.flat_bases(REGISTER)) * size // WORD_BYTES)
-        return Work(instructions=2 * shuffles, shuffles=shuffles, shuffle_rounds=1)
-    [exchange] = conversion_scratch(source, target, gpu).exchanges
-    stores = _through_shared(old, size, exchange.vector_bytes, exchange.store_ways)
-    loads = _through_shared(new, size, exchange.vector_bytes, exchange.load_ways)
-    return total((stores, loads, Work(barriers=2 * exchange.rounds, scratch=exchange.bytes)))
+        # Each word is selected before its shuffle, and again after it.
+        words = -(-held * size // WORD_BYTES)
+        return total((*works, _shuffles(words, 1), Work(2 * words))), 0
+    scratch = conversion_scratch(source, target, gpu)
+    for exchange in scratch.exchanges:
+        works.append(_through_shared(old, size, exchange.vector_bytes, exchange.store_ways))
+        works.append(_through_shared(new, size, exchange.vector_bytes, exchange.load_ways))
+        works.append(Work(barriers=2 * exchange.rounds))
+    return total(works), scratch.bytes
 
 
-def combination(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> Work:
-    """Each thread combines its own elements, then lanes combine by shuffles, then warps."""
-    combine = sum(map(instructions_per_element, op.combine_op.ops))
-    width = sum(map(words, op.operand_types))
+def combination_work(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> tuple[Work, int]:
+    """Each thread combines its own elements, then lanes do by shuffles, and then warps.
+
+    Gives the work, and the bytes of shared memory that it needs.
+    """
     axis = bits_by_dim(shape_of(op.srcs[0].type))[op.axis.value.data]
     along = sum(1 << bit for bit in axis)
     registers, lanes, warps = (layout.flat_bases(unit) for unit in (REGISTER, LANE, WARP))
-    held, partial = count(registers), count(registers, ~along)
-    lane_steps, warp_steps = (count(each, along).bit_length() - 1 for each in (lanes, warps))
-    own = held - partial
-    if isinstance(op, tt.ScanOp):
+    lane_steps, warp_steps = log2(count(lanes, along)), log2(count(warps, along))
+    held, partials = count(registers), count(registers, ~along)
+    own_steps = held - partials
+    if is_scan := isinstance(op, tt.ScanOp):
         # Each run of adjacent elements is scanned apart, and then takes in what came before it.
-        spread = min((basis for basis in (*lanes, *warps) if basis & along), default=along + 1)
-        partial, own = held // count(registers, along & spread - 1), 2 * held
+        run = min((basis for basis in (*lanes, *warps) if basis & along), default=1 << axis.stop)
+        partials, own_steps = held // count(registers, along & (run - 1)), 2 * held
         lane_steps += bool(lane_steps)
-    shuffles, rounds = partial * lane_steps, lane_steps
-    if not warp_steps:
-        return Work(
-            instructions=(own + shuffles) * combine,
-            shuffles=shuffles * width,
-            shuffle_rounds=rounds,
-        )
-    exchanged = partial * count(lanes, ~along) * count(warps)
-    if isinstance(op, tt.ScanOp):
-        accesses = partial * (1 + (1 << warp_steps))
-        own += accesses
-    else:
-        again = -(-exchanged // ((len(lanes) and layout.in_dims[LANE] * layout.in_dims[WARP]) or 1))
-        shuffles, rounds = shuffles + again * warp_steps, rounds + warp_steps
-        accesses = 2 * (partial + again)
-    return Work(
-        instructions=(own + shuffles) * combine,
-        shuffles=shuffles * width,
-        shared_instr=accesses * width,
-        shared_passes=accesses * width,
-        barriers=3,
-        shuffle_rounds=rounds,
-        scratch=exchanged * width * WORD_BYTES,
-    )
-
-
-def total(works: Iterable[Work]) -> Work:
-    return Work(*map(sum, zip(*works)))
+    shuffles, rounds, accesses, exchanged = partials * lane_steps, lane_steps, 0, 0
+    if warp_steps:
+        exchanged = partials * count(lanes, ~along) * count(warps)
+        if is_scan:
+            accesses = partials * (1 + (1 << warp_steps))
+            own_steps += accesses
+        else:
+            # The warps' results are dealt out among all threads, which shuffle once more.
+            dealt = -(-exchanged // (layout.in_dims[LANE] * layout.in_dims[WARP]))
+            shuffles, rounds = shuffles + dealt * warp_steps, rounds + warp_steps
+            accesses = 2 * (partials + dealt)
+    words = sum(map(_words, op.operand_types))
+    works = [
+        Work((own_steps + shuffles) * sum(map(instructions_per_element, op.combine_op.ops))),
+        _shuffles(shuffles * words, rounds),
+    ]
+    if accesses := accesses * words:
+        works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, passes=accesses, barriers=3))
+    return total(works), exchanged * words * WORD_BYTES

@@ -34,14 +34,16 @@ from tritonx.text.attribute_writer import spell
 from tritonx.transforms.cse import CSEPass
 from tritonx.transforms.layouts.assignment import apply_layouts
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
-from tritonx.transforms.layouts.moves import Layouts
 from tritonx.transforms.layouts.sites import (
+    Layouts,
     Site,
     SiteGraph,
     is_plain_conversion,
     site_graphs,
     unconverted,
 )
+
+__all__ = ["Change", "Choice", "apply_choice", "changes_of"]
 
 Choice = dict[str, str]
 
@@ -67,22 +69,25 @@ def choice_of(layouts: Layouts) -> Choice:
     return {spell(encoding): " ".join(each) for encoding, each in numbers.items()}
 
 
-def layouts_of(graphs: list[SiteGraph], choice: Mapping[str, str]) -> dict[Site, Attribute]:
+def layouts_of(
+    graphs: list[SiteGraph], choice: Mapping[str, str]
+) -> dict[Site, DistributedEncoding]:
     """Raises `Error` if the choice was not made for this IR."""
     sites = {str(site.number): site for graph in graphs for site in graph.sites}
-    layouts: dict[Site, Attribute] = {}
+    layouts: dict[Site, DistributedEncoding] = {}
     for text, numbers in choice.items():
         encoding = parse_attribute(text)
         for number in numbers.split():
-            if number not in sites or not _can_take(sites[number], encoding):
+            site = sites.get(number)
+            if not (
+                site and isinstance(encoding, DistributedEncoding) and _can_take(site, encoding)
+            ):
                 raise Error(f"the layouts do not fit this kernel: op {number} cannot take {text}")
-            layouts[sites[number]] = encoding
+            layouts[site] = encoding
     return layouts
 
 
-def _can_take(site: Site, encoding: Attribute) -> bool:
-    if not isinstance(encoding, DistributedEncoding):
-        return False
+def _can_take(site: Site, encoding: DistributedEncoding) -> bool:
     launch = num_warps(site.op), threads_per_warp(site.op), num_ctas(site.op)
     try:
         encoding.verify_tensor(shape_of(site.type), element_of(site.type), *launch)
@@ -145,8 +150,8 @@ class _CleanUp:
     def run(self) -> None:
         for op in ops_under(self._graph.function):
             if isinstance(op, ttg.ConvertLayoutOp) and is_plain_conversion(op):
-                source, wanted = unconverted(op.src), encoding_of(op.result.type)
-                if wanted and (value := self._without_converting(source, wanted)):
+                source, wanted = unconverted(op.src), self._graph.encoding_in({}, op.result)
+                if value := self._without_converting(source, wanted):
                     replace(self._rewriter, op, value)
                 elif source is not op.src:
                     set_operand(self._rewriter, op, 0, source)
@@ -154,7 +159,9 @@ class _CleanUp:
             if not op.regions and is_dead(op):
                 self._rewriter.erase(op)
 
-    def _without_converting(self, value: SSAValue, encoding: Attribute) -> SSAValue | None:
+    def _without_converting(
+        self, value: SSAValue, encoding: DistributedEncoding
+    ) -> SSAValue | None:
         if encoding_of(value.type) == encoding:
             return value
         site = self._graph.recomputable.get(value)

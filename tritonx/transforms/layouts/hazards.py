@@ -12,14 +12,13 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.disjoint_set import DisjointSet
 
+from tritonx.analysis.cost.pricing import BARRIERS
 from tritonx.dialects import scf, tt
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, effects_of
 from tritonx.ir.internals import ops_under, used_value
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import element_of
-
-BARRIERS = ("gpu.barrier", "ttg.barrier")
 
 
 class Hazard(NamedTuple):

@@ -1,35 +1,46 @@
 """Chooses the layouts of whole functions by the cost model.
 
 1. `sites.py` finds the places where a layout is chosen.
-2. `moves.py` proposes changes to an assignment, and `preview.py` prices each without editing.
+2. `moves.py` proposes changes to an assignment, within what `guards.py` allows, and `preview.py`
+   prices each without editing the IR.
 3. The search keeps every move that gains, until none does or its budget of previews is spent. The
    budget is fixed, so its time is linear in the size of the function.
 4. `choices.py` turns the assignment into plain data, and applies it.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from math import fsum
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tritonx.analysis.cost.pricing import Pricer, Step
-from tritonx.analysis.cost.timing import cycles_of
-from tritonx.dialects.encodings import layout_of
+from tritonx.analysis.cost.pricing import Pricer
+from tritonx.analysis.cost.timing import Timing
+from tritonx.dialects.encodings import DistributedEncoding, layout_of
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.types import with_encoding
+from tritonx.linear import LinearLayout
 from tritonx.transforms.layouts.choices import Choice, choice_of, graphs_of, layouts_of
-from tritonx.transforms.layouts.moves import Layouts, Move, Moves, in_turns
+from tritonx.transforms.layouts.guards import Guards
+from tritonx.transforms.layouts.moves import Move, Moves, in_turns
 from tritonx.transforms.layouts.preview import Preview
-from tritonx.transforms.layouts.sites import SiteGraph
+from tritonx.transforms.layouts.sites import Layouts, Site, SiteGraph
 
-_PREVIEWS = 150
-"""How many assignments one climb, or one list of neighbours, may price."""
+__all__ = ["Candidate", "LayoutSearch"]
+
+_MOST_PREVIEWS, _FEWEST_PREVIEWS, _OPS_PREVIEWED = 160, 20, 50_000
+"""One climb, or one list of neighbours, prices so many assignments: fewer for a long function."""
 _MOVES_PER_PREVIEW = 4
 """Many moves lead to an assignment that is known already, or not allowed."""
 _LEAST_GAIN = 1.01
 """What a move must gain for the climb to keep it."""
+_OPTIMISM = 0.15
+"""How much faster than predicted a kernel may well be if all its layouts change."""
+_REPETITION = 0.015
+"""What a candidate loses in rank for each better one that moves the same sites."""
+_BUFFER_ALIGNMENT = 1024
 
 
 class Candidate(NamedTuple):
@@ -48,67 +59,85 @@ class _Priced(NamedTuple):
 class _FunctionSearch:
     def __init__(self, graph: SiteGraph, exact: bool) -> None:
         self.graph = graph
-        self.pricer = Pricer(graph.function)
-        self.moves = Moves(graph, self.pricer.runs, exact)
-        self._preview = Preview(graph, self.pricer)
-        steps = self.pricer.present_steps()
-        self.start = _Priced({}, cycles_of(steps, self.pricer), None)
-        self._scratch = {(step.op, step.work.scratch) for step in steps}
+        self.pricer = pricer = Pricer(graph.function)
+        self.guards = Guards(graph, exact)
+        self.moves = Moves(graph, pricer.schedule, self.guards)
+        self._preview = Preview(graph, pricer)
+        steps = pricer.present_steps()
+        self.start = _Priced({}, Timing(steps, pricer).cycles, None)
         self.priced: dict[Hashable, _Priced | None] = {}
+        self._budget = max(min(_OPS_PREVIEWED // len(steps), _MOST_PREVIEWS), _FEWEST_PREVIEWS)
+        self._scratch = {step.op: step.scratch for step in steps}
+        allocated = sum(size + _BUFFER_ALIGNMENT for size, _, _ in pricer.schedule.buffers)
+        self._spare = pricer.shared_limit - allocated
+        """The shared memory that is free for scratch, wherever the buffers come to lie."""
 
     def price(self, layouts: Layouts, kind: Hashable = None) -> _Priced | None:
-        """None if it is not allowed, or might need more shared memory than there is."""
+        """None if the assignment might need more shared memory than there is."""
         key = frozenset(layouts.items())
         if key not in self.priced:
             steps = self._preview.steps(layouts)
-            fits = all(map(self._fits, steps))
-            self.priced[key] = (
-                _Priced(layouts, cycles_of(steps, self.pricer), kind) if fits else None
-            )
+            large = (step for step in steps if step.scratch > self._spare)
+            if any(step.scratch > self._scratch[step.op] for step in large):
+                self.priced[key] = None
+            else:
+                self.priced[key] = _Priced(layouts, Timing(steps, self.pricer).cycles, kind)
         return self.priced[key]
 
-    def _fits(self, step: Step) -> bool:
-        scratch = step.work.scratch
-        return (
-            not scratch or (step.op, scratch) in self._scratch or scratch <= self.pricer.spare_bytes
-        )
-
-    def after(self, layouts: Layouts, move: Move) -> _Priced | None:
-        moved = self.moves.after(layouts, move)
-        size = None if move.within is None else len(move.within)
-        return None if moved is None else self.price(moved, (move.seeds[0], size))
-
-    def limited(self, moves: Iterable[Move], end: int) -> Iterator[Move]:
-        """Stops once `end` assignments have been priced."""
-        for move in islice(moves, _PREVIEWS * _MOVES_PER_PREVIEW):
-            if len(self.priced) >= end:
-                return
-            yield move
-
     def climb(self) -> _Priced:
-        best, end = self.start, len(self.priced) + _PREVIEWS
-        while True:
+        """Tries the fine moves only when no coarse one gains."""
+        best, end = self.start, len(self.priced) + self._budget
+        while len(self.priced) < end:
             before = best
             for stage in (self.moves.coarse, self.moves.fine):
-                for move in self.limited(stage(best.layouts), end):
-                    found = self.after(best.layouts, move)
+                for move in self._until(end, stage(best.layouts)):
+                    found = self._after(best.layouts, move)
                     if found and found.cycles * _LEAST_GAIN < best.cycles:
                         best = found
                 if best is not before:
                     break
             else:
-                return best
+                break
+        return best
 
     def neighbours(self, layouts: Layouts) -> list[_Priced]:
         moves = chain(self.moves.coarse(layouts), self.moves.fine(layouts))
-        found = (self.after(layouts, m) for m in self.limited(moves, len(self.priced) + _PREVIEWS))
-        return [each for each in found if each]
+        end = len(self.priced) + self._budget
+        return [*filter(None, (self._after(layouts, move) for move in self._until(end, moves)))]
 
-    def named(self, layouts: Layouts) -> Layouts:
-        """An empty choice changes nothing, so one that only cleans up names a site all the same."""
-        return layouts or {site: site.encoding for site in self.graph.sites[:1]}
+    def ranked(self, found: Iterable[_Priced], start: _Priced) -> list[_Priced]:
+        """Those that differ from `start` and from each other, in the order in which to time them.
 
-    def effect(self, layouts: Layouts) -> Hashable:
+        The model errs most where much changes, so that is where a measurement may find the most.
+        """
+        whole = sum(self.moves.weights.values()) or 1
+        present = self._effect(start.layouts)
+        # With every site as it is, the conversions of recomputable values still go.
+        seen = set() if start is self.start else {present}
+        repeats, ranks = Counter[Hashable](), list[tuple[float, _Priced]]()
+        for each in sorted(found, key=lambda each: each.cycles):
+            effect = self._effect(each.layouts)
+            if effect in seen or not (effect or each.cycles * _LEAST_GAIN < self.start.cycles):
+                continue
+            seen.add(effect)
+            moved = fsum(self.moves.weights[site] for site in dict(effect ^ present))
+            doubt = _REPETITION * repeats[each.kind] - _OPTIMISM * moved / whole
+            repeats[each.kind] += 1
+            ranks.append((each.cycles * (1 + doubt), each))
+        return [each for _, each in sorted(ranks, key=lambda pair: pair[0])]
+
+    def _after(self, layouts: Layouts, move: Move) -> _Priced | None:
+        moved = self.moves.after(layouts, move)
+        return None if moved is None else self.price(moved, (move.seeds[0], len(move.within)))
+
+    def _until(self, end: int, moves: Iterable[Move]) -> Iterator[Move]:
+        """Stops once `end` assignments have been priced."""
+        for move in islice(moves, self._budget * _MOVES_PER_PREVIEW):
+            if len(self.priced) >= end:
+                return
+            yield move
+
+    def _effect(self, layouts: Layouts) -> frozenset[tuple[Site, LinearLayout]]:
         """Equal for assignments that only write the same layouts differently."""
         moved = ((site, layout_of(with_encoding(site.type, new))) for site, new in layouts.items())
         return frozenset((site, new) for site, new in moved if new != layout_of(site.type))
@@ -142,22 +171,19 @@ class LayoutSearch:
         return self._candidate(winners) if winners else None
 
     def best(self, count: int) -> list[Candidate]:
-        """The best few that differ from each other and from the module, even if they lose."""
+        """The most promising few that differ from the module and each other, even if they lose."""
         with collector_paused():
             for each in self._functions:
                 each.climb()
-        ranked = (
-            self._ranked(each, [*filter(None, each.priced.values())], {})
-            for each in self._functions
-        )
-        return [*islice(in_turns([*ranked]), count)]
+            found = {each: filter(None, each.priced.values()) for each in self._functions}
+            return [*islice(self._in_order(found, {}), count)]
 
     def neighbours(self, choice: Mapping[str, str]) -> list[Candidate]:
-        """What one move makes of a choice: the best move of each kind, then the second best."""
-        present = self._split(choice)
+        """What one move makes of a choice, the most promising first."""
         with collector_paused():
-            found = {f: f.neighbours(present.get(f, f.start).layouts) for f in self._functions}
-        return [*in_turns([self._ranked(each, priced, present) for each, priced in found.items()])]
+            parts = self._split(choice)
+            found = {f: f.neighbours(parts.get(f, f.start).layouts) for f in self._functions}
+            return [*self._in_order(found, parts)]
 
     def combined(self, first: Mapping[str, str], second: Mapping[str, str]) -> Candidate | None:
         """Both choices at once, if they agree wherever they change the same op."""
@@ -165,7 +191,7 @@ class LayoutSearch:
         if one | other != other | one or one | other in (one, other):
             return None
         parts = self._split(choice_of(one | other))
-        allowed = all(each.moves.allow(part.layouts) for each, part in parts.items())
+        allowed = all(each.guards.allow(part.layouts) for each, part in parts.items())
         return self._candidate(parts) if parts and allowed else None
 
     def _split(self, choice: Mapping[str, str]) -> dict[_FunctionSearch, _Priced]:
@@ -178,25 +204,22 @@ class LayoutSearch:
                 parts[each] = priced
         return parts
 
-    def _ranked(
+    def _in_order(
         self,
-        function: _FunctionSearch,
-        found: list[_Priced],
-        present: Mapping[_FunctionSearch, _Priced],
+        found: Mapping[_FunctionSearch, Iterable[_Priced]],
+        parts: Mapping[_FunctionSearch, _Priced],
     ) -> Iterator[Candidate]:
-        start = present.get(function, function.start)
-        seen, kinds = {function.effect(start.layouts)}, defaultdict[Hashable, list[_Priced]](list)
-        for each in sorted(found, key=lambda each: each.cycles):
-            effect = function.effect(each.layouts)
-            if effect not in seen or (
-                not each.layouts and each.cycles * _LEAST_GAIN < start.cycles
-            ):
-                seen.add(effect)
-                kinds[each.kind].append(each)
-        for each in in_turns([*map(iter, kinds.values())]):
-            yield self._candidate({**present, function: each})
+        """Each candidate has what was found for one function, and `parts` for the others."""
+        ranked = [
+            zip(repeat(each), each.ranked(priced, parts.get(each, each.start)))
+            for each, priced in found.items()
+        ]
+        return (self._candidate({**parts, each: priced}) for each, priced in in_turns(ranked))
 
     def _candidate(self, parts: Mapping[_FunctionSearch, _Priced]) -> Candidate:
-        layouts = {s: e for f, part in parts.items() for s, e in f.named(part.layouts).items()}
+        layouts: dict[Site, DistributedEncoding] = {}
+        for each, part in parts.items():
+            # An empty choice changes nothing, so one that only cleans up names a site all the same.
+            layouts |= part.layouts or {site: site.encoding for site in each.graph.sites[:1]}
         saved = sum(each.start.cycles - part.cycles for each, part in parts.items())
         return Candidate(choice_of(layouts), self._cycles / (self._cycles - saved))

@@ -8,14 +8,17 @@ wherever a value is needed in another layout than its site's. A *recomputable* o
 arithmetic on ranges and scalars alone, is repeated in each layout in which it is needed.
 """
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from xdsl.ir import Attribute, Operation, SSAValue, Use
 
 from tritonx.dialects import arith, tt, ttg
-from tritonx.dialects.encodings import DotOperandEncoding, SliceEncoding
+from tritonx.dialects.encodings import DistributedEncoding, DotOperandEncoding, SliceEncoding
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.layout_rules import LayoutRule
 from tritonx.dialects.tt.base import num_ctas, types_of
@@ -40,32 +43,62 @@ class Site:
     values: Sequence[SSAValue]
     """The tensors that it takes, and those that it gives."""
     is_movable: bool
-    _needs: dict[Attribute, Sequence[Attribute] | None] = field(default_factory=dict)
+    inflows: list[Flow] = field(default_factory=list["Flow"], repr=False)
+    outflows: list[Flow] = field(default_factory=list["Flow"], repr=False)
 
     def __post_init__(self) -> None:
         self.type = (self.values[0] if self.values else used_value(self.uses[0])).type
-        self.encoding: Attribute = _encoding(self.type)
-        self._needs[self.encoding] = [_encoding(used_value(use).type) for use in self.uses]
+        self.encoding = _encoding(self.type)
+        self._needs: dict[DistributedEncoding, Sequence[DistributedEncoding] | None] = {
+            self.encoding: [_encoding(used_value(use).type) for use in self.uses]
+        }
 
-    def needs(self, encoding: Attribute) -> Sequence[Attribute] | None:
+    def needs(self, encoding: DistributedEncoding) -> Sequence[DistributedEncoding] | None:
         """The encoding of each operand, or None if the site cannot take this one."""
         if encoding not in self._needs:
             self._needs[encoding] = self._derive(encoding)
         return self._needs[encoding]
 
-    def _derive(self, encoding: Attribute) -> Sequence[Attribute] | None:
+    def _derive(self, encoding: DistributedEncoding) -> Sequence[DistributedEncoding] | None:
         if not self.is_movable or _feeds_a_dot(encoding):
             return None
         if self.rule is None or not self.values or not self.uses:
             return [encoding] * len(self.uses)
-        by_index = self.rule.operand_encodings(self.op, encoding)
-        return by_index and [by_index[use.index] for use in self.uses]
+        by_index = self.rule.operand_encodings(self.op, encoding) or {}
+        needed = [by_index.get(use.index) for use in self.uses]
+        usable = [each for each in needed if isinstance(each, DistributedEncoding)]
+        return usable if len(usable) == len(needed) else None
 
-    def follows(self, operand_encoding: Attribute) -> Attribute | None:
+    def follows(self, operand_encoding: DistributedEncoding) -> DistributedEncoding | None:
         """The encoding in which the site would take an operand as it is."""
         if self.rule is None or not self.values:
             return operand_encoding
-        return self.rule.result_encoding(self.op, operand_encoding)
+        followed = self.rule.result_encoding(self.op, operand_encoding)
+        return followed if isinstance(followed, DistributedEncoding) else None
+
+
+Layouts = Mapping[Site, DistributedEncoding]
+"""The sites whose encodings differ from those in the IR."""
+
+
+class Flow(NamedTuple):
+    """A site takes a value that another gives, as the one at `position` among its `uses`."""
+
+    producer: Site
+    value: SSAValue
+    user: Site
+    position: int
+
+    def given(self, layouts: Layouts) -> DistributedEncoding:
+        return layouts.get(self.producer) or _encoding(self.value.type)
+
+    def needed(self, user_encoding: DistributedEncoding) -> DistributedEncoding:
+        needs = self.user.needs(user_encoding)
+        assert needs is not None
+        return needs[self.position]
+
+    def converts(self, layouts: Layouts) -> bool:
+        return self.given(layouts) is not self.needed(layouts.get(self.user, self.user.encoding))
 
 
 class SiteGraph:
@@ -76,8 +109,7 @@ class SiteGraph:
         self.rule_of = rule_of
         self.sites: list[Site] = []
         self.site_of: dict[SSAValue, Site] = {}
-        self.users: dict[Site, list[tuple[Site, int]]] = {}
-        """The sites that take a site's values, each with the position among its `uses`."""
+        self.flows: list[Flow] = []
         self.recomputable: dict[SSAValue, Site] = {}
         self._depths: dict[SSAValue, int] = {}
         # Triton cannot convert between all the ways of dividing a tensor among CTAs.
@@ -91,14 +123,17 @@ class SiteGraph:
                     movable = self._may_move and not _feeds_a_dot(_encoding(tie.targets[0].type))
                     self._add(Site(number, op, None, tie.sources, tie.targets, movable))
         self.next_number = next(numbers)
-        self.sources = {site: [self.origin(use) for use in site.uses] for site in self.sites}
-        for site, sources in self.sources.items():
-            for position, source in enumerate(sources):
-                if producer := self.site_of.get(source):
-                    self.users[producer].append((site, position))
+        for user in self.sites:
+            for position, value in enumerate(map(_origin, user.uses)):
+                if producer := self.site_of.get(value):
+                    self.flows.append(flow := Flow(producer, value, user, position))
+                    producer.outflows.append(flow)
+                    user.inflows.append(flow)
 
-    def origin(self, use: Use) -> SSAValue:
-        return unconverted(used_value(use))
+    def encoding_in(self, layouts: Layouts, value: SSAValue) -> DistributedEncoding:
+        """The encoding in which a value is defined."""
+        site = self.site_of.get(value)
+        return layouts[site] if site in layouts else _encoding(value.type)
 
     def _add_op(self, number: int, op: Operation) -> None:
         if isinstance(op, TiedOp) or is_plain_conversion(op):
@@ -115,7 +150,7 @@ class SiteGraph:
             and all(has_layout(each) and not _feeds_a_dot(_encoding(each)) for each in tensors)
         )
         site = Site(number, op, rule, uses, values, movable)
-        depths = (self._depths.get(self.origin(use), _LONGEST_RECOMPUTATION) for use in uses)
+        depths = (self._depths.get(_origin(use), _LONGEST_RECOMPUTATION) for use in uses)
         depth = 1 + max(depths, default=0)
         if depth <= _LONGEST_RECOMPUTATION and movable and _is_cheap_to_repeat(op):
             self._depths[values[0]], self.recomputable[values[0]] = depth, site
@@ -125,7 +160,6 @@ class SiteGraph:
     def _add(self, site: Site) -> None:
         self.sites.append(site)
         self.site_of.update(dict.fromkeys(site.values, site))
-        self.users[site] = []
 
 
 def site_graphs(functions: Iterator[Operation], rule_of: RuleOf) -> list[SiteGraph]:
@@ -151,6 +185,10 @@ def unconverted(value: SSAValue) -> SSAValue:
     return value
 
 
+def _origin(use: Use) -> SSAValue:
+    return unconverted(used_value(use))
+
+
 def _is_cheap_to_repeat(op: Operation) -> bool:
     # Whether a product is fused with a sum, and so how it rounds, depends on its conversions.
     return (
@@ -161,13 +199,13 @@ def _is_cheap_to_repeat(op: Operation) -> bool:
     )
 
 
-def _feeds_a_dot(encoding: Attribute) -> bool:
+def _feeds_a_dot(encoding: DistributedEncoding) -> bool:
     while isinstance(encoding, SliceEncoding):
         encoding = encoding.parent
     return isinstance(encoding, DotOperandEncoding)
 
 
-def _encoding(tensor: Attribute) -> Attribute:
+def _encoding(tensor: Attribute) -> DistributedEncoding:
     encoding = encoding_of(tensor)
-    assert encoding is not None
+    assert isinstance(encoding, DistributedEncoding)
     return encoding

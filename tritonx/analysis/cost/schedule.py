@@ -1,0 +1,93 @@
+"""When each op of a function runs, and how often. A time is a position in program order."""
+
+from functools import cached_property
+from itertools import accumulate
+from math import prod
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from tritonx.analysis.aliases import views_of
+from tritonx.analysis.allocation.scratch import element_bytes
+from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.ttg.types import memdesc_of
+from tritonx.ir.ties import TiedOp
+
+_UNKNOWN_TRIPS = 16
+"""How often a loop is taken to run if its bounds do not say."""
+_MOST_RUNS = 1e12
+"""Keeps the weight of a deep nest of loops finite."""
+
+
+class Schedule:
+    def __init__(self, function: Operation) -> None:
+        self.ops: list[Operation] = []
+        """The op at time 1, 2, ... What a reduction or a scan does to scalars is left out."""
+        self.has_open_loop = False
+        """Whether there is a loop whose bounds only the launch gives."""
+        self._spans: dict[Operation | Block, tuple[int, int]] = {}
+        self._runs: dict[Block | None, float] = {}
+        self._number(function, 1)
+
+    def _number(self, parent: Operation, runs: float) -> None:
+        for region in parent.regions:
+            for block in region.blocks:
+                self._runs[block], first = runs, len(self.ops)
+                for op in block.ops:
+                    self.ops.append(op)
+                    time = len(self.ops)
+                    if op.regions and not isinstance(op, tt.ReduceOp | tt.ScanOp):
+                        self._number(op, min(runs * self._runs_of_regions(op), _MOST_RUNS))
+                    self._spans[op] = time, len(self.ops)
+                self._spans[block] = first, len(self.ops)
+
+    def _runs_of_regions(self, op: Operation) -> float:
+        if isinstance(op, scf.ForOp) and (trips := op.trip_count()) is not None:
+            return trips
+        if isinstance(op, scf.ForOp | scf.WhileOp):
+            self.has_open_loop = True
+            return _UNKNOWN_TRIPS
+        return 1 / len(op.regions) if isinstance(op, TiedOp) else 1
+
+    def runs(self, place: Operation | SSAValue) -> float:
+        """How often one program runs an op, or defines a value."""
+        return self._runs.get(place.parent if isinstance(place, Operation) else _home(place), 0)
+
+    def time(self, place: Operation | SSAValue) -> int:
+        """When an op starts, or a value is defined."""
+        first, last = self._spans.get(
+            place if isinstance(place, Operation) else place.owner, (0, 0)
+        )
+        return last if isinstance(place, OpResult) else first
+
+    def needed_until(self, value: SSAValue, user: Operation) -> int:
+        """A value from outside a loop lives until the end of that loop."""
+        home, until, op = _home(value), self.time(user), user
+        while op.parent is not home and (op := op.parent_op()) in self._spans and op:
+            if isinstance(op, scf.ForOp | scf.WhileOp):
+                until = self._spans[op][1]
+        return until
+
+    @cached_property
+    def buffers(self) -> list[tuple[int, int, int]]:
+        """The bytes of each allocation in shared memory, and its first and last time."""
+        found: list[tuple[int, int, int]] = []
+        for op in self.ops:
+            if isinstance(op, ttg.LocalAllocOp):
+                buffer, first = memdesc_of(op.result), self.time(op)
+                users = (use.operation for view in views_of(op) for use in view.uses)
+                last = max((first, *(self.needed_until(op.result, user) for user in users)))
+                found.append((prod(buffer.shape) * element_bytes(buffer.element_type), first, last))
+        return found
+
+    @cached_property
+    def buffer_bytes(self) -> list[int]:
+        """The shared memory that allocations take at each time."""
+        changes = [0] * (len(self.ops) + 2)
+        for size, first, last in self.buffers:
+            changes[first] += size
+            changes[last + 1] -= size
+        return [*accumulate(changes)]
+
+
+def _home(value: SSAValue) -> Block | None:
+    return value.owner if isinstance(value.owner, Block) else value.owner.parent
