@@ -28,7 +28,7 @@ class Rates:
     # What one program waits for, while others run.
     start_latency: float
     load_latency: float
-    shuffle_latency: float
+    exchange_latency: float
     instruction_latency: float
     access_latency: float
 
@@ -43,16 +43,16 @@ H200 = Rates(
     error=0.05,
     instructions_per_cycle=4,
     cycles_per_pass=1,
-    cycles_per_request=1.2,
-    memory_bytes_per_cycle=25,
+    cycles_per_request=1.3,
+    memory_bytes_per_cycle=24,
     product_bytes_per_cycle=4096,
-    cycles_per_barrier=5,
-    cycles_per_copy=4,
-    start_latency=4700,
-    load_latency=190,
-    shuffle_latency=36,
-    instruction_latency=0.4,
-    access_latency=2.3,
+    cycles_per_barrier=6,
+    cycles_per_copy=3.5,
+    start_latency=4500,
+    load_latency=180,
+    exchange_latency=21,
+    instruction_latency=0.3,
+    access_latency=1.2,
     registers=65536,
     registers_per_thread=255,
     warps=64,

@@ -21,6 +21,8 @@ _HEADROOM = 1.3
 """The compiler needs this much more than the live registers in order to schedule well."""
 _SPILL_SLOWDOWN = 1.5
 """The share that is added to the time if a thread wants twice the registers that it may have."""
+_WARPS_OF_LOOPING_KERNELS = 4
+"""A kernel that loops over its input tends to be launched with only so many warps for each SM."""
 _RESERVED_SHARED_BYTES = 1024
 
 
@@ -45,8 +47,9 @@ class Timing:
             rates.registers / (wanted * threads),
             pricer.shared_limit / (shared + _RESERVED_SHARED_BYTES),
         )
-        # A kernel that loops over its input is mostly launched with about one program for each SM.
-        self._programs = 1 if pricer.schedule.has_open_loop else max(fitting, 1)
+        if pricer.schedule.has_open_loop:
+            fitting = min(fitting, _WARPS_OF_LOOPING_KERNELS / pricer.warps)
+        self._programs = max(fitting, 1)
         self._work = total((*(step.work for step in steps), *self._waits.values()))
         self.cycles = self._cycles(self._work)
 
@@ -69,7 +72,7 @@ class Timing:
         latency = (
             rates.start_latency
             + work.load_rounds * rates.load_latency
-            + work.shuffle_rounds * rates.shuffle_latency
+            + work.exchange_rounds * rates.exchange_latency
             + work.instructions * rates.instruction_latency
             + work.accesses * rates.access_latency
         )

@@ -48,7 +48,8 @@ class Work(NamedTuple):
     """The multiplications of a matrix unit, times the bytes of a factor."""
     barriers: float = 0
     copies: float = 0
-    shuffle_rounds: float = 0
+    exchange_rounds: float = 0
+    """Shuffles, and a reduction's accesses to shared memory, that each wait for the last."""
     load_rounds: float = 0
     """How often the warp waits for global memory."""
 
@@ -166,7 +167,7 @@ def _through_shared(layout: LinearLayout, size: int, vector_bytes: int, ways: in
 
 def _shuffles(shuffles: int, rounds: int) -> Work:
     passes = shuffles * _PASSES_PER_SHUFFLE
-    return Work(shuffles, accesses=shuffles, passes=passes, shuffle_rounds=rounds)
+    return Work(shuffles, accesses=shuffles, passes=passes, exchange_rounds=rounds)
 
 
 def conversion_work(source: Attribute, target: Attribute, gpu: Gpu) -> tuple[Work, int]:
@@ -222,5 +223,6 @@ def combination_work(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> tuple
         _shuffles(shuffles * words, rounds),
     ]
     if accesses := accesses * words:
-        works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, passes=accesses, barriers=3))
+        works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, passes=accesses))
+        works.append(Work(barriers=3, exchange_rounds=accesses))
     return total(works), exchanged * words * WORD_BYTES

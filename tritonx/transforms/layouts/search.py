@@ -34,7 +34,7 @@ _MOST_PREVIEWS, _FEWEST_PREVIEWS, _OPS_PREVIEWED = 160, 20, 50_000
 """One climb, or one list of neighbours, prices so many assignments: fewer for a long function."""
 _MOVES_PER_PREVIEW = 4
 """Many moves lead to an assignment that is known already, or not allowed."""
-_LEAST_GAIN = 1.01
+_LEAST_GAIN = 1.025
 """What a move must gain for the climb to keep it."""
 _OPTIMISM = 0.15
 """How much faster than predicted a kernel may well be if all its layouts change."""
