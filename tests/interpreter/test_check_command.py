@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,10 +17,12 @@ def files(tmp_path, monkeypatch):
         "x": "tt.store %p, %x : !tt.ptr<i32>",
         "y": "tt.store %p, %y : !tt.ptr<i32>",
         "idle": "",
+        "forked": '"tt.store"(%p, %x) <{lanes = 2}> : (!tt.ptr<i32>, i32) -> ()',
         "broken": "tt.store %p",
     }
     for name, body in bodies.items():
         (tmp_path / name).write_text(function_text("%p: !tt.ptr<i32>, %x: i32, %y: i32", body))
+    (tmp_path / "narrow").write_text(function_text("%p: !tt.ptr<i32>, %x: i32", bodies["x"]))
 
 
 @pytest.mark.parametrize("name", ["softmax", "matmul", "attention", "layer_norm", "scan"])
@@ -44,8 +47,40 @@ def test_each_pipeline_runs_and_a_reciprocal_shows_in_the_last_bits(passes, tmp_
     text = function_text("%x: f32", body, "f32")
     (tmp_path / "k").write_text(f'module attributes {{ttg.target = "cuda:90"}} {{\n{text}}}')
     assert main(["check", "k", "-p", passes[0], "-p", passes[1]]) == 1
-    before, after = map(float, re.findall(r": +(\S+), from", capsys.readouterr().out))
+    report = capsys.readouterr().out
+    before, after = map(float, re.findall(r": +(\S+), from", report))
     assert after == pytest.approx(before, rel=2**-22)
+    assert "--rtol" in report
+    assert main(["check", "k", "-p", ",".join(passes), "--rtol=1e-6"]) == 0
+    assert main(["check", "k", "-p", ",".join(passes), "--each-pass"]) == 1
+    assert "the first pass to change the meaning is canonicalize\n" in capsys.readouterr().out
+
+
+def _write_log(*files):
+    """The dump before the pass `pass0` is the first file, and so on."""
+    banner = "// -----// IR Dump Before Pass{0}: pass{0} ('builtin.module' operation) //----- //"
+    dumps = [
+        f"{banner.format(i)}\nmodule {{\n{Path(f).read_text()}}}\n" for i, f in enumerate(files)
+    ]
+    Path("log").write_text("".join(dumps))
+
+
+@pytest.mark.parametrize(
+    ("dumps", "status", "words"),
+    [
+        ("x x x", 0, "no difference found (passes: 2 of 2"),
+        ("x x y x", 1, "the first pass to change the meaning is pass1\n"),
+        ("x forked x", 0, "no difference found (passes: 2 of 2"),
+        ("x x broken y", 1, "the first pass to change the meaning is one of pass1, pass2\n"),
+        ("x x forked", 3, "cannot tell for pass1: the property lanes of tt.store has no known"),
+        ("forked x y", 1, "the first pass to change the meaning is pass1\n"),
+        ("x narrow narrow", 3, "cannot tell for pass0: @f has another signature"),
+    ],
+)
+def test_each_pass_of_a_log(dumps, status, words, capsys):
+    _write_log(*dumps.split())
+    assert main(["check", "log", "--each-pass", "--trials=2"]) == status
+    assert words in capsys.readouterr().out
 
 
 def test_a_run_that_observes_nothing_cannot_tell(capsys):
@@ -58,6 +93,10 @@ def test_a_run_that_observes_nothing_cannot_tell(capsys):
     [
         (["x"], "either a second file or -p"),
         (["x", "y", "-p", "cse"], "either a second file or -p"),
+        (["x", "y", "--each-pass"], "no second file"),
+        (["x", "--each-pass"], "MLIR_ENABLE_DUMP"),
+        (["x", "y", "--rtol=-1"], "tolerance"),
+        (["x", "y", "--atol=nan"], "tolerance"),
         (["x", "absent"], "cannot read absent"),
         (["x", "broken"], "broken:"),
         (["x", "-p", "no-such-pass"], "no-such-pass"),

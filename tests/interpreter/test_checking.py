@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+from xdsl.builder import ImplicitBuilder
+from xdsl.dialects import arith, func, scf
+from xdsl.dialects.builtin import ModuleOp, i32
+from xdsl.ir import Block
 
 from tests.interpreter.snippets import function
-from tritonx.interpreter import InterpreterError, Verdict, check
+from tritonx.interpreter import InterpreterError, Verdict, check, run_kernel
 
 ARGUMENTS = "%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %x: f32, %y: f32, %n: i32"
 STORE_X, STORE_Y = "tt.store %p, %x : !tt.ptr<f32>", "tt.store %p, %y : !tt.ptr<f32>"
@@ -149,3 +153,21 @@ def test_bad_options(options, message):
 def test_signatures_must_agree():
     with pytest.raises(InterpreterError, match="another signature"):
         check(function("%x: i32", ""), function("%x: i64", ""))
+
+
+def test_a_module_built_with_xdsls_own_ops():
+    def built(combine):
+        function = func.FuncOp("f", ([i32], [i32]))
+        with ImplicitBuilder(function.body) as (n,):
+            zero, one = (arith.ConstantOp.from_int_and_width(each, i32) for each in (0, 1))
+            loop = scf.ForOp(zero, n, one, [n], Block(arg_types=[i32, i32]))
+            with ImplicitBuilder(loop.body) as (index, total):
+                scf.YieldOp(combine(total, index))
+            func.ReturnOp(loop)
+        return ModuleOp([function])
+
+    adding = built(arith.AddiOp)
+    assert run_kernel(adding, 1, 4) == [10]
+    assert check(adding, adding, trials=2).verdict is Verdict.SAME
+    assert check(adding, built(arith.SubiOp)).verdict is Verdict.DIFFERENT
+    assert any(isinstance(op, arith.AddiOp) for op in adding.walk())

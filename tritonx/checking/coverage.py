@@ -8,15 +8,15 @@ from xdsl.traits import IsTerminator
 
 from tritonx.checking.edge_cases import Edge
 from tritonx.checking.sources import Kernel, Loop, constant_in, loops_in
-from tritonx.dialects import arith, scf, tt, ttg
+from tritonx.dialects import arith, scf, tt, ttg, ub
 from tritonx.interpreter.machine import current_name
 from tritonx.interpreter.meanings import OUTPUTS
 
-_GROWTH, _MOST_ROUNDS = 4, 9
+_GROWTH, _MOST_GROWTH = 4, 1 << 24
 
 
 def _does_work(op: Operation) -> bool:
-    return not isinstance(op, arith.ConstantOp) and not op.has_trait(IsTerminator)
+    return not isinstance(op, arith.ConstantOp | ub.PoisonOp) and not op.has_trait(IsTerminator)
 
 
 class Coverage:
@@ -54,20 +54,24 @@ class Coverage:
         # A loop may have gone that far by chance, but past the end of its tensors.
         self._trips = {loop: min(count, 1) for loop, count in self._trips.items()}
         for loop in self._loops:
-            start, step, enough = 0, 1, 1 if loop.op.successors else trips
-            if isinstance(loop.op, scf.ForOp):
-                start, step = constant_in(loop.op.lower_bound) or 0, constant_in(loop.op.step) or 1
-            for round in range(_MOST_ROUNDS):
-                so_far = self._trips[loop]
-                solved = self.kernel.solve(loop.limit, start + step * trips * _GROWTH**round)
-                if so_far >= enough or not solved:
-                    break
-                self._latest = Counter()
-                yield Edge(values={s: float(size) for s, size in solved.items()}), not so_far
-                latest = self._latest_trips(loop)
-                # Stop if the trial failed or went another way, or if growing has stopped helping.
-                if latest is None or (round > 2 and 0 < latest <= so_far):
-                    break
+            yield from self._grow(loop, 1 if loop.op.successors else trips)
+
+    def _grow(self, loop: Loop, trips: int) -> Iterator[tuple[Edge, bool]]:
+        start, step, factor = 0, 1, 1
+        if isinstance(loop.op, scf.ForOp):
+            start, step = constant_in(loop.op.lower_bound) or 0, constant_in(loop.op.step) or 1
+        while (so_far := self._trips[loop]) < trips and factor <= _MOST_GROWTH:
+            # One trip of an unrolled loop may be all that there is time for.
+            wanted = trips if so_far else 1
+            if not (solved := self.kernel.solve(loop.limit, start + step * wanted * factor)):
+                return
+            self._latest = Counter()
+            yield Edge(values={source: float(size) for source, size in solved.items()}), not so_far
+            latest = self._latest_trips(loop)
+            # The trial failed or went another way, or growing has stopped helping.
+            if latest is None or (factor > _GROWTH**2 and 0 < latest <= so_far):
+                return
+            factor *= _GROWTH if latest < wanted else 1
 
     def gaps(self) -> Iterator[tuple[Operation, int]]:
         """The first op of each outermost block that never ran, and how many ops that leaves out."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from tritonx.dialects import scf, tt
+from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.arith.folding import float_of, int_of
 from tritonx.interpreter.functions import CALLS, callee_of, entry_of
 from tritonx.interpreter.numbers import Array
@@ -78,6 +78,9 @@ def constant_in(value: SSAValue) -> float | None:
     """The number that a value is, or that fills it."""
     while isinstance(value.owner, Operation) and value.owner.name in _KEEPING_VALUE:
         value = value.owner.operands[0]
+    if isinstance(op := value.owner, arith.MulIOp):  # Unrolling leaves its step like this.
+        left, right = int_of(op.lhs), int_of(op.rhs)
+        return None if left is None or right is None else left * right
     number = int_of(value)
     return float_of(value) if number is None else number
 

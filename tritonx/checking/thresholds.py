@@ -61,7 +61,7 @@ def _cases(kernel: Kernel) -> Iterator[tuple[_Values, bool]]:
                     yield values, any(w[side] < w[0] for w in solved.values())
 
 
-def threshold_edges(before: Kernel, after: Kernel, seed: int) -> list[Edge]:
+def threshold_edges(before: Kernel, after: Kernel, seed: int) -> Iterator[Edge]:
     """The likeliest to show a difference come first, since there may be time for only some."""
     first, second = dict.fromkeys(_cases(before)), dict.fromkeys(_cases(after))
 
@@ -71,7 +71,8 @@ def threshold_edges(before: Kernel, after: Kernel, seed: int) -> list[Edge]:
 
     cases = sorted(first | second, key=rank)
     edges = [Edge(values=dict(values), rounds_down=down) for values, down in cases]
-    return edges + _mixtures(edges, Random(seed))
+    yield from edges
+    yield from _mixtures(edges, Random(seed))
 
 
 def _mixtures(edges: list[Edge], random: Random) -> list[Edge]:

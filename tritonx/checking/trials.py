@@ -20,7 +20,7 @@ from tritonx.checking.scales import scales_of
 from tritonx.checking.seeded import ANY_BITS, Contents, Fill
 from tritonx.checking.sources import REDUCED_SPREAD, Kernel, Source, Use
 from tritonx.dialects.tt import DotScaledOp, PointerType, TensorDescType
-from tritonx.dialects.ttg.types import MemDescType
+from tritonx.dialects.ttg.types import AsyncTokenType, MemDescType
 from tritonx.interpreter.addresses import base_of
 from tritonx.interpreter.aggregates import members_of
 from tritonx.interpreter.arguments import name_of, scalar_argument
@@ -192,6 +192,8 @@ class Trials:
         wanted = _wanted_of(argument, edge)
         if (members := members_of(type)) is not None:
             return tuple(self._value(random, argument, m, contents, stage, edge) for m in members)
+        if isinstance(type, AsyncTokenType):
+            return None
         if isinstance(type, TensorDescType):
             tiles = max(tiles, _MOST_TILES if edge.values else 0)
             shape = tuple(max(n, 8) * (4 * tiles + random.randint(3, 11)) // 4 for n in type.shape)

@@ -21,6 +21,7 @@ from tritonx.dialects.ttg.types import MemDescType
 from tritonx.interpreter.clocks import Barrier, Event, Partition
 from tritonx.interpreter.errors import Hazard, InterpreterError
 from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
+from tritonx.ir.errors import Invalid
 from tritonx.ir.types import Shape
 from tritonx.linear.tensors import dim_names
 
@@ -142,7 +143,10 @@ class _Tile(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _tile(encoding: MemoryEncoding, shape: Shape) -> _Tile:
-    layout = encoding.linear_layout(shape)
+    try:
+        layout = encoding.linear_layout(shape)
+    except Invalid as error:
+        raise InterpreterError(f"a buffer has no layout: {error.message}") from None
     along = COLUMN if COLUMN in layout.in_dims else OFFSET
     inverse = layout.pseudo_invert().transpose_outs(sorted(layout.in_dims, key=along.__ne__))
     addresses = np.zeros(1, np.int64)

@@ -19,6 +19,7 @@ from tritonx.interpreter.clocks import Barrier, Event, Partition
 from tritonx.interpreter.errors import Hazard, InterpreterError, Unfinished
 from tritonx.interpreter.functions import functions_in
 from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import element_count
 
@@ -255,8 +256,9 @@ class Machine:
         if (meaning := self.meanings.get(current_name(op))) is None:
             name = op.op_name.data if isinstance(op, UnregisteredOp) else op.name
             raise InterpreterError(f"the op {name} is not supported")
-        if isinstance(op, Op) and (unknown := op.properties.keys() - op.SIGNATURE.properties):
-            raise InterpreterError(f"the property {min(unknown)} of {op.name} has no known meaning")
+        if isinstance(op, Op) and has_unknown_property(op):
+            unknown = min(op.properties.keys() - op.SIGNATURE.properties)
+            raise InterpreterError(f"the property {unknown} of {op.name} has no known meaning")
         return meaning
 
 

@@ -27,9 +27,9 @@ def describe(result: CheckResult, ir_file: Path) -> Iterator[str]:
 
 def _notes(result: CheckResult) -> Iterator[str]:
     for gap in dict.fromkeys(result.gaps):
-        others = f", nor the {gap.size - 1} ops after it" if gap.size > 1 else ""
-        place = f"this {gap.op} in {gap.side.upper()}"
-        yield f"{_at(gap.position)}note: no trial reached {place}{others}"
+        block = f"the block of {gap.size} ops that starts with " if gap.size > 1 else ""
+        ops = f"{block}this {gap.op} in {gap.side.upper()}"
+        yield f"{_at(gap.position)}note: no trial reached {ops}"
     for name, position in result.unreached:
         yield f"{_at(position)}note: no trial got a value from this {name}"
 
@@ -82,4 +82,8 @@ def summarize_steps(steps: Sequence[Step]) -> Iterator[str]:
         count, total = (sum(len(step.passes) for step in each) for each in (checked, steps))
         counts = f"passes: {count} of {total}, trials: {sum(r.trials for r in results)}"
         yield f"no difference found ({counts}, seed {results[0].seed})"
-        yield from dict.fromkeys(note for result in results for note in _notes(result))
+        # Each pass renames and regroups the ops, so only their places can be merged.
+        places = [gap.position for result in results for gap in result.gaps]
+        places += [position for result in results for _, position in result.unreached]
+        for position in dict.fromkeys(places):
+            yield f"{_at(position)}note: for some pass, no trial reached an op from here"
