@@ -131,6 +131,7 @@ def test_the_values_arrive():
 
 
 LOAD_AND_ARRIVE = "(%y = ttg.local_load.*)\n(.*)"
+WAIT_AGAIN = r"\g<0>\n\1 // again"
 FAULTS = [
     (COPIES, "num = 1", "num = 2", "local_load reads", "%a =", "%y ="),
     (COPIES, "%first token", "%second token", "local_load reads", "%b =", "%y ="),
@@ -149,6 +150,7 @@ FAULTS = [
     (PARTITIONS, LOAD_AND_ARRIVE, r"\2\n\1", "overwrites", "%y =", "to_local"),
     (PARTITIONS, "ttng.arrive_barrier.*", "", "deadlock", "to_local", "wait_barrier %full"),
     (PARTITIONS, "%freed, %last", "%freed, %j", "deadlock", "init_barrier %full", "%full, %i"),
+    (PARTITIONS, "(ttng.wait_barrier %full.*)\n.*\n(.*)", WAIT_AGAIN, "miss", "again", "to_local"),
     (PARTITIONS, "%free, 1", "%free, 2", "no more arrivals", "init_barrier %free", "arrive"),
 ]
 

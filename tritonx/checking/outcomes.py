@@ -102,15 +102,15 @@ def disagreement(before: Outcome, after: Outcome, tolerance: Tolerance) -> Disag
 def _in_memory(before: Outcome, found: Mismatch | None) -> Disagreement | None:
     if found is None:
         return None
-    subject = before.address(int(found.addresses[found.index]), found.values[0].itemsize)
+    subject = before.address(int(found.addresses[found.first]), found.values[0].itemsize)
     unwritten = "never written"
     if found.fence is not None:
         place, unwritten = position_of(found.fence.location), "not written yet"
         subject += f", as seen from the {found.fence.name}" + (f" at {place}" if place else "")
     ours, theirs = (
-        Observation(f"{values[found.index]!s} ({unwritten})")
+        Observation(f"{values[found.first]!s} ({unwritten})")
         if op is None
-        else observed(values[found.index], op)
+        else observed(values[found.first], op)
         for values, op in zip(found.values, found.writers)
     )
     return Disagreement(

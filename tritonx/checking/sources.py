@@ -70,7 +70,7 @@ class Use(Enum):
 
 class Source(NamedTuple):
     use: Use
-    index: int
+    number: int
     """Of an argument, or of an axis of the grid."""
 
 
@@ -125,7 +125,7 @@ class Kernel:
         return found
 
     def arguments_of(self, value: SSAValue) -> frozenset[int]:
-        return frozenset(s.index for s in self.solve(value, 1) if s.use is not Use.PROGRAM_ID)
+        return frozenset(s.number for s in self.solve(value, 1) if s.use is not Use.PROGRAM_ID)
 
     def _callee(self, op: Operation) -> Operation | None:
         return self._functions.get(callee_of(op) or "") if op.name in CALLS else None

@@ -18,8 +18,8 @@ class Mismatch(NamedTuple):
     addresses: Array
     values: tuple[Array, Array]
     """What each run has at the addresses of one write."""
-    index: int
-    """Of the first address at which they differ."""
+    first: int
+    """The index of the first address at which they differ."""
     writers: tuple[Operation | None, Operation | None]
     """The op that wrote there last in each run."""
     fence: Operation | None = None

@@ -66,7 +66,7 @@ def _constant(value: Any, type: Attribute) -> Value:
     members = members_of(type)
     if isinstance(value, ArrayAttr) and members is not None:
         return tuple(map(_constant, value.data, members))
-    if members is not None or isinstance(value, StringAttr):
+    if members is not None or isinstance(value, ArrayAttr | StringAttr):
         raise InterpreterError("this form of llvm.mlir.constant is not supported")
     values, dtype = constant(value).reshape(shape_of(type)), dtype_of(type)
     return values.view(dtype) if is_floating(values.dtype) else wrap(signed(values), dtype)

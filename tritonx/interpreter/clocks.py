@@ -87,6 +87,8 @@ class Barrier:
         self._missing_bytes = self._transfers = 0
         self._ended: list[_Phase] = []
         self._current = _Phase([], Clock())
+        self._waits: list[tuple[Operation, Event]] = []
+        """Those that have returned during the current phase."""
 
     def arrive(
         self, op: Operation, partition: Partition, event: Event, count: int = 1, size: int = 0
@@ -102,8 +104,16 @@ class Barrier:
         self._current.clock.advance([event])
         partition.publish(self._current.clock)
         if not self._missing_arrivals and not self._missing_bytes:
-            self._ended.append(self._current)
-            self._current, self._missing_arrivals = _Phase([], Clock()), self._count
+            self._end_phase(op)
+
+    def _end_phase(self, op: Operation) -> None:
+        for wait, event in self._waits:
+            # Had its partition been slower, the wait would have seen the parity flip back.
+            if not self._current.clock.covers(event):
+                summary = f"deadlock: {wait.name} may miss its phase, as {op.name} can end the next"
+                raise Hazard(summary, wait, op)
+        self._ended.append(self._current)
+        self._current, self._missing_arrivals, self._waits = _Phase([], Clock()), self._count, []
 
     def transfer(self, op: Operation, partition: Partition, size: int) -> Event:
         """Starts a copy of `size` bytes that counts towards the current phase."""
@@ -116,13 +126,14 @@ class Barrier:
         """Whether a wait returns if all asynchronous ops are quick."""
         return len(self._ended) % 2 != parity
 
-    def observe(self, clock: Clock, parity: int) -> None:
+    def observe(self, op: Operation, partition: Partition, parity: int) -> None:
         """Learns what a wait promises even if all asynchronous ops are slow.
 
         A wait names only the parity of a phase. If the last phase that the partition knows to have
         ended has that parity, the wait may return at once, and it promises nothing new.
         """
-        known = len(self._ended)
+        self._waits.append((op, partition.now))
+        clock, known = partition.clock, len(self._ended)
         while known and not all(map(clock.covers, self._ended[known - 1].events)):
             known -= 1
         if ended := known + (known % 2 == parity):

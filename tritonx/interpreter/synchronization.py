@@ -117,7 +117,7 @@ def _wait_for_phase(
         barrier, parity = barrier_in(op, machine, buffer), int(phase) % 2
         while not barrier.admits(parity):
             yield [Wait(op, barrier, parity)]
-        barrier.observe(machine.partition.clock, parity)
+        barrier.observe(op, machine.partition, parity)
 
 
 @MEANINGS.of(ttng.CLCTryCancelOp)
