@@ -40,6 +40,10 @@ class Workers(Generic[_Tag]):
         return len(self._jobs) < self.count
 
     def start(self) -> None:
+        for worker, process in [*self._processes.items()]:
+            if worker not in self._jobs and process.poll() is not None:
+                worker.close()  # It died while idle, as of a Ctrl-C that the program outlived.
+                del self._processes[worker]
         while len(self._processes) < self.count:
             ours, theirs = Pipe()
             code = f"from {__name__} import _serve; _serve({theirs.fileno()})"
