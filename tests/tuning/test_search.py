@@ -188,7 +188,7 @@ def test_a_file_of_version_1_outlives_comments_and_names_but_not_changes(gpu, tr
         with tritonx.tuned(VERSION_1):
             assert launch(transpose(edited)).metadata.shared > 0
     assert [str(each.message).partition("again: ")[2] for each in notices][-2:] == [
-        "transpose has changed",
+        "transpose has changed, or has other constants or types",
         "transpose was not tuned on Another card with Triton 3.9.0",
     ]
 

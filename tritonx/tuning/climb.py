@@ -35,7 +35,7 @@ _RANK_PENALTY = 0.002  # Each place down a list of proposals counts as this much
 _QUICK_TURNS, _CAREFUL_TURNS, _FINAL_TURNS = 5, 15, 41
 _FINALISTS = 4
 _MOST_SPILLS = 16  # Inductor's autotuning would pass over a winner with more, for a slower build.
-_LONGEST_TIMING = 1e6  # Microseconds for one kernel's turns. A slow kernel is steady with few.
+_LONGEST_TIMING = 2e5  # Microseconds for one kernel's turns. A slow kernel is steady with few.
 _NOISE_SHARE, _NOISE_MICROSECONDS, _TURNS_TO_WIN = 0.02, 0.8, 0.75
 
 _log = logging.getLogger("tritonx.tuning")
@@ -100,7 +100,8 @@ class Climb:
             if not awaited and workers.has_room:
                 return True
             for receiver, result in workers.finished(min(left, 1)):
-                if receiver in awaited:  # The others are left over from an earlier kernel.
+                # Others are left over from an earlier kernel.
+                if receiver in awaited and time.monotonic() < deadline:
                     awaited.remove(receiver)
                     if isinstance(result, Exception):
                         self._fail(result)

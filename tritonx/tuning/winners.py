@@ -63,7 +63,8 @@ class _Applier:
         if choice is None:
             is_known = any(card == each for each, _ in self._choices)
             elsewhere = f"was not tuned on {card} with Triton {import_triton().__version__}"
-            self._misses.setdefault(name, "has changed" if is_known else elsewhere)
+            changed = "has changed, or has other constants or types"
+            self._misses.setdefault(name, changed if is_known else elsewhere)
             return None
         try:
             text = apply_variant(ttgir, Variant.from_json(choice)) if choice else None
