@@ -35,7 +35,7 @@ def test_a_random_kernel_gets_tritons_very_text(seed):
         ("", CONVERT, "needs the option 'target'"),
         ("", f"{CONVERT}{{target=cuda:90 num-warps=3}}", "power of two for 'num-warps', found 3"),
         ("", f"{CONVERT}{{target=cuda:90 num-ctas=0}}", "power of two for 'num-ctas', found 0"),
-        ("tt.func @f(%x: tensor<f32>) { tt.return }", f"{CONVERT}{{target=cuda:90}}", "rank 0"),
+        ("tt.func @f(%x: tensor<f32>) { tt.return }", f"{CONVERT}{{target=cuda:90}}", "rank above"),
         (FOREIGN_USER, f"{CONVERT}{{target=cuda:90}}", ":2:8: error: cannot convert 'other.op'"),
         (random_ttir(0), "tritongpu-coalesce", f"has no layout yet; run {CONVERT} first"),
     ],

@@ -187,7 +187,8 @@ def _sources(op: Operation) -> Iterator[Operation]:
         if isinstance(operand, OpResult):
             yield operand.op
         elif isinstance(operand, BlockArgument) and (owner := operand.block.parent_op()):
-            has_one_block = len(owner.regions) == 1 and len(owner.regions[0].blocks) == 1
+            block = operand.block
+            has_one_block = len(owner.regions) == 1 and block.prev_block is block.next_block is None
             if has_one_block and not owner.has_trait(IsolatedFromAbove):
                 yield owner
 

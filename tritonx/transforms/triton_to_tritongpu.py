@@ -149,8 +149,9 @@ class _Converter:
 
     def _require_convertible(self, op: Operation) -> None:
         """Refuses before anything has changed."""
-        if any(is_tensor(v.type) and not shape_of(v.type) for v in _defined_by(op) if _is_bare(v)):
-            problem = "a tensor of rank 0 can have no encoding"
+        shapes = [shape_of(v.type) for v in _defined_by(op) if is_tensor(v.type) and _is_bare(v)]
+        if not all(shape and all(map(is_power_of_two, shape)) for shape in shapes):
+            problem = "an encoding needs a rank above 0, and sizes that are powers of two"
         elif _is_convertible(op) or self.options.enable_source_remat:
             return
         elif any(map(_is_bare, op.operands)):
@@ -269,9 +270,8 @@ class _Converter:
         for index, value in enumerate(op.operands):
             if value in bare:
                 back = UnrealizedConversionCastOp.get([value], [bare[value]])
-                set_operand(
-                    self.rewriter, op, index, insert_before(self.rewriter, back, op).results[0]
-                )
+                insert_before(self.rewriter, back, op)
+                set_operand(self.rewriter, op, index, back.results[0])
 
     def _set_encoding(self, value: SSAValue, encoding: Attribute) -> None:
         """Changes the encoding of a value, but not that which its users see."""
