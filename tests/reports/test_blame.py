@@ -71,9 +71,12 @@ def test_in_the_examples(path):
     assert count_true_blames(path.read_text())
 
 
-@pytest.mark.parametrize("target", ["sm80", "sm90", "sm100"])
-def test_in_a_finished_kernel(target):
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("attention", "sm80"), ("matmul", "sm90"), ("attention", "sm100"), ("layer_norm", "gfx942")],
+)
+def test_in_a_finished_kernel(name, target):
     pytest.importorskip("triton", reason=NO_TRITON)
     from examples.kernels.stages import ir_at
 
-    assert count_true_blames(ir_at("attention", target))
+    assert count_true_blames(ir_at(name, target))

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
@@ -106,7 +107,8 @@ def _in_workers(
         if worker is None or not worker.process.is_alive():
             started.append(worker := _Worker(attempt))
         busy[worker.pipe] = worker, waiting[-1]
-        worker.pipe.send(files[waiting.pop()])
+        with suppress(OSError):  # If it has just died, `outcome` will say so.
+            worker.pipe.send(files[waiting.pop()])
 
     # By default SIGTERM would end this process without running the `finally` below.
     handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

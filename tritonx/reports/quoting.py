@@ -75,6 +75,8 @@ def _is_file(path: Path) -> bool:
 
 def printable(line: str) -> str:
     """Names come from the input, and must not steer the terminal."""
+    if line.isprintable():
+        return line
     return "".join(char if char.isprintable() else "?" for char in line)
 
 

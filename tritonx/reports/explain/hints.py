@@ -28,7 +28,7 @@ def hints_on(module: ModuleOp, cost: Estimate) -> Iterator[str]:
     ]
     if wasteful:
         worst, *others = wasteful
-        also = f"; so are those at {_places(each.op for each in others)}" if others else ""
+        also = f"; likewise at {_places(each.op for each in others)}" if others else ""
         used = f"it uses about {worst.coalescing:.0%} of the bytes that it touches"
         yield f"{mention(worst.op)} is badly coalesced: {used}{also}"
     if sum(1 for _ in module.walk()) > _MOST_OPS_TO_SEARCH:

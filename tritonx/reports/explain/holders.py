@@ -141,7 +141,7 @@ def _holds_layout(op: Operation) -> bool:
     rule = layout_rule(op)
     if not op.has_trait(LayoutRule) or rule.is_pinned(op) or is_global_access(op):
         return True
-    return not isinstance(rule, PassThrough) and not only_reads(op)
+    return not (only_reads(op) or isinstance(rule, PassThrough))
 
 
 def _results_fed_by(op: Operation, operand_index: int) -> Sequence[SSAValue]:
