@@ -30,13 +30,14 @@ config.substitutions += [(r"\\btriton-opt\\b", {opt!r}), (r"\\bFileCheck\\b", {f
 """
 
 CAUSES = {
+    "It needs one of LLVM's tools, which is not installed": r"command not found",
     "An option that the wheel lacks or cannot set": r"has no option|only with|unknown pass",
     "Unregistered ops, which the wheel refuses": r"parser failed.*(unregistered|not found for)",
     "IR that this Triton no longer parses": r"(?<!unexpected )error: Triton's parser",
     "A borrowed pass fails or aborts": r"(?<!unexpected )error: Triton's \S+ (failed|aborted)",
     "Diagnostics in other words, or several in a section": r"was not produced|unexpected error",
-    "IR that tritonx cannot parse": r"error: (tritonx cannot go on|unknown (op|dialect|attr|type))",
-    "The output differs from the checks": r"error: [\w-]+: (expected|excluded|is not|is on)",
+    "IR that tritonx refuses": r"error: (tritonx cannot go on|unknown |\w+\.\w+: expected)",
+    "The output differs from the checks": r"error: [\w{}-]+: (expected|excluded|is not|is on)",
 }
 """The first pattern that a failed test's output has gives its cause."""
 MOST_NAMED = 12

@@ -14,7 +14,10 @@ from tritonx.ir.errors import PassError, Position
 from tritonx.text.literals import quoted
 
 _ANNOUNCEMENT = "\0"
-_DIAGNOSTIC = re.compile(r"^(.*?)\berror: (?!A signal was caught|Failures have been)(.*)", re.M)
+_DIAGNOSTIC = re.compile(
+    r"^(.*?)\berror: (?!A signal was caught|Failures have been)(.*(?:\n[ \t].*){0,12})", re.M
+)
+_FUTILE_ADVICE = re.compile(r"\. If this is intended, please use -allow-unregistered.*")
 _POSITION = re.compile(r'([^"(]+)"?:(\d+):(\d+)')
 _ABORT = re.compile(
     r"Assertion .*|LLVM ERROR: .*|.*\nUNREACHABLE.*|terminate called .*\n.*|A signal was caught"
@@ -78,7 +81,8 @@ def _failure(log: str, status: int) -> PassError:
     if found := _DIAGNOSTIC.search(output):
         place = _POSITION.search(found[1])
         position = place and Position(place[1], int(place[2]), int(place[3]))
-        return PassError(f"{activity} failed: {found[2].strip()}", position)
+        message = _FUTILE_ADVICE.sub(", which the wheel cannot allow", found[2].strip())
+        return PassError(f"{activity} failed: {message}", position)
     if found := _ABORT.search(output):
         return PassError(f"{activity} aborted: {' '.join(found[0].split())}")
     if status < 0:

@@ -5,6 +5,7 @@ it. With the empty key they change nothing.
 """
 
 import functools
+import operator
 import warnings
 import zlib
 from collections.abc import Callable
@@ -45,8 +46,9 @@ def patch_triton() -> None:
     wrap(compiler, "get_cache_key")(_drop_idle_key)
     autotuner.Autotuner.cache = property(_autotuner_cache, _set_autotuner_cache)
 
-    compute_cache_key = jit.compute_cache_key  # Every launch calls it, so it gets no extra frame.
-    jit.compute_cache_key = lambda *arguments: compute_cache_key(*arguments) + current_key()
+    # Every launch calls this, so it makes no new string, which would have to be hashed again.
+    slot_for, join = jit.compute_cache_key, functools.cache(operator.add)
+    jit.compute_cache_key = lambda *arguments: join(slot_for(*arguments), current_key())
     wrap(jit.JITFunction, "_do_compile")(_compile_under_one_key)
 
     for backend in import_triton("backends").backends.values():
