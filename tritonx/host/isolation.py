@@ -15,7 +15,10 @@ from tritonx.text.literals import quoted
 
 _ANNOUNCEMENT = "\0"
 _DIAGNOSTIC = re.compile(
-    r"^(.*?)\berror: (?!A signal was caught|Failures have been)(.*(?:\n[ \t].*){0,12})", re.M
+    r"^(.*?)\berror: (?!A signal was caught|Failures have been)"
+    # A message may go on for some lines, until the next one or the reproducer begins.
+    r'(.*(?:\n(?!$|#|module\b|"builtin|.*\b(?:error|note|ERROR): ).*){0,12})',
+    re.MULTILINE,
 )
 _FUTILE_ADVICE = re.compile(r"\. If this is intended, please use -allow-unregistered.*")
 _POSITION = re.compile(r'([^"(]+)"?:(\d+):(\d+)')
