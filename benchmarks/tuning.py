@@ -11,19 +11,23 @@ import argparse
 import json
 import logging
 import multiprocessing
+import os
 import time
 import timeit
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
+from unittest.mock import patch
 
 import torch
 import triton
 import triton.language as tl
 from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+from triton.runtime import Autotuner
 
 import tritonx
 from benchmarks.measure import print_table
@@ -32,7 +36,6 @@ from tritonx.host.binaries import options_in
 from tritonx.host.card import current_card
 from tritonx.host.installed import parse_kernel
 from tritonx.host.launches import Launch, watching_launches
-from tritonx.host.patching import wrap
 from tritonx.host.rehearsal import Rehearsal
 from tritonx.tuning import read_results
 from tritonx.tuning.accesses import find_accesses
@@ -40,6 +43,7 @@ from tritonx.tuning.accesses import find_accesses
 SHORTEST = 12  # Microseconds.
 TURNS = 41
 STEP = "training_step"
+PASS = "tritongpu-assign-layouts"
 
 Job = Callable[[str, argparse.Namespace], Callable[[float], Any]]
 """Warms a workload up, and returns what to do, given the seconds left, once it has the card."""
@@ -53,6 +57,7 @@ def main() -> None:
     parser.add_argument("--kernel-budget", type=float, default=20)
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
+    os.environ["TRITON_CACHE_AUTOTUNING"] = "1"
     args.file = args.folder / "layouts.json"
     names = [name for name in (*WORKLOADS, STEP) if args.k in name]
 
@@ -68,10 +73,10 @@ def main() -> None:
 
 def in_turns(jobs: dict[str, Job], args: argparse.Namespace) -> Iterator[tuple[str, Any]]:
     context = multiprocessing.get_context("spawn")
-    card, pipes = context.RLock(), {}
+    pipes = {}
     for name, job in jobs.items():
         pipes[name], theirs = context.Pipe()
-        context.Process(target=serve, args=(job, name, args, card, theirs), daemon=True).start()
+        context.Process(target=serve, args=(job, name, args, theirs), daemon=True).start()
         theirs.close()
     for pipe in pipes.values():
         pipe.poll(None)
@@ -85,19 +90,7 @@ def in_turns(jobs: dict[str, Job], args: argparse.Namespace) -> Iterator[tuple[s
             print(f"{name} failed", flush=True)
 
 
-def serve(job: Job, name: str, args: argparse.Namespace, card: Any, pipe: Any) -> None:
-    # Autotuning that shared the card would give stock Triton poor configurations.
-    @wrap(CachingAutotuner, "bench")
-    def _(bench: Callable[..., Any], *rest: Any, **options: Any) -> Any:
-        with card:
-            return bench(*rest, **options)
-
-    @wrap(triton.testing, "do_bench")
-    def _(bench: Callable[..., Any], run: Callable[[], Any], **options: Any) -> Any:
-        run()  # This compiles.
-        with card:
-            return bench(run, **options | {"warmup": 5, "rep": 20})
-
+def serve(job: Job, name: str, args: argparse.Namespace, pipe: Any) -> None:
     torch.manual_seed(0)
     started = time.monotonic()
     turn = job(name, args)
@@ -111,9 +104,38 @@ def serve(job: Job, name: str, args: argparse.Namespace, card: Any, pipe: Any) -
     pipe.send(result)
 
 
+@contextmanager
+def inductor_chooses_later() -> Generator[None]:
+    """Its autotuning compiles in the block, but times only afterwards. Timing while the card is
+    shared would give stock Triton poor configurations, and flatter the tuner."""
+    with ExitStack() as undo:
+
+        def take_first(kernel: Any, *_: Any, **__: Any) -> None:
+            undo.callback(setattr, kernel, "launchers", kernel.launchers)
+            kernel.launchers = kernel.launchers[:1]
+
+        with patch.object(CachingAutotuner, "autotune_to_one_config", take_first):
+            yield
+
+
+@contextmanager
+def triton_chooses_later() -> Generator[None]:
+    """The same for `triton.autotune`, whose choices the second part then finds on disk."""
+    with ExitStack() as undo:
+
+        def run_once(tuner: Any, run: Callable[[], None], **_: Any) -> list[float]:
+            undo.callback(tuner.cache.clear)
+            run()
+            return [0]
+
+        unsaved = patch.object(Autotuner, "check_disk_cache", lambda *given: given[-1]())
+        with unsaved, patch.object(Autotuner, "do_bench", run_once):
+            yield
+
+
 def tune(name: str, args: argparse.Namespace) -> Callable[[float], None]:
     run = training_step() if name == STEP else WORKLOADS[name]()
-    with watching_launches(lambda _: None):
+    with watching_launches(lambda _: None), inductor_chooses_later(), triton_chooses_later():
         run()
     logger = logging.getLogger("tritonx.tuning")
     logger.addHandler(logging.FileHandler(args.folder / f"{name}.log"))
@@ -130,21 +152,30 @@ def tune(name: str, args: argparse.Namespace) -> Callable[[float], None]:
 def time_kernels(name: str, args: argparse.Namespace) -> Callable[[float], list[dict[str, Any]]]:
     """Each kernel that the libraries' autotuning chose is compiled again in the two other ways."""
     run = WORKLOADS[name]()
-    stock: dict[str, Any] = {}
-    with watching_launches(lambda launch: stock.update({launch.kernel.hash: launch.kernel})):
-        run()
-    others: dict[str, list[Any]] = {key: [] for key in stock}
-    for block in (tritonx.tuned(args.file), tritonx.inside_triton("tritongpu-assign-layouts")):
-        with block:
-            for key, kernel in stock.items():
-                options = options_in(kernel.metadata._asdict())
-                others[key].append(triton.compile(kernel.src, options=options))
-                others[key][-1]._init_handles()
+    others: dict[Any, list[Any]] = {}
     rows: list[dict[str, Any]] = []
+    timed: set[str] = set()
+
+    def other_builds(kernel: Any) -> list[Any]:
+        if kernel.hash not in others:
+            others[kernel.hash] = []
+            for block in (tritonx.tuned(args.file), tritonx.inside_triton(PASS)):
+                with block, warnings.catch_warnings(action="ignore"):
+                    built = triton.compile(
+                        kernel.src, options=options_in(kernel.metadata._asdict())
+                    )
+                built._init_handles()
+                others[kernel.hash].append(built)
+        return others[kernel.hash]
+
+    with watching_launches(lambda launch: other_builds(launch.kernel)), inductor_chooses_later():
+        run()
 
     def on_launch(launch: Launch) -> None:
         kernel, card = launch.kernel, current_card()
-        if builds := others.pop(kernel.hash, None):
+        if kernel.hash not in timed:
+            timed.add(kernel.hash)
+            builds = other_builds(kernel)
             accesses = find_accesses(parse_kernel(kernel.asm["ttir"], kernel.name))
             with card.in_use():
                 rehearsal = Rehearsal(card, launch, accesses)
@@ -172,7 +203,7 @@ def time_step(_: str, args: argparse.Namespace) -> Callable[[float], list[float]
 
     blocks = nullcontext, partial(tritonx.tuned, args.file)
     for block in blocks:
-        with block():
+        with block(), inductor_chooses_later():
             step()
     return lambda _: [*map(median, zip(*([*map(milliseconds, blocks)] for _ in range(9))))]
 

@@ -48,7 +48,7 @@ def _replaced(kinds: Iterable[Any], arguments: Any, replace: Callable[[Any], Any
             yield replace(argument) if kind.startswith("*") else argument
 
 
-_listeners: list[Callable[[Launch], None]] = []
+_listeners: list[Callable[[Launch], object]] = []
 
 # Inductor's own launcher bypasses Triton's. The key makes it compile its graphs again without it.
 _THROUGH_TRITON = Rewrite(
@@ -61,7 +61,7 @@ _THROUGH_TRITON = Rewrite(
 
 
 @contextmanager
-def watching_launches(listener: Callable[[Launch], None]) -> Generator[None]:
+def watching_launches(listener: Callable[[Launch], object]) -> Generator[None]:
     """Calls `listener` in the launching thread, for all launches but an autotuner's trials."""
     if _listeners:
         raise Error("kernels are already being tuned in this process")
