@@ -268,7 +268,9 @@ class Reader(AttributeReader):
 
     def _unknown_op(self, name: str) -> str:
         dialect, dot, _ = name.partition(".")
-        if not dot or self.context.get_optional_dialect(dialect) is not None:
+        if not dot:
+            return f"unknown op '{name}'"
+        if self.context.get_optional_dialect(dialect) is not None:
             return f"unknown op '{name}'; {UNKNOWN_CAUSE}"
         return (
             f"the op '{name}' is of the unknown dialect '{dialect}'; {UNKNOWN_CAUSE}. "

@@ -20,6 +20,7 @@ from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bool_like, element_of, with_element
 
 _STRIDE = "(`stride` `=` $stride^)?"
+_POLICY = "(`cachePolicy` `=` $cachePolicy^)?"
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
 
 
@@ -156,7 +157,7 @@ class BufferLoadToLocalOp(ChangedOp, _VectorizedOp, GpuOp):
     )
     assembly_format = (
         f"$ptr `[` $offsets `]` (`mask` `=` $mask^)? (`other` `=` $other^)? {_STRIDE} {HINTS}"
-        f" `into` $dest {ATTRIBUTES}"
+        f" {_POLICY} `into` $dest {ATTRIBUTES}"
         " `:` qualified(type($ptr)) `[` type($offsets) `]` type($other) `->` type($dest)"
     )
 
@@ -172,6 +173,6 @@ class AsyncCopyLocalToGlobalOp(_VectorizedOp, GpuOp):
         DerivedType("mask", "dst", bool_like), Reads(SHARED_MEMORY), Writes(GLOBAL_MEMORY)
     )
     assembly_format = (
-        f"$src `,` $dst (`mask` $mask^)? {HINTS} {ATTRIBUTES}"
+        f"$src `,` $dst (`mask` $mask^)? {HINTS} {_POLICY} {ATTRIBUTES}"
         " `:` qualified(type($src)) `->` type($dst)"
     )

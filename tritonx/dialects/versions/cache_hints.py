@@ -64,6 +64,7 @@ class _Attributes:
             for name, value in op.properties.items()
             if name not in _NO_HINTS and name != OPERAND_SEGMENTS
             if value != op.SIGNATURE.defaults.get(name)
+            and f"${name}" not in str(op.assembly_format)
         }
         return f" {writer.dictionary(entries)}" if entries else ""
 

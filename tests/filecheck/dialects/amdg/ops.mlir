@@ -24,7 +24,7 @@ module attributes {"ttg.num-warps" = 1 : i32} {
   // CHECK-NEXT: amdg.buffer_store %0, %arg0[%arg1] : !tt.ptr<f32> -> tensor<32xf32, #blocked>
   // CHECK-NEXT: %1 = amdg.buffer_atomic_rmw fadd, relaxed, gpu, %0, %arg0[%arg1], %arg2 : !tt.ptr<f32> -> tensor<32xf32, #blocked>
   // CHECK-NEXT: %2 = amdg.buffer_atomic_cas acq_rel, cta, %0, %1, %arg0[%arg1] : !tt.ptr<f32> -> tensor<32xf32, #blocked>
-  // CHECK-NEXT: %3 = amdg.buffer_load_to_local %arg0[%arg1] mask = %arg2 other = %0 into %arg4 : !tt.ptr<f32>[tensor<32xi32, #blocked>] tensor<32xf32, #blocked> -> <32xf32, #shared, #smem, mutable>
+  // CHECK-NEXT: %3 = amdg.buffer_load_to_local %arg0[%arg1] mask = %arg2 other = %0 cachePolicy = #tt.cache_policy<cache_modifier = cg, eviction_policy = evict_normal> into %arg4 : !tt.ptr<f32>[tensor<32xi32, #blocked>] tensor<32xf32, #blocked> -> <32xf32, #shared, #smem, mutable>
   // CHECK-NEXT: %4 = amdg.async_copy_local_to_global %arg4, %arg5 mask %arg2 : !ttg.memdesc<32xf32, #shared, #smem, mutable> -> tensor<32x!tt.ptr<f32>, #blocked>
   // CHECK-NEXT: %5 = amdg.async_wait %3, %4 {num_inst = 0 : i32}
   // CHECK-NEXT: tt.return
@@ -34,7 +34,7 @@ module attributes {"ttg.num-warps" = 1 : i32} {
     amdg.buffer_store %0, %arg0[%arg1] : !tt.ptr<f32> -> tensor<32xf32, #blocked>
     %1 = amdg.buffer_atomic_rmw fadd, relaxed, gpu, %0, %arg0[%arg1], %arg2 : !tt.ptr<f32> -> tensor<32xf32, #blocked>
     %2 = amdg.buffer_atomic_cas acq_rel, cta, %0, %1, %arg0[%arg1] : !tt.ptr<f32> -> tensor<32xf32, #blocked>
-    %3 = amdg.buffer_load_to_local %arg0[%arg1] mask = %arg2 other = %0 into %arg4 : !tt.ptr<f32>[tensor<32xi32, #blocked>] tensor<32xf32, #blocked> -> <32xf32, #shared, #smem, mutable>
+    %3 = amdg.buffer_load_to_local %arg0[%arg1] mask = %arg2 other = %0 cachePolicy = #tt.cache_policy<cache_modifier = cg, eviction_policy = evict_normal> into %arg4 : !tt.ptr<f32>[tensor<32xi32, #blocked>] tensor<32xf32, #blocked> -> <32xf32, #shared, #smem, mutable>
     %4 = amdg.async_copy_local_to_global %arg4, %arg5 mask %arg2 : !ttg.memdesc<32xf32, #shared, #smem, mutable> -> tensor<32x!tt.ptr<f32>, #blocked>
     %5 = amdg.async_wait %3, %4 {num_inst = 0 : i32}
     tt.return
