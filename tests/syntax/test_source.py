@@ -49,6 +49,7 @@ PASTED = {
     "rank": prefixed("[rank0]: "),
     "another rank's message": prefixed("[rank0]: ", CLEAN).replace("\n", "\n[rank1]: hello\n"),
     "worker in colour": prefixed("\x1b[36m(Worker pid=41)\x1b[0m "),
+    "lines in colour": prefixed("\x1b[1;31m").replace("\n", "\x1b[0m\n"),
     "time stamp": prefixed("2025-01-02T03:04:05.{}Z "),
     "padded seconds": prefixed("[{:5}.25] "),
     "logger": prefixed("[rank3]:E0102 03:04:05.{} 77 torch/run.py:12] [0/0] "),

@@ -29,6 +29,7 @@ _ALIAS_DEFINITION = re.compile(rf"(?<![\w#]){_ALIAS} *(?:[#!]|loc\(|tensor<)")
 _MODULE = r'module(?: @\S+)?(?: attributes)? \{|"builtin\.module"\(\)'
 _FUNCTION = r"(?:tt|llvm|func)\.func [\w ]*@"
 _NOT_QUOTED = r"(?!.*\n.*\^\s*$)"  # A diagnostic puts a caret under the line that it quotes.
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}|^(?:\\ )*\d+$")
 """In an escaped prefix, what may differ from line to line: a date, a time or a line's number."""
 
@@ -160,6 +161,7 @@ def _openings(text: str, opening: str | None = None) -> list[re.Match[str]]:
 
 def _without_prefix(text: str, filename: str, first_line: int) -> str:
     """Blanks what a launcher or logger put before the module's lines, and others' lines between."""
+    text = _COLOUR_CODE.sub(_blanks, text)
     if _starts_as_ir(text) or not (openings := _openings(text)):
         return text
     prefix, *others = (
@@ -171,7 +173,11 @@ def _without_prefix(text: str, filename: str, first_line: int) -> str:
     if not prefix:
         return text
     line = rf"^(?:{prefix}|(?!{_BLANK}|{_STARTS_AS_IR}).*)"
-    return re.sub(line, lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
+    return re.sub(line, _blanks, text, flags=re.MULTILINE)
+
+
+def _blanks(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def _start_of_aliases(text: str, opening: int) -> int:
