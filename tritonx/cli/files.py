@@ -15,8 +15,6 @@ from tritonx.syntax.source import decode
 
 STANDARD_STREAM = "-"
 
-_DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+)/fd/(\d+)")
-
 
 def display_name(path: str | os.PathLike[str]) -> str:
     """What diagnostics and locations call the file."""
@@ -75,7 +73,7 @@ def _descriptor(path: str | os.PathLike[str]) -> int | None:
     """The open file that a name such as /dev/stdout stands for. Opening it again would empty it."""
     folder, name = os.path.split(path)
     place = os.path.join(os.path.realpath(folder), name)
-    if found := _DESCRIPTOR.fullmatch(place):
+    if found := re.fullmatch(rf"/(?:dev|proc/{os.getpid()})/fd/(\d+)", place):
         return int(found[1])
     if os.path.islink(place) and os.path.exists(place):
         return _descriptor(os.path.join(os.path.dirname(place), os.readlink(place)))
