@@ -120,7 +120,8 @@ def unrolled(size: int) -> str:
         "%at = tt.addptr %bases, %offsets : !pointers, !wide",
         "%c0 = arith.constant 0 : i32",
         "%c1 = arith.constant 1 : i32",
-        "%last = scf.for %i = %c0 to %n step %c1 iter_args(%state0 = %start) -> !narrow : i32 {",
+        "%c2 = arith.constant 2 : i32",
+        "%last = scf.for %i = %c0 to %c2 step %c1 iter_args(%state0 = %start) -> !narrow : i32 {",
     ]
     for i in range(size):
         body += [
@@ -132,7 +133,7 @@ def unrolled(size: int) -> str:
             f"tt.store %at, %scaled{i} : !pointers",
         ]
     body += [f"scf.yield %state{size} : !narrow }}", "tt.return %last : !narrow"]
-    return kernel("%base: !tt.ptr<i32>, %n: i32", "!narrow", body)
+    return kernel("%base: !tt.ptr<i32>", "!narrow", body)
 
 
 def many_layouts(size: int) -> str:
@@ -223,7 +224,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=", ".join(SHAPES))
     parser.add_argument("--of", nargs="+", choices=names, default=names, metavar="PASS|REPORT")
-    parser.add_argument("--size", type=int, default=200, help="the smaller size")
+    parser.add_argument("--size", type=int, default=100, help="the smaller size")
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--memory", action="store_true", help="measure memory in place of time")
     args = parser.parse_args()

@@ -47,7 +47,7 @@ def test_the_result_is_the_same(pass_class, seed, monkeypatch):
 def test_an_unrolled_loop_is_walked_only_a_few_times(pass_class, start, monkeypatch):
     size, visits, visit = 110, [], Slicer.visit
     monkeypatch.setattr(Slicer, "visit", lambda *args: visits.append(1) or visit(*args))
-    text = unrolled(size).replace("%n: i32", "%n: i32, %fixed: !narrow")
+    text = unrolled(size).replace("@kernel(", "@kernel(%fixed: !narrow, ")
     module = tritonx.run(tritonx.parse(text.replace("= %start", f"= {start}")), pass_class)
     assert tritonx.to_text(module).count("ttg.convert_layout") == size
     assert len(visits) < 30 * size
