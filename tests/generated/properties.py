@@ -5,27 +5,36 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from random import Random
 from typing import NamedTuple
 from unittest.mock import patch
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 import tritonx
 from tests.generated.aggregates import aggregate_function
 from tests.generated.kernels import kernel
-from tests.generated.reference import Reference, TritonFailed
+from tests.generated.reference import LOWER, Reference, TritonFailed
 from tests.generated.tapes import Tape
 from tests.wheel import LAYOUT_PASS, fingerprint
 from tritonx.checking.comparison import compare
 from tritonx.interpreter import Verdict
 from tritonx.pipeline.running import run_passes
+from tritonx.transforms.layouts.choices import apply_choice
+from tritonx.transforms.layouts.search import LayoutSearch
 
 _LOWERING = "tritongpu-lower-register-ops"
 """Its output describes one thread, which the interpreter cannot run."""
+ASSIGNMENT = "tritongpu-assign-layouts"
+CANDIDATE = "layout-candidate"
+"""No pass, but one of the choices that a tuner might try, however slow."""
 
 GENERATORS: dict[str, Callable[[Tape], str]] = {
     LAYOUT_PASS: kernel,
     "tritonintelgpu-remove-layout-conversions": kernel,
+    ASSIGNMENT: kernel,
+    CANDIDATE: kernel,
     "canonicalize": kernel,
     "cse": kernel,
     "tritongpu-canonicalize-loops": kernel,
@@ -70,6 +79,14 @@ def _deadline() -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, previous)
 
 
+def transform(module: ModuleOp, name: str, context: Context) -> None:
+    if name != CANDIDATE:
+        run_passes(module, name, context)
+    elif candidates := LayoutSearch(module).neighbours({}):
+        apply_choice(module, Random(len(candidates)).choice(candidates).choice)
+        tritonx.verify(module)
+
+
 class Judge:
     def __init__(self, reference: Reference | None = None) -> None:
         self.tally: Counter[str] = Counter()
@@ -94,7 +111,7 @@ class Judge:
         after = tritonx.parse(text, context=self._context)
         try:
             with _deadline():
-                run_passes(after, name, self._context)
+                transform(after, name, self._context)
         except _OutOfTime:
             yield "endless", f"still runs after {_CPU_SECONDS} s"
             return
@@ -105,12 +122,15 @@ class Judge:
         self.tally[f"runs of {name}"] += 1
         if name == _LOWERING:
             return
-        if output not in sound and (difference := self._difference(before, after)):
+        changed = output not in sound
+        if changed and (difference := self._difference(before, after)):
             yield "meaning", difference
         else:
             sound.add(output)
         if name == LAYOUT_PASS and self._reference is not None:
             yield from self._against_triton(self._reference, text, before, output)
+        if name in (ASSIGNMENT, CANDIDATE) and self._reference is not None and changed:
+            yield from self._lowering_faults(self._reference, text, output)
 
     def _difference(self, before: ModuleOp, after: ModuleOp) -> str | None:
         result = _compare(before, after, trials=_TRIALS)
@@ -122,6 +142,19 @@ class Judge:
         if result.reason is not None and _compare(before, before).reason is None:
             return result.reason
         return None
+
+    def _lowering_faults(
+        self, reference: Reference, text: str, output: str
+    ) -> Iterator[tuple[str, str]]:
+        try:
+            reference.run(output, LOWER)
+            self.tally["new layouts that Triton lowers"] += 1
+        except TritonFailed as failure:
+            try:
+                reference.run(text, LOWER)
+                yield "unlowerable", str(failure)
+            except TritonFailed:
+                yield "triton-fails", str(failure)
 
     def _against_triton(
         self, reference: Reference, text: str, before: ModuleOp, output: str

@@ -6,14 +6,46 @@ import tempfile
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
+from unittest.mock import patch
 
-from tests.wheel import run_triton
+from tests.wheel import apply_passes, load_module, run_triton
+
+LOWER = "lower"
+"""In place of passes: all that NVIDIA's back end does to get from TTGIR to the LLVM dialect."""
 
 _PATIENCE_SECONDS = 60
 
 
 class TritonFailed(Exception):
     pass
+
+
+class _Lowered(Exception):
+    pass
+
+
+def _lower(text: str) -> str:
+    from triton.backends.compiler import GPUTarget
+    from triton.backends.nvidia import compiler
+
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "input.mlir")).write_text(text.replace("cuda:80", "cuda:90"))
+        module = load_module(path)
+    # Dots and descriptors have stages of their own to go through first.
+    nvidia = compiler.nvidia.passes.ttnvgpuir
+    apply_passes(
+        module,
+        "tritongpu-accelerate-matmul",
+        nvidia.add_optimize_descriptor_encoding,
+        nvidia.add_tma_lowering,
+    )
+    backend = compiler.CUDABackend(GPUTarget("cuda", 90, 32))
+    # LLVM itself takes most of the time, and knows nothing of layouts.
+    with patch.object(compiler, "llvm") as llvm, suppress(_Lowered):
+        llvm.to_module.side_effect = _Lowered
+        backend.make_llir(module, {}, backend.parse_options({"enable_fp_fusion": True}), 90)
+    return module.str_nodebug()
 
 
 def _serve(connection: Connection, parents_end: Connection, log: int) -> None:
@@ -25,7 +57,7 @@ def _serve(connection: Connection, parents_end: Connection, log: int) -> None:
         except EOFError:
             return
         try:
-            connection.send(run_triton(text, *passes))
+            connection.send(_lower(text) if passes == (LOWER,) else run_triton(text, *passes))
         except RuntimeError:
             connection.send(None)
 

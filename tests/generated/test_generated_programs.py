@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from tests.generated.properties import GENERATORS, TRITONS_FAULTS, Judge
+from tests.generated.properties import ASSIGNMENT, CANDIDATE, GENERATORS, TRITONS_FAULTS, Judge
 from tests.generated.reference import Reference, TritonFailed
 from tests.generated.tapes import TAPES, random_tape, shrink
 from tests.wheel import LAYOUT_PASS, NO_TRITON
@@ -37,6 +37,14 @@ def test_the_layout_pass_gives_tritons_result(reference, tape):
     assert all(fault.kind in TRITONS_FAULTS for fault in faults), GENERATORS[LAYOUT_PASS](tape)
 
 
+@pytest.mark.parametrize("name", [ASSIGNMENT, CANDIDATE])
+def test_triton_lowers_the_layouts_that_are_chosen(reference, name):
+    judge = Judge(reference)
+    faults = [fault for seed in range(4) for fault in judge.faults(random_tape(seed), [name])]
+    assert all(fault.kind in TRITONS_FAULTS for fault in faults)
+    assert judge.tally["new layouts that Triton lowers"]
+
+
 def test_triton_accepts_the_programs(reference):
     for generate in dict.fromkeys(GENERATORS.values()):
         for seed in range(30):
@@ -52,12 +60,14 @@ def test_shrinking_keeps_the_steps_that_matter():
 
 _PRINT_RESULTS = """
 import tritonx
-from tests.generated.properties import GENERATORS
+from tests.generated.properties import GENERATORS, transform
 from tests.generated.tapes import random_tape
 
 for name, generate in GENERATORS.items():
     for seed in range(5):
-        print(tritonx.to_text(tritonx.run(tritonx.parse(generate(random_tape(seed))), name)))
+        module = tritonx.parse(generate(random_tape(seed)))
+        transform(module, name, tritonx.new_context())
+        print(tritonx.to_text(module))
 """
 
 
