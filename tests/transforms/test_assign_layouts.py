@@ -1,0 +1,198 @@
+"""The cost model, and the global choice of layouts that rests on it."""
+
+import json
+
+import pytest
+
+import tritonx
+from tritonx.transforms.layouts.choices import apply_choice, changes_of
+from tritonx.transforms.layouts.search import LayoutSearch
+
+PASS = "tritongpu-assign-layouts"
+F, P, I = (f"tensor<2048x{each}, #wide>" for each in ("f32", "!tt.ptr<f32>", "i32"))  # noqa: E741
+NARROW = F.replace("#wide", "#narrow")
+
+
+def kernel(*lines, run=16, target="cuda:90"):
+    """With 16 adjacent `f32` for each thread, no access uses all of the sectors that it touches."""
+    blocked = "#ttg.blocked<{{sizePerThread = [{}], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}}>"  # noqa: E501
+    pointers = ", ".join(f"%{name}: !tt.ptr<f32> {{tt.divisibility = 16 : i32}}" for name in "ab")
+    text = [
+        f"#wide = {blocked.format(run)}",
+        f"#narrow = {blocked.format(1)}",
+        f'module attributes {{"ttg.num-warps" = 4 : i32, ttg.target = "{target}"}} {{',
+        f"tt.func public @kernel({pointers}, %n: i32) {{",
+        f"%i = tt.make_range {{start = 0 : i32, end = 2048 : i32}} : {I}",
+        *(f"%{name}s = tt.splat %{name} : !tt.ptr<f32> -> {P}" for name in "ab"),
+        *(f"%p{name} = tt.addptr %{name}s, %i : {P}, {I}" for name in "ab"),
+        *lines,
+        "tt.return }}",
+    ]
+    return tritonx.parse("\n".join(text), "k.ttgir")
+
+
+def load(name, pointers):
+    return f"%{name} = tt.load %{pointers} : {P}"
+
+
+def store(pointers, name):
+    return f"tt.store %{pointers}, %{name} : {P}"
+
+
+def loop(trips, *body):
+    bounds = (f"%c{name} = arith.constant {n} : i32" for name, n in zip("lsu", (0, 1, trips)))
+    return *bounds, "scf.for %k = %cl to %cu step %cs : i32 {", *body, "}"
+
+
+def summed(combine="arith.addf"):
+    return (
+        '%sum = "tt.reduce"(%x) <{axis = 0 : i32}> ({ ^bb0(%l: f32, %r: f32):',
+        f"%s = {combine} %l, %r : f32",
+        f"tt.reduce.return %s : f32 }}) : ({F}) -> f32",
+        "tt.store %b, %sum : !tt.ptr<f32>",
+    )
+
+
+COPY = load("x", "pa"), store("pb", "x")
+ROUND_TRIP = (
+    load("x", "pa"),
+    f"%y = ttg.convert_layout %x : {F} -> {NARROW}",
+    f"%z = ttg.convert_layout %y : {NARROW} -> {F}",
+    store("pb", "z"),
+)
+
+
+def total(module):
+    return tritonx.estimate(module).total
+
+
+def moved_ops(module, **options):
+    """For each candidate, the names of the ops that it changes."""
+    candidates = LayoutSearch(module, **options).neighbours({})
+    return [[change.op.name for change in changes_of(module, each.choice)] for each in candidates]
+
+
+def test_parts_add_up_and_name_their_lines():
+    estimate = tritonx.estimate(kernel(*ROUND_TRIP))
+    assert sum(part.cycles for part in estimate.parts) == pytest.approx(estimate.total)
+    kinds = {part.position.line: part.kind for part in estimate.parts}
+    assert [kinds[line] for line in range(10, 14)] == ["access", *["conversion"] * 2, "access"]
+
+
+@pytest.mark.parametrize(("run", "used"), [(1, 1), (4, 1), (16, 0.5)])
+def test_an_access_tells_how_much_of_its_sectors_it_uses(run, used):
+    parts = tritonx.estimate(kernel(*COPY, run=run)).parts
+    assert [part.coalescing for part in parts if part.kind == "access"] == [used, used]
+
+
+def test_a_gather_that_axis_info_cannot_see_through_is_sampled():
+    def coalescing(op, number):
+        lines = (
+            f"%c = arith.constant dense<{number}> : {I}",
+            f"%j = {op} %i, %c : {I}",
+            f"%pj = tt.addptr %as, %j : {P}, {I}",
+            load("x", "pj"),
+        )
+        return max(part.coalescing or 0 for part in tritonx.estimate(kernel(*lines, run=1)).parts)
+
+    assert (coalescing("arith.divsi", 2), coalescing("arith.muli", 100)) == (1, 0.125)
+
+
+@pytest.mark.parametrize("target", ["cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "xpu"])
+def test_wasted_sectors_conversions_and_trips_cost_more(target):
+    copy = total(kernel(*COPY, run=4, target=target))
+    assert copy < total(kernel(*COPY, target=target))
+    assert copy < total(kernel(*ROUND_TRIP, run=4, target=target))
+    assert copy * 4 < total(kernel(*loop(8, *COPY), run=4, target=target))
+
+
+def test_live_tensors_take_registers():
+    loads = [load(f"x{n}", "pa") for n in range(8)]
+    stores = [store("pb", f"x{n}") for n in range(8)]
+    in_turn = [line for pair in zip(loads, stores) for line in pair]
+    many, few = (tritonx.estimate(kernel(*each)).registers for each in (loads + stores, in_turn))
+    assert many > 3 * few
+
+
+def test_ttir_is_refused():
+    text = "tt.func @f() { %i = tt.make_range {start = 0 : i32, end = 8 : i32} : tensor<8xi32>\ntt.return }"  # noqa: E501
+    with pytest.raises(tritonx.Error, match=r"f\.ttir:1:.*TTIR"):
+        tritonx.estimate(tritonx.parse(text, "f.ttir"))
+    with pytest.raises(tritonx.PassError, match="convert-triton-to-tritongpu"):
+        tritonx.run(tritonx.parse(text), PASS)
+
+
+def test_the_pass_coalesces_and_removes_conversions():
+    text = tritonx.to_text(after := tritonx.run(kernel(*ROUND_TRIP), PASS))
+    assert "sizePerThread = [4]" in text
+    assert "convert_layout" not in text
+    assert total(after) == pytest.approx(total(kernel(*COPY, run=4)))
+
+
+def test_good_layouts_stay_to_the_letter():
+    assert tritonx.to_text(tritonx.run(kernel(*COPY, run=4), PASS)) == tritonx.to_text(
+        kernel(*COPY, run=4)
+    )
+
+
+def test_candidates_are_distinct_data_and_cost_what_was_predicted():
+    candidates = LayoutSearch(kernel(*ROUND_TRIP)).best(6)
+    texts = set()
+    for choice, speedup in candidates:
+        apply_choice(module := kernel(*ROUND_TRIP), json.loads(json.dumps(choice)))
+        tritonx.verify(module)
+        texts.add(tritonx.to_text(module))
+        assert total(kernel(*ROUND_TRIP)) / total(module) == pytest.approx(speedup, rel=0.02)
+    assert len(texts) == 6
+
+
+def test_each_access_can_move_alone_and_two_moves_combine():
+    search = LayoutSearch(module := kernel(*COPY))
+    alone = {}
+    for choice, _ in search.neighbours({}):
+        if len(changes := changes_of(module, choice)) == 1:
+            alone.setdefault(changes[0].position.line, choice)
+    both = search.combined(alone[10], alone[11])
+    assert [change.op.name for change in changes_of(module, both.choice)] == ["tt.load", "tt.store"]
+
+
+@pytest.mark.parametrize("numbers", ["0", "99", "x"])
+def test_a_choice_for_other_ir_is_refused(numbers):
+    [encoding] = LayoutSearch(module := kernel(*COPY)).clear_winner().choice
+    with pytest.raises(tritonx.Error, match="do not fit"):
+        apply_choice(module, {encoding: numbers})
+
+
+def test_a_store_that_is_read_back_stays_on_its_threads():
+    first, second = (
+        (load("x", "pa"), store("pb", "x")),
+        (load("y", "pb"), f'tt.print "y" {{hex = false, isSigned = array<i32: 0>}} : %y : {F}'),
+    )
+    assert {*map(tuple, moved_ops(kernel(*first, *second)))} == {("tt.load",)}
+    assert ["tt.store"] in moved_ops(kernel(*first, "gpu.barrier", *second))
+    assert not any(moved_ops(kernel(*loop(2, load("x", "pa"), store("pa", "x")))))
+
+
+def test_an_update_in_place_moves_as_one():
+    moved = moved_ops(kernel(load("x", "pa"), store("pa", "x")))
+    assert {*map(tuple, moved)} == {("tt.load", "tt.store")}
+
+
+@pytest.mark.parametrize(("combine", "is_kept"), [("arith.addf", True), ("arith.maxnumf", False)])
+def test_exact_keeps_the_order_of_sums(combine, is_kept):
+    module = kernel(load("x", "pa"), *summed(combine))
+    assert any("tt.reduce" in names for names in moved_ops(module))
+    assert any("tt.reduce" in names for names in moved_ops(module, exact=True)) != is_kept
+
+
+@pytest.mark.parametrize(
+    ("packed", "pure", "stays"), [(1, "true", False), (2, "true", True), (1, "false", True)]
+)
+def test_assembly_that_may_see_its_layout_keeps_it(packed, pure, stays):
+    options = f'constraints = "=r,r", packed_element = {packed} : i32, pure = {pure}'
+    assembly = f'%y = tt.elementwise_inline_asm "" {{{options}}} %x : {F} -> {F}'
+    module = kernel(load("x", "pa"), assembly, store("pb", "y"))
+    [op] = (op for op in module.walk() if "asm" in op.name)
+    before, search = op.result_types, LayoutSearch(module)
+    apply_choice(module, search.best(1)[0].choice)
+    assert (op.result_types == before) == stays
