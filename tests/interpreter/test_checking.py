@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from xdsl.builder import ImplicitBuilder
 from xdsl.dialects import arith, func, scf
-from xdsl.dialects.builtin import ModuleOp, i32
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, TensorType, i32
 from xdsl.ir import Block
 
 from tests.interpreter.snippets import function
@@ -171,3 +171,9 @@ def test_a_module_built_with_xdsls_own_ops():
     assert check(adding, adding, trials=2).verdict is Verdict.SAME
     assert check(adding, built(arith.SubiOp)).verdict is Verdict.DIFFERENT
     assert any(isinstance(op, arith.AddiOp) for op in adding.walk())
+
+
+def test_a_tensor_of_dynamic_shape_cannot_be_made_up():
+    host = ModuleOp([func.FuncOp("f", ([TensorType(i32, [DYNAMIC_INDEX])], []))])
+    host.body.block.first_op.body.block.add_op(func.ReturnOp())
+    assert "dynamic shape" in check(host, host).reason

@@ -1,11 +1,12 @@
 """The examples, as Triton finishes them for several GPUs, do what their TTIR does."""
 
 import pytest
+from wheel import NO_TRITON
 
 import tritonx
 from tritonx.interpreter import Verdict
 
-pytest.importorskip("triton")
+pytest.importorskip("triton", reason=NO_TRITON)
 
 from benchmarks.pipeline_faults import planted
 from examples.kernels.stages import ir_at

@@ -214,3 +214,19 @@ def test_values_are_freed_after_their_last_use():
     tracemalloc.stop()
     assert (result == 101).all()
     assert peak < 20 * x.nbytes
+
+
+def test_pointers_from_a_table_do_not_overlap():
+    """Prefetching swaps a store and a load, which is sound only for different addresses."""
+    pointers = """%one = arith.constant 1 : i32
+        %next = tt.addptr %table, %one : !tt.ptr<i64>, i32
+        %i = tt.load %table : !tt.ptr<i64>
+        %j = tt.load %next : !tt.ptr<i64>
+        %a = tt.int_to_ptr %i : i64 -> !tt.ptr<f32>
+        %b = tt.int_to_ptr %j : i64 -> !tt.ptr<f32>"""
+    store, load = "tt.store %a, %x : !tt.ptr<f32>", "%r = tt.load %b : !tt.ptr<f32>"
+    before, after = (
+        function("%table: !tt.ptr<i64>, %x: f32", "\n".join((pointers, *order)), "f32")
+        for order in ((store, load), (load, store))
+    )
+    assert check(before, after).verdict is Verdict.SAME

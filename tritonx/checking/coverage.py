@@ -60,6 +60,10 @@ class Coverage:
         start, step, factor = 0, 1, 1
         if isinstance(loop.op, scf.ForOp):
             start, step = constant_in(loop.op.lower_bound) or 0, constant_in(loop.op.step) or 1
+            # If both ends move with the same inputs, growing those adds no trips.
+            lower, upper = (self.kernel.solve(end, 1) for end in (loop.op.lower_bound, loop.limit))
+            if self._trips[loop] and lower.keys() >= upper.keys():
+                return
         while (so_far := self._trips[loop]) < trips and factor <= _MOST_GROWTH:
             # One trip of an unrolled loop may be all that there is time for.
             wanted = trips if so_far else 1

@@ -39,6 +39,8 @@ class Fill:
     """Integers take `count` values from `first`, or all values if `count` is `ANY_BITS`."""
     rising: bool = False
     """Whether each integer lies `count` above the last on average, as offsets of sequences do."""
+    multiple: int = 1
+    """What each integer is then multiplied by."""
     special: bool = False
     """Whether some floats are NaNs, infinities and zeros."""
     threshold: float | None = None
@@ -84,7 +86,7 @@ class Contents(NamedTuple):
             values = np.rint(_around(fill.threshold, 2, hashes, values)).astype(np.int64)
         if fill.rising:
             values += offset_at(addresses) // dtype.itemsize % _RISING_PERIOD * fill.count
-        return wrap(values, dtype)
+        return wrap(values * fill.multiple, dtype)
 
 
 def _around(threshold: float, reach: float, hashes: Array, others: Array) -> Array:

@@ -1,6 +1,6 @@
 """Makes up a kernel's inputs, so that loops make a few trips and masks are partly true."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import ceil, floor, prod
 from random import Random
@@ -19,7 +19,8 @@ from tritonx.checking.edge_cases import (
 from tritonx.checking.scales import scales_of
 from tritonx.checking.seeded import ANY_BITS, Contents, Fill
 from tritonx.checking.sources import REDUCED_SPREAD, Kernel, Source, Use
-from tritonx.dialects.tt import DotScaledOp, PointerType, TensorDescType
+from tritonx.dialects import tt
+from tritonx.dialects.tt import PointerType, TensorDescType
 from tritonx.dialects.ttg.types import AsyncTokenType, MemDescType
 from tritonx.interpreter.addresses import base_of
 from tritonx.interpreter.aggregates import members_of
@@ -40,6 +41,8 @@ _FAR_TRIALS = 6
 """From this trial on, sizes and program ids range widely, to reach what has not run yet."""
 _EXPONENTS = (123, 8)
 """The first and the count of those that scale a block by 1/16 to 8."""
+_ADDRESSES = Fill(0, 1, first=1 << 20, count=1 << 20, multiple=1 << 32)
+"""For a table of pointers: aligned, and far from each other and from the arguments."""
 _LARGE = 1 << 20
 _HUGE = 1 << 62
 _MOST_TILES = 16
@@ -85,10 +88,7 @@ class Trials:
         sides = {side for type in types for side in shape_of(type) if side >= _SMALLEST_TILE}
         self._tiles = sorted(sides) or [_SMALLEST_TILE]
         self._shrink = 1
-        # Without the hardware for a scaled dot, Triton scales in 16 bits, which would overflow.
-        dots = [op for op in kernel.ops if isinstance(op, DotScaledOp)]
-        scales = [scale for op in dots for scale in (op.a_scale, op.b_scale) if scale is not None]
-        self._scale_buffers = {index for scale in scales for index in kernel.arguments_of(scale)}
+        self._fixed_fills = dict(_fixed_fills(kernel))
         self._axes = program_scales(kernel)
         self._types = [*types, *(argument.type for argument in self._arguments)]
 
@@ -134,8 +134,8 @@ class Trials:
                 fills[position] = _fill_near(fills[position], use, number, edge)
         if edge.special_floats:
             fills = [replace(fill, special=True) for fill in fills]
-        for position in self._scale_buffers:
-            fills[position] = Fill(*floats, *_EXPONENTS)
+        for position, fill in self._fixed_fills.items():
+            fills[position] = replace(fill, low=floats[0], high=floats[1])
         contents = Contents(random.getrandbits(63), fills)
         values = [self._value(random, a, a.type, contents, stage, edge) for a in self._arguments]
         for position, number in self._given.items():
@@ -200,7 +200,7 @@ class Trials:
             return Descriptor(base, shape, tuple(prod(shape[i + 1 :]) for i in range(len(shape))))
         shape = type.shape if isinstance(type, MemDescType) else shape_of(type)
         dtype = dtype_of(type.element_type if isinstance(type, MemDescType) else type)
-        require_size(prod(shape))
+        require_size(*shape)
         if _is_pointer(type):
             size = dtype_of(_held_by(type)).itemsize
             return (base + size * np.arange(prod(shape))).reshape(shape)[()]
@@ -255,6 +255,19 @@ class Trials:
         attributes = attribute(self._kernel.function, "arg_attrs")
         hint = attributes and attributes.data[argument.index].data.get("tt.divisibility")
         return max(hint.value.data, 1) if isinstance(hint, IntegerAttr) else 1
+
+
+def _fixed_fills(kernel: Kernel) -> Iterator[tuple[int, Fill]]:
+    """The buffers whose integers make sense only in one range, which no edge case changes."""
+    for op in kernel.ops:
+        if isinstance(op, tt.DotScaledOp):
+            # Without the hardware for this op, Triton scales in 16 bits, which would overflow.
+            for scales in filter(None, (op.a_scale, op.b_scale)):
+                yield from (
+                    (index, Fill(0, 1, *_EXPONENTS)) for index in kernel.arguments_of(scales)
+                )
+        elif isinstance(op, tt.IntToPtrOp) and isinstance(op.src.owner, tt.LoadOp):
+            yield from ((index, _ADDRESSES) for index in kernel.arguments_of(op.src))
 
 
 def _whole(number: float, edge: Edge) -> int:

@@ -45,7 +45,7 @@ MEANINGS = Meanings(
 def members_of(aggregate: Any) -> Sequence[Attribute] | None:
     """None unless the type is a struct or an array."""
     if aggregate.name == "llvm.array":
-        require_size(aggregate.size.data)
+        require_size(aggregate.size.data or 1)
         return [aggregate.type] * aggregate.size.data
     return aggregate.members if aggregate.name == "llvm.struct" else None
 

@@ -58,7 +58,7 @@ class Buffer:
     @staticmethod
     def allocate(type: MemDescType) -> Buffer:
         dtype, allocated = dtype_of(type.element_type), type.alloc_shape[-type.rank :]
-        require_size(prod(allocated))
+        require_size(*allocated)
         tile = _tile(type.encoding, type.alloc_tile_shape)
         plane_bytes = tile.width * prod(allocated[: -type.encoding.rank]) * dtype.itemsize
         plane_bytes += -plane_bytes % _WIDEST_ELEMENT

@@ -29,6 +29,8 @@ _GLOBAL_WRITES = 4
 """The flag of `ttg.barrier` that makes it order stores."""
 _STEPS_PER_ACCESS = 8
 _ELEMENTS_PER_STEP = 256
+_STEPS_PER_RETRY = 500
+"""No other program runs to release a lock, so a loop that spins on one should end soon."""
 
 
 def _numeric(on_integers: Update, on_floats: Update) -> Update:
@@ -183,7 +185,10 @@ def atomic(
 def _compare_and_swap(
     op: tt.AtomicCASOp, machine: Machine, pointers: Array, expected: Array, values: Array
 ) -> Array:
-    return Access(op, machine, pointers, None).update("cas", expected, values)
+    old = Access(op, machine, pointers, None).update("cas", expected, values)
+    if (old != expected).all():
+        machine.spend(_STEPS_PER_RETRY)
+    return old
 
 
 @MEANINGS.of(tt.AtomicPollOp)

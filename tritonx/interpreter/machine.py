@@ -21,7 +21,7 @@ from tritonx.interpreter.functions import functions_in
 from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.locations import position_of
-from tritonx.ir.types import element_count
+from tritonx.ir.types import element_count, shape_of
 
 Value = Any
 """An `Array`, a `Buffer`, a descriptor, a token, or a tuple for one of LLVM's aggregates."""
@@ -239,12 +239,13 @@ class Machine:
         cost, deaths = 0, _deaths_in(block)
         for op in block.ops:
             try:
-                size = sum(element_count(result.type) for result in op.results)
-                require_size(size)
+                for result in op.results:
+                    require_size(*shape_of(result.type))
                 meaning = self._meaning_of(op)
             except InterpreterError as error:
                 error.position = position_of(op.location)
                 raise
+            size = sum(element_count(result.type) for result in op.results)
             cost += 1 if meaning is same_value else 1 + size // _ELEMENTS_PER_STEP
             pauses, dead = isgeneratorfunction(meaning), deaths.get(op, [])
             results = [*map(id, op.results)]

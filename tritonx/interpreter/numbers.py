@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import ml_dtypes
@@ -56,8 +57,10 @@ def dtype_of(value_type: Attribute) -> DType:
     return dtype
 
 
-def require_size(elements: int) -> None:
-    if elements > _MAX_ELEMENTS:
+def require_size(*shape: int) -> None:
+    if min(shape, default=1) < 1:
+        raise InterpreterError("tensors that are empty or of dynamic shape are not supported")
+    if prod(shape) > _MAX_ELEMENTS:
         raise InterpreterError(f"tensors of more than {_MAX_ELEMENTS} elements are not supported")
 
 
