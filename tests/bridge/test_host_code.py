@@ -83,6 +83,40 @@ def test_host_code_is_xdsls_in_any_order(reader):
         assert "dense<0xFF800000>" in tritonx.to_text(module)
 
 
+@pytest.mark.parametrize(
+    ("parts", "llvm_owner"),
+    [
+        ((MIXED, LLVM, HOST), "xdsl"),
+        ((MIXED, LLVM, HOST, "llvm.mlir.global external @global_smem() : i8\n"), "tritonx"),
+        (("// It was a tt.func.", LLVM), "tritonx"),
+    ],
+)
+def test_only_a_lowered_kernel_is_ours_in_a_module_of_tritons(parts, llvm_owner):
+    text = f'module attributes {{"ttg.num-warps" = 4 : i32}} {{{"".join(parts)}}}'
+    for op in READERS["tritonx-parse"](text).ops:
+        assert owners(op) == {llvm_owner if op.name.startswith("llvm.") else "xdsl"}
+
+
+def test_a_func_func_is_read_without_a_host():
+    text = tritonx.to_text(built_with_xdsl("func"))
+    assert tritonx.to_text(module := tritonx.parse(text)) == text
+    assert "ttg.convert_layout" not in names(tritonx.run(module, LAYOUT))
+    assert owners(module) == {"tritonx"}
+
+
+def test_an_op_that_needs_our_types_keeps_them_in_a_hosts_function():
+    module = READERS["tritonx-parse"]("""func.func @f(%s: !llvm.struct<(f32, f32)>) {
+      %0 = nvg.wgmma_wait_group %s {pendings = 0 : i32} : !llvm.struct<(f32, f32)>
+      func.return
+    }""")
+    assert "nvg.wgmma_wait_group" in names(tritonx.run(module, "cse"))
+
+
+def test_the_sign_of_a_zero_survives_among_other_zeros():
+    module = READERS["xdsl-parser"]("%0 = arith.constant dense<[0.0, -0.0]> : tensor<2xf32>")
+    assert "-0.0" in tritonx.to_text(module)
+
+
 @pytest.mark.parametrize("reader", READERS)
 def test_a_mistake_in_host_code_is_found_where_it_is(reader):
     with pytest.raises(Exception, match=r":17:.*(\n.*)*two"):

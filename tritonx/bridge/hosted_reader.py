@@ -15,8 +15,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, SymbolOpInterface
 
-from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, values_of
-from tritonx.ir.internals import retype
+from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo, values_of
 from tritonx.ir.interning import Interned, is_ours
 from tritonx.ir.types import element_of, encoding_of
 from tritonx.text.parser_link import ParserLink
@@ -39,8 +38,8 @@ class HostedReader(Reader):
         super().__init__(kernels, text, *arguments)
         self._host = host
         self._twins, self._ours = Twins.of_host(host), Twins.ours(kernels)
-        # Once it is lowered, a kernel is an `llvm.func` among declarations and globals.
-        self._all_is_ours = "ttg." in text and "tt.func" not in text and "llvm.func" in text
+        self._all_is_ours = False
+        self._llvm_is_ours = "llvm.func" in text and _holds_lowered_kernel(text)
 
     @contextmanager
     def within_kernel(self) -> Iterator[None]:
@@ -58,6 +57,9 @@ class HostedReader(Reader):
         op_class = name and self._host.get_optional_op(name[1], dialect_stack=("builtin",))
         if op_class is ModuleOp:
             return super().operation()
+        if self._llvm_is_ours and name and name[1].startswith("llvm."):
+            with self.within_kernel():
+                return super().operation()
         if op_class and not is_ours(op_class) and _stands_alone(op_class):
             return self._function_of_host()
         return self._read_and_hand_over()
@@ -115,13 +117,20 @@ class HostedReader(Reader):
             return
         if any(is_ours(type(op)) and refusal_of(op) for op in ops):
             # An op that the host lacks needs our types, and so do its neighbours.
-            for value, old in types.items():
-                retype(value, old)
-            for op, form in forms.items():
-                form.apply_to(op)
+            undo(types, forms)
         else:
             for op in (op for op in ops if not is_ours(type(op))):
                 op.properties = {k: self._twins.attribute(v) for k, v in op.properties.items()}
+
+
+def _holds_lowered_kernel(text: str) -> bool:
+    """Such a kernel is an `llvm.func` among declarations and globals, like a host's own.
+
+    Triton's lowering declares `global_smem`. Failing that, a module of Triton's must have its
+    kernel somewhere.
+    """
+    code = re.sub("//.*", "", text)
+    return "global_smem" in code or ("ttg." in code and not re.search(r"(tt|func)\.func", code))
 
 
 def _stands_alone(op_class: type[Operation]) -> bool:

@@ -51,9 +51,10 @@ class Twins:
     def ours(kernels: Context) -> "Twins":
         def leaf(attribute: Attribute) -> Attribute:
             if isinstance(attribute, DenseIntOrFPElementsAttr):
-                elements = attribute.iter_attrs()
-                listed = [next(elements)] if attribute.is_splat() else [*elements]
-                return DenseAttr.of(attribute.type, listed)
+                # xDSL's `is_splat` takes -0.0 for 0.0, so the bytes are compared.
+                data, elements = attribute.data.data, attribute.iter_attrs()
+                is_splat = data == data[: len(data) // len(attribute)] * len(attribute)
+                return DenseAttr.of(attribute.type, [next(elements)] if is_splat else [*elements])
             return AttributeReader(kernels, str(attribute), "").attribute()
 
         return Twins(kernels, leaf)
@@ -129,6 +130,14 @@ class Twins:
             if is_needed or name not in own or value != own[name].default_value:
                 properties[name] = self.attribute(value)
         return Form(twin, properties)
+
+
+def undo(types: dict[SSAValue, Attribute], forms: dict[Operation, Form]) -> None:
+    """Takes back what `retype` and `convert` did."""
+    for value, old in types.items():
+        retype(value, old)
+    for op, form in forms.items():
+        form.apply_to(op)
 
 
 def refusal_of(op: Any) -> Exception | None:

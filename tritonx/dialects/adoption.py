@@ -15,7 +15,7 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of
+from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo
 from tritonx.dialects.context import new_context
 from tritonx.ir.errors import PassError, VerifyError
 from tritonx.ir.internals import ops_under, retype
@@ -131,10 +131,13 @@ class _Adoption:
         new = [op for op in ops if op not in self._old_ops and op.name.startswith(SHARED_DIALECTS)]
         wanted = {*changed, *(op for op in new if self._is_hosts or op.name in names)}
         retyped = twins.retype(ops if self._is_hosts or self._types else ())
-        twins.convert(op for op in ops if op in wanted)
+        converted = twins.convert(op for op in ops if op in wanted)
         for op in ops:
             if is_ours(type(op)) and (retyped or self._types) and refusal_of(op):
-                return _refusal(op, "a pass made this op, which xDSL's dialect cannot hold")
+                if self._types:
+                    return _refusal(op, "a pass made this op, which xDSL's dialect cannot hold")
+                undo(retyped, converted)  # The op needs our types, and none of xDSL's were here.
+                break
         return None
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from xdsl.context import Context
 from xdsl.dialect_interfaces import DialectInterface
+from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
 
@@ -13,7 +14,20 @@ from tritonx.dialects import dialect_factories
 
 
 class OwnContext(Context):
-    """A context that has no host, so that all code in it is made of our ops."""
+    """A context that has no host, so that all code in it is made of our ops.
+
+    A kernel may stand in xDSL's `func.func`. That dialect joins only when it is asked for, so that
+    a user can still load it, or keep its ops unregistered.
+    """
+
+    def get_optional_op(
+        self, name: str, *, dialect_stack: Sequence[str] = ()
+    ) -> type[Operation] | None:
+        found = super().get_optional_op(name, dialect_stack=dialect_stack)
+        if found is None and name == "func.func" and self.get_optional_dialect("func") is None:
+            self.load_dialect(get_all_dialects()["func"]())
+            return self.get_op(name)
+        return found
 
 
 def new_context(base: Context | None = None, *, allow_unregistered: bool = False) -> Context:
