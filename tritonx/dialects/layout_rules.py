@@ -6,7 +6,9 @@ An op without a `LayoutRule` keeps the layouts of its operands and results as th
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Generic
 
+from typing_extensions import TypeVar
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import OpTrait
@@ -16,46 +18,49 @@ from tritonx.ir.internals import operands_of
 
 __all__ = ["AnyLayout", "Elementwise", "LayoutRule", "SameLayout"]
 
+_OpT = TypeVar("_OpT", bound=Operation, default=Operation, contravariant=True)
+"""The class of the ops that a rule is for."""
+
 
 @dataclass(frozen=True)
-class LayoutRule(OpTrait):
+class LayoutRule(OpTrait, Generic[_OpT]):
     """Relates the one encoding of an op's tensor operands to the one of its tensor results.
 
     Most rules define only `result_encoding` and `operand_encoding`.
     """
 
-    def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
+    def result_encoding(self, op: _OpT, operand_encoding: Attribute) -> Attribute | None:
         """What the results get if the operands have this encoding; None if nothing follows."""
         return None
 
-    def operand_encoding(self, op: Operation, result_encoding: Attribute) -> Attribute | None:
+    def operand_encoding(self, op: _OpT, result_encoding: Attribute) -> Attribute | None:
         """What the operands need for the results to have this encoding; None if none will do."""
         return None
 
     def operand_encodings(
-        self, op: Operation, result_encoding: Attribute
+        self, op: _OpT, result_encoding: Attribute
     ) -> dict[int, Attribute] | None:
         """`operand_encoding` by operand index. An operand that is left out may have any layout."""
         encoding = self.operand_encoding(op, result_encoding)
         return None if encoding is None else dict.fromkeys(range(len(operands_of(op))), encoding)
 
-    def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
+    def results_fed_by(self, op: _OpT, operand_index: int) -> Sequence[SSAValue]:
         """The results to which a layout spreads forward from this operand."""
         return op.results
 
-    def is_free(self, op: Operation, result_encoding: Attribute) -> bool:
+    def is_free(self, op: _OpT, result_encoding: Attribute) -> bool:
         """Whether the op gives this encoding at no cost, with its operands as they are."""
         return False
 
-    def relies_on_operands(self, op: Operation, result_encoding: Attribute) -> bool:
+    def relies_on_operands(self, op: _OpT, result_encoding: Attribute) -> bool:
         """Whether `is_free` holds only while the operands keep their layouts."""
         return True
 
-    def is_pinned(self, op: Operation) -> bool:
+    def is_pinned(self, op: _OpT) -> bool:
         """Whether the results' layout was chosen on purpose, so that it anchors others."""
         return "efficient_layout" in op.properties
 
-    def is_rigid(self, op: Operation) -> bool:
+    def is_rigid(self, op: _OpT) -> bool:
         """Whether the op's meaning may rest on its present layouts, so that none may be chosen.
 
         That is so if it may reorder elements, or takes several of a thread's elements at once.
@@ -68,24 +73,24 @@ class LayoutRule(OpTrait):
         )
 
 
-class Rigid(LayoutRule):
+class Rigid(LayoutRule[_OpT]):
     """Propagation may change the op's layouts as Triton does, but a global choice may not."""
 
-    def is_rigid(self, op: Operation) -> bool:
+    def is_rigid(self, op: _OpT) -> bool:
         return True
 
 
-class WithinThreads(LayoutRule):
+class WithinThreads(LayoutRule[_OpT]):
     """No element leaves its thread, so a dot's operand may be converted before the op."""
 
 
-class SameLayout(LayoutRule):
+class SameLayout(LayoutRule[_OpT]):
     """All tensor operands and results share one encoding."""
 
-    def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
+    def result_encoding(self, op: _OpT, operand_encoding: Attribute) -> Attribute | None:
         return operand_encoding
 
-    def operand_encoding(self, op: Operation, result_encoding: Attribute) -> Attribute | None:
+    def operand_encoding(self, op: _OpT, result_encoding: Attribute) -> Attribute | None:
         return result_encoding
 
 
@@ -111,10 +116,10 @@ class PassThrough(SameLayout, Rigid):
         return (op.results[operand_index],)
 
 
-class AnyLayout(LayoutRule):
+class AnyLayout(LayoutRule[_OpT]):
     """The op can give any layout, as `tt.splat` can."""
 
-    def is_free(self, op: Operation, result_encoding: Attribute) -> bool:
+    def is_free(self, op: _OpT, result_encoding: Attribute) -> bool:
         return True
 
 

@@ -1,12 +1,14 @@
 """The layout rules that were different before Triton 3.9."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute
 
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.dialects.layout_rules import LayoutRule, SameLayout
 from tritonx.dialects.tt.shape_layouts import ReshapeLayout
+from tritonx.dialects.tt.shapes import ReshapeOp
 from tritonx.ir.types import shape_of
 
 
@@ -15,7 +17,7 @@ class _OlderReshapeLayout(ReshapeLayout):
     linear layouts cannot say so. Such a reshape is left as it is."""
 
     def infer(
-        self, op: Operation, old: Attribute, encoding: Attribute, new: Attribute
+        self, op: ReshapeOp, old: Attribute, encoding: Attribute, new: Attribute
     ) -> Attribute | None:
         inferred = super().infer(op, old, encoding, new)
         overhangs = isinstance(encoding, BlockedEncoding) and any(
@@ -24,7 +26,7 @@ class _OlderReshapeLayout(ReshapeLayout):
         return None if overhangs and not isinstance(inferred, BlockedEncoding) else inferred
 
 
-OLDER_LAYOUT_RULES: Mapping[str, LayoutRule] = {
+OLDER_LAYOUT_RULES: Mapping[str, LayoutRule[Any]] = {
     # The older verifiers refuse a broadcast whose result has another encoding than its operand.
     "tt.broadcast": SameLayout(),
     "tt.reshape": _OlderReshapeLayout(use_slices=False),
