@@ -40,7 +40,7 @@ class Rates:
 
 
 H200 = Rates(
-    error=0.05,
+    error=0.1,
     instructions_per_cycle=4,
     cycles_per_pass=1,
     cycles_per_request=1.3,

@@ -103,7 +103,7 @@ def changes_of(module: ModuleOp, choice: Mapping[str, str]) -> list[Change]:
     for site in sorted(layouts, key=lambda site: site.number):
         before, after = site.type, layouts[site]
         if isinstance(site.op, tt.ReduceOp | tt.ScanOp):
-            before, after = used_value(site.uses[0]).type, (site.needs(after) or ())[0]
+            before, after = site.op.operand_types[0], (site.needs(after) or [after])[0]
         elif site.rule is not None and addresses_of(site.op) is None:
             continue
         if layout_of(before) != layout_of(after := with_encoding(before, after)):

@@ -36,6 +36,8 @@ class Move(NamedTuple):
     seeds: Sequence[Site]
     encoding: DistributedEncoding
     within: Collection[Site]
+    is_novel: bool = False
+    """Whether the encoding is a variation, and not one that the function has already."""
 
 
 class Moves:
@@ -144,7 +146,7 @@ def _variations(
     layouts: Layouts, seeds: Sequence[Site], within: Collection[Site]
 ) -> Iterator[Move]:
     for encoding in variations(layouts.get(seeds[0], seeds[0].encoding), shape_of(seeds[0].type)):
-        yield Move(seeds, encoding, within)
+        yield Move(seeds, encoding, within, is_novel=True)
 
 
 def _is_within_piece(flow: Flow) -> bool:

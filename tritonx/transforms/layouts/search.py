@@ -84,15 +84,19 @@ class _FunctionSearch:
                 self.priced[key] = _Priced(layouts, Timing(steps, self.pricer).cycles, kind)
         return self.priced[key]
 
-    def climb(self) -> _Priced:
-        """Tries the fine moves only when no coarse one gains."""
+    def climb(self, novel_gain: float) -> _Priced:
+        """Tries the fine moves only when no coarse one gains.
+
+        A move to a layout that the function does not have yet must gain `novel_gain`.
+        """
         best, end = self.start, len(self.priced) + self._budget
         while len(self.priced) < end:
             before = best
             for stage in (self.moves.coarse, self.moves.fine):
                 for move in self._until(end, stage(best.layouts)):
                     found = self._after(best.layouts, move)
-                    if found and found.cycles * _LEAST_GAIN < best.cycles:
+                    gain = novel_gain if move.is_novel else _LEAST_GAIN
+                    if found and found.cycles * gain < best.cycles:
                         best = found
                 if best is not before:
                     break
@@ -161,20 +165,19 @@ class LayoutSearch:
 
     def clear_winner(self) -> Candidate | None:
         """The best layouts found, in each function whose gain is clear of the model's error."""
+        winners: dict[_FunctionSearch, _Priced] = {}
         with collector_paused():
-            found = {each: each.climb() for each in self._functions}
-        winners = {
-            each: best
-            for each, best in found.items()
-            if best.cycles * (1 + each.pricer.rates.error) < each.start.cycles
-        }
+            for each in self._functions:
+                best = each.climb(gain := 1 + each.pricer.rates.error)
+                if best.cycles * gain < each.start.cycles:
+                    winners[each] = best
         return self._candidate(winners) if winners else None
 
     def best(self, count: int) -> list[Candidate]:
         """The most promising few that differ from the module and each other, even if they lose."""
         with collector_paused():
             for each in self._functions:
-                each.climb()
+                each.climb(_LEAST_GAIN)
             found = {each: filter(None, each.priced.values()) for each in self._functions}
             return [*islice(self._in_order(found, {}), count)]
 

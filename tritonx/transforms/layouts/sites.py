@@ -133,7 +133,7 @@ class SiteGraph:
     def encoding_in(self, layouts: Layouts, value: SSAValue) -> DistributedEncoding:
         """The encoding in which a value is defined."""
         site = self.site_of.get(value)
-        return layouts[site] if site in layouts else _encoding(value.type)
+        return (site and layouts.get(site)) or _encoding(value.type)
 
     def _add_op(self, number: int, op: Operation) -> None:
         if isinstance(op, TiedOp) or is_plain_conversion(op):
