@@ -57,6 +57,42 @@ def test_licm_hoists_all_but_what_may_trap():
     assert names(loop)[1:] == ["arith.divsi", "tt.splat", "arith.xori", "tt.store", "scf.yield"]
 
 
+@pytest.mark.parametrize(
+    ("code", "is_hoisted"),
+    [
+        ("arith.divsi %a, %four : i32", True),
+        ("arith.remui %v, %fours : tensor<2xi32>", True),
+        ("arith.divsi %a, %minus : i32", False),
+        ("arith.remui %v, %mixed : tensor<2xi32>", False),
+        ("llvm.sdiv %a, %n : i32", False),
+        ("llvm.urem %a, %n : i32", False),
+        ("llvm.lshr %a, %n : i32", True),
+        ("scf.if %c -> i32 { scf.yield %a : i32 } else { scf.yield %n : i32 }", True),
+        *(
+            (
+                f'tt.extern_elementwise %a {{libname = "", libpath = "", symbol = "f", {pure}}}'
+                " : (i32) -> i32",
+                pure.endswith("true"),
+            )
+            for pure in ("pure = true", "pure = false")
+        ),
+    ],
+)
+def test_licm_knows_what_is_safe_to_run_early(code, is_hoisted):
+    module = tritonx.parse(f"""tt.func @f(%a: i32, %n: i32, %c: i1, %v: tensor<2xi32>) {{
+      %four = arith.constant 4 : i32
+      %minus = arith.constant -1 : i32
+      %fours = arith.constant dense<4> : tensor<2xi32>
+      %mixed = arith.constant dense<[4, 0]> : tensor<2xi32>
+      scf.for %i = %a to %n step %four : i32 {{
+        %x = {code}
+      }}
+      tt.return
+    }}""")
+    loop = next(op for op in run_stock("licm", module).walk() if op.name == "scf.for")
+    assert (names(loop) == ["scf.for", "scf.yield"]) is is_hoisted
+
+
 def test_cse_and_dce():
     assert names(run_stock("cse", tritonx.parse(LOOP))).count("arith.muli") == 1
     assert "arith.subi" not in names(run_stock("dce", tritonx.parse(LOOP)))

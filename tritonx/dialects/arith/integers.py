@@ -1,16 +1,27 @@
 """Integer arithmetic."""
 
-from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import SSAValue
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr
+from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
-from xdsl.traits import Commutative, NoMemoryEffect, Pure
+from xdsl.traits import Commutative, ConditionallySpeculatable, ConstantLike, NoMemoryEffect, Pure
 
 from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import INTEGERS, MAY_OVERFLOW, OVERFLOW_CLAUSE, OverflowAttr
 from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.constants import DenseAttr
 from tritonx.ir.types import bool_like
+
+
+class _MayTrap(NoMemoryEffect, ConditionallySpeculatable):
+    """A division is safe to run early only if its divisor is a positive constant."""
+
+    @classmethod
+    def is_speculatable(cls, op: Operation) -> bool:
+        divisor = ConstantLike.get_constant_value(op.operands[1])
+        numbers = divisor.elements if isinstance(divisor, DenseAttr) else (divisor,)
+        return all(isinstance(each, IntegerAttr) and each.value.data > 0 for each in numbers)
 
 
 class _OnIntegers(Op):
@@ -98,43 +109,43 @@ class ShRUIOp(_Truncating):
 @op_definition
 class DivSIOp(_Truncating):
     name = "arith.divsi"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class DivUIOp(_Truncating):
     name = "arith.divui"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class CeilDivSIOp(IntegerBinaryOp):
     name = "arith.ceildivsi"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class CeilDivUIOp(IntegerBinaryOp):
     name = "arith.ceildivui"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class FloorDivSIOp(IntegerBinaryOp):
     name = "arith.floordivsi"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class RemSIOp(IntegerBinaryOp):
     name = "arith.remsi"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition
 class RemUIOp(IntegerBinaryOp):
     name = "arith.remui"
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(_MayTrap())
 
 
 @op_definition

@@ -27,14 +27,18 @@ class _IntegerOp(Op):
     lhs = operand_def(INTEGER_LIKE)
     rhs = operand_def()
     res = result_def()
-    traits = traits_def(_ONE_TYPE, Pure())
+    traits = traits_def(_ONE_TYPE)
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($res)"
 
     def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
         self.assemble(lhs=lhs, rhs=rhs)
 
 
-class _OverflowingOp(_IntegerOp):
+class _PureIntegerOp(_IntegerOp):
+    traits = traits_def(Pure())
+
+
+class _OverflowingOp(_PureIntegerOp):
     overflow_flags = prop_def(OVERFLOW, NO_FLAGS, prop_name="overflowFlags")
     assembly_format = (
         "$lhs `,` $rhs (`overflow` `<` $overflow_flags^ `>`)? attr-dict `:` type($res)"
@@ -112,22 +116,22 @@ class SRemOp(_Division, _IntegerOp):
 
 
 @op_definition
-class LShrOp(_ExactOp):
+class LShrOp(_PureIntegerOp, _ExactOp):
     name = "llvm.lshr"
 
 
 @op_definition
-class AShrOp(_ExactOp):
+class AShrOp(_PureIntegerOp, _ExactOp):
     name = "llvm.ashr"
 
 
 @op_definition
-class AndOp(_IntegerOp):
+class AndOp(_PureIntegerOp):
     name = "llvm.and"
 
 
 @op_definition
-class XOrOp(_IntegerOp):
+class XOrOp(_PureIntegerOp):
     name = "llvm.xor"
 
 
@@ -157,7 +161,7 @@ class FRemOp(_FloatOp):
 
 
 @op_definition
-class OrOp(_IntegerOp):
+class OrOp(_PureIntegerOp):
     name = "llvm.or"
     is_disjoint = opt_prop_def(UnitAttr, prop_name="isDisjoint")
     assembly_format = "(`disjoint` $is_disjoint^)? $lhs `,` $rhs attr-dict `:` type($res)"

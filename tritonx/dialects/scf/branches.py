@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from xdsl.dialects.builtin import UnitAttr, i1, i64
 from xdsl.ir import Attribute, Region, SSAValue, Use
 from xdsl.irdl import opt_prop_def, prop_def, region_def, traits_def, var_region_def, var_result_def
-from xdsl.traits import RecursiveMemoryEffect
+from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 
 from tritonx.definitions.constraints import I64_ARRAY, require
 from tritonx.definitions.operands import operand_def
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 class _Choice(TiedOp, Op):
     outputs = var_result_def()
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable())
 
     def ties(self) -> list[Tie]:
         return [self._tie(slot) for slot in range(len(self.results))]

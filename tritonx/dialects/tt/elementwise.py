@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
-from xdsl.traits import EffectInstance, MemoryEffect, Pure
+from xdsl.traits import ConditionallySpeculatable, EffectInstance, MemoryEffect, Pure
 
 from tritonx.definitions.constraints import BOOL, I32, Kind, require
 from tritonx.definitions.operands import operand_def, var_operand_def
@@ -163,12 +163,16 @@ class AddPtrOp(TritonOp):
         self.assemble(ptr=ptr, offset=offset)
 
 
-class EffectsUnlessPure(MemoryEffect):
+class EffectsUnlessPure(MemoryEffect, ConditionallySpeculatable):
     """The op may read and write anything, unless its property `pure` is true."""
 
     @classmethod
     def get_effects(cls, op: Operation) -> Effects:
         return _ANY_ACCESS if op.properties.get("pure", FALSE) == FALSE else NO_EFFECTS
+
+    @classmethod
+    def is_speculatable(cls, op: Operation) -> bool:
+        return not cls.get_effects(op)
 
 
 class _ForeignCodeOp(TritonOp):
