@@ -15,6 +15,7 @@ from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.ir.constants import int_attr
 from tritonx.transforms import PASS_NAMES
+from tritonx.transforms.layouts import backward_slice
 
 LAYOUT = "tritongpu-remove-layout-conversions"
 NARROW, WIDE = (BlockedEncoding((size,), (32,), (4,), (0,)) for size in (1, 4))
@@ -195,6 +196,12 @@ def test_an_op_that_xdsl_refuses_on_tensors_is_ours_to_judge():
     module = tritonx.run(ModuleOp([function], {"ttg.num-warps": int_attr(4)}), LAYOUT)
     assert names(function) == ["tt.func", "tt.make_range", "arith.extsi", "tt.return"]
     assert "arith.extsi %0 :" in tritonx.to_text(module)
+
+
+def test_a_slice_goes_through_xdsls_ops():
+    module = built_with_xdsl("func")
+    product = next(op for op in module.walk() if isinstance(op, arith.MulfOp))
+    assert product.result in backward_slice(product.next_op, 0, WIDE).values
 
 
 def test_a_form_that_we_cannot_stand_for_is_named():

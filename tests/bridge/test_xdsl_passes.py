@@ -143,6 +143,18 @@ def test_a_constraint_sees_inside_a_pointer():
     assert not to_half.verifies(tt.PointerType(f32))
 
 
+def test_a_kernel_may_name_the_hosts_llvm_symbols():
+    text = """llvm.func @twice(i32) -> i32
+    llvm.mlir.global internal constant @greeting("hi") {addr_space = 0 : i32} : !llvm.array<2 x i8>
+    tt.func @f(%a: i32) -> (i32, !llvm.ptr) {
+      %0 = llvm.call @twice(%a) : (i32) -> i32
+      %1 = llvm.mlir.addressof @greeting : !llvm.ptr
+      tt.return %0, %1 : i32, !llvm.ptr
+    }"""
+    module = run_stock("triton-cse", Parser(stock_context(), text).parse_module())
+    assert {"llvm.call", "llvm.mlir.addressof"} < {*names(module)}
+
+
 def test_errors_are_xdsls():
     with pytest.raises(exceptions.ParseError, match="unknown op"):
         Parser(stock_context(), "tt.func @f() { tt.retrun }").parse_module()

@@ -134,8 +134,9 @@ class CallOp(_Call):
         if self.callee is None:
             return
         function = require_symbol(self, self.callee)
-        require(isinstance(function, FuncOp), "a callee that is an llvm.func")
-        assert isinstance(function, FuncOp)
+        require(function.name == FuncOp.name, "a callee that is an llvm.func")
+        if not isinstance(function, FuncOp):
+            return  # It is a host's, whose types are of xDSL's classes.
         wanted, given = function.function_type, [value.type for value in self.args]
         if wanted.is_variadic:
             require(self.var_callee_type is not None, "vararg(...) with the callee's type")

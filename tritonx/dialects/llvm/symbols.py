@@ -223,7 +223,8 @@ class AddressOfOp(Op):
 
     def verify_(self) -> None:
         symbol = require_symbol(self, self.global_name)
-        require(isinstance(symbol, _Symbol), "the name of an llvm.mlir.global or an llvm.func")
+        names = (GlobalOp.name, FuncOp.name)  # A host's symbols are of xDSL's classes.
+        require(symbol.name in names, "the name of an llvm.mlir.global or an llvm.func")
         if isinstance(symbol, GlobalOp):
             space = symbol.addr_space.value.data
             require(

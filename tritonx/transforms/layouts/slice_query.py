@@ -2,6 +2,7 @@
 
 from xdsl.ir import Attribute, Operation
 
+from tritonx.dialects.adoption import adopted
 from tritonx.dialects.tt.base import enclosing
 from tritonx.ir.internals import operand_uses, ops_under
 from tritonx.transforms.layouts.copies import Copies
@@ -27,8 +28,9 @@ def backward_slice(op: Operation, operand_index: int, encoding: Attribute) -> Sl
             break
         if is_conversion(earlier):
             copies.add(earlier.operands[0], wanted_by(earlier)[1], earlier.results[0])
-    slicer = Slicer(policy_for(root), copies)
-    return slicer.extend(operand_uses(op)[operand_index], encoding) or slicer.freeze()
+    with adopted(root):
+        slicer = Slicer(policy_for(root), copies)
+        return slicer.extend(operand_uses(op)[operand_index], encoding) or slicer.freeze()
 
 
 def policy_for(module: Operation) -> Policy:
