@@ -45,7 +45,7 @@ class HoistAboveWidening(Planner):
                 continue
             narrow = self.policy.rule(op).operand_encoding(op, slicer.encoding_for(value))
             if narrow is None:
-                return NoRule(op, slicer.encoding_for(value))
+                return NoRule(op)
             if refusal := slicer.extend(operand_uses(op)[0], narrow):
                 if blocked:
                     # Two conversions for one would be no gain.

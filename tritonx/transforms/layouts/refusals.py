@@ -14,15 +14,10 @@ class Refusal:
 class Anchored(Refusal):
     """The op must not run again in another layout: it is costly, has effects, or is pinned."""
 
-    value: SSAValue
-    encoding: Attribute
-
 
 @dataclass(frozen=True)
 class Argument(Refusal):
     """The value is an argument of the op's region, and its layout is fixed from outside."""
-
-    value: SSAValue
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,10 @@ class Conflict(Refusal):
 class NoRule(Refusal):
     """No layout of the op's operands gives its result the wanted one."""
 
-    encoding: Attribute
-
 
 @dataclass(frozen=True)
 class LoopResult(Refusal):
     """The value comes out of a loop, which would have to run in both layouts."""
-
-    value: SSAValue
-    encoding: Attribute
 
 
 @dataclass(frozen=True)

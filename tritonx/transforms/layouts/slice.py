@@ -124,19 +124,19 @@ class Slicer:
             return []
         op = _holder(value)
         if not has_layout(value.type):
-            return NoRule(op, encoding)
+            return NoRule(op)
         if (tie := tie_into(value)) is not None:
             if not self._policy.crosses(tie, value):
-                return LoopResult(op, value, encoding)
+                return LoopResult(op)
             self._add(value, encoding)
             if stop is not None and value.owner is op and stop(op):
                 return []
             return [(source, encoding) for source in tie.sources]
         if isinstance(value, BlockArgument):
-            return Argument(op, value)
+            return Argument(op)
         stops = stop is not None and stop(op)
         if vetted and not self._policy.may_recompute(op):
-            return Anchored(op, value, encoding)
+            return Anchored(op)
         for result in (value, *op.results):
             if encoding_of(result.type) is not None:
                 if conflict := self._record(result, encoding):
@@ -158,7 +158,7 @@ class Slicer:
             return []
         needed = rule.operand_encodings(op, encoding)
         if needed is None:
-            return NoRule(op, encoding)
+            return NoRule(op)
         return [(uses[index], each) for index, each in needed.items()]
 
     def _record(self, value: SSAValue, encoding: Attribute) -> Conflict | None:
