@@ -1,6 +1,7 @@
 """`ttig`: the ops and encodings that Intel's back end adds to TTGIR."""
 
 from xdsl.dialects.builtin import UnitAttr, i32
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
@@ -10,10 +11,11 @@ from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import intel
+from tritonx.dialects.layout_rules import Rigid
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.descriptors import RowGatherOp, RowScatterOp
-from tritonx.dialects.tt.shape_layouts import RowGatherLayout
+from tritonx.dialects.tt.inference import sliced
 from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import (
     BOOL_LIKE,
@@ -142,6 +144,13 @@ class Subgroup2DBlockLoadFromPtrOp(_BlockLoadOp):
         "$ptr `,` $base_pitch (`,` $mask^ `,` $other)? ` ` `{` $memory_layout `}` attr-dict"
         " `:` functional-type(operands, results)"
     )
+
+
+class RowGatherLayout(Rigid):
+    """The offsets pick rows, so they are laid out like a column of the result."""
+
+    def operand_encoding(self, op: Operation, result_encoding: Attribute) -> Attribute | None:
+        return sliced(1, result_encoding)
 
 
 @op_definition

@@ -1,13 +1,16 @@
 """Ops on tensors in registers: slices, scaled casts and transposes."""
 
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import IntegerAttr, TensorType
+from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.definitions.constraints import I32, I64_ARRAY, require
 from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
-from tritonx.dialects.amdg.upcast_layouts import ScaledUpcastLayout
+from tritonx.dialects.encodings import DistributedEncoding, LinearEncoding
+from tritonx.dialects.encodings.inference import infer_fp4_to_fp
+from tritonx.dialects.layout_rules import WithinThreads
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.traits import SameElement, SameEncoding, SameShape
@@ -16,7 +19,9 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import ints_of
 from tritonx.ir.effects import SHARED_MEMORY, Reads
-from tritonx.ir.types import element_count, shape_of
+from tritonx.ir.types import Shape, element_count, shape_of
+from tritonx.linear import LinearLayout
+from tritonx.linear.tensors import REGISTER, named_shape
 
 
 @op_definition
@@ -92,6 +97,44 @@ class _ScaledCastOp(TritonOp):
     assembly_format = (
         "$input `scale` $scale attr-dict `:` type($input) `,` type($scale) `->` type($output)"
     )
+
+
+class ScaledUpcastLayout(WithinThreads[_ScaledCastOp]):
+    """The layout suits a matrix instruction, so only the hoist to a dot's loads may change it."""
+
+    def is_pinned(self, op: _ScaledCastOp) -> bool:
+        return True
+
+    def operand_encodings(
+        self, op: _ScaledCastOp, result_encoding: Attribute
+    ) -> dict[int, Attribute] | None:
+        if not isinstance(result_encoding, DistributedEncoding):
+            return None
+        shape = shape_of(op.results[0].type)
+        if not isinstance(axis := op.properties.get("axis"), IntegerAttr):
+            return {0: result_encoding, 1: result_encoding}
+        packed = infer_fp4_to_fp(result_encoding, shape, axis.value.data, False)
+        scale = _scale_encoding(shape, shape_of(op.scale.type), result_encoding)
+        return None if packed is None or scale is None else {0: packed, 1: scale}
+
+
+def _scale_encoding(
+    shape: Shape, scale_shape: Shape, encoding: DistributedEncoding
+) -> Attribute | None:
+    """Each thread holds the one scale of each run of elements that it holds."""
+    if shape == scale_shape:
+        return encoding
+    if len(shape) != len(scale_shape) or any(size % part for size, part in zip(shape, scale_shape)):
+        return None
+    bases = {
+        unit: [
+            [index // (size // part) for index, size, part in zip(basis, shape, scale_shape)]
+            for basis in unit_bases
+        ]
+        for unit, unit_bases in encoding.linear_layout(shape).bases.items()
+    }
+    layout = LinearLayout(bases, named_shape(scale_shape))
+    return LinearEncoding(layout.without_broadcast(REGISTER))
 
 
 @op_definition

@@ -114,3 +114,13 @@ def _result(source: Attribute, shape: Shape, encoding: Attribute | None, how: st
         encoding = encoding_of(source)
     require(encoding is not None or encoding_of(source) is None, f"a layout that can be {how}")
     return tensor_type(shape, element_of(source), encoding)
+
+
+def sliced(axis: int, encoding: Attribute) -> Attribute | None:
+    return SliceEncoding(axis, encoding) if isinstance(encoding, DistributedEncoding) else None
+
+
+def unsliced(axis: int, encoding: Attribute) -> Attribute | None:
+    if isinstance(encoding, SliceEncoding) and encoding.dim == axis:
+        return encoding.parent
+    return None

@@ -13,17 +13,26 @@ from tritonx.definitions.operands import operand_def, opt_operand_def, var_opera
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, Satisfies
 from tritonx.dialects.checks import require_types
-from tritonx.dialects.layout_rules import SameLayout
-from tritonx.dialects.tt import shape_layouts
+from tritonx.dialects.encodings import (
+    BlockedEncoding,
+)
+from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, Rigid, SameLayout
 from tritonx.dialects.tt.base import TritonOp
-from tritonx.dialects.tt.inference import reduced, require_axis, require_type
+from tritonx.dialects.tt.inference import reduced, require_axis, require_type, sliced, unsliced
 from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import bool_attr, int_attr
 from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under
-from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, tensor_type, with_element
+from tritonx.ir.types import (
+    bool_like,
+    element_of,
+    encoding_of,
+    shape_of,
+    tensor_type,
+    with_element,
+)
 from tritonx.ir.verifier import LooksAtOthers
 
 
@@ -63,10 +72,20 @@ class _CombiningOp(TritonOp):
         return source
 
 
+class ReduceLayout(LayoutRule["ReduceOp"]):
+    def result_encoding(self, op: "ReduceOp", operand_encoding: Attribute) -> Attribute | None:
+        return (
+            sliced(op.axis.value.data, operand_encoding) if shape_of(op.results[0].type) else None
+        )
+
+    def operand_encoding(self, op: "ReduceOp", result_encoding: Attribute) -> Attribute | None:
+        return unsliced(op.axis.value.data, result_encoding)
+
+
 @op_definition
 class ReduceOp(_CombiningOp):
     name = "tt.reduce"
-    traits = traits_def(Pure(), shape_layouts.ReduceLayout())
+    traits = traits_def(Pure(), ReduceLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int) -> None:
         result = [reduced(src.type, axis) for src in srcs]
@@ -76,11 +95,21 @@ class ReduceOp(_CombiningOp):
         return reduced(source, self.axis.value.data)
 
 
+class ScanLayout(SameLayout):
+    """Triton lowers scans only in blocked layouts."""
+
+    def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
+        return operand_encoding if isinstance(operand_encoding, BlockedEncoding) else None
+
+    def operand_encoding(self, op: Operation, result_encoding: Attribute) -> Attribute | None:
+        return self.result_encoding(op, result_encoding)
+
+
 @op_definition
 class ScanOp(_CombiningOp):
     name = "tt.scan"
     reverse = prop_def(BOOL)
-    traits = traits_def(Pure(), shape_layouts.ScanLayout())
+    traits = traits_def(Pure(), ScanLayout())
 
     def __init__(self, srcs: Sequence[SSAValue], axis: int, *, reverse: bool = False) -> None:
         self.assemble(
@@ -165,20 +194,42 @@ class MapElementwiseReturnOp(_RegionReturnOp):
             require_types(self.operand_types, wanted, "the operands")
 
 
+class HistogramLayout(AnyLayout["HistogramOp"], Rigid["HistogramOp"]):
+    def relies_on_operands(self, op: "HistogramOp", result_encoding: Attribute) -> bool:
+        """Only in that the mask must keep the layout of the values."""
+        return op.mask is not None
+
+
 @op_definition
 class HistogramOp(TritonOp):
     name = "tt.histogram"
     src = operand_def(INT_TENSOR)
     mask = opt_operand_def()
     result = result_def(INT_TENSOR)
-    traits = traits_def(
-        Pure(), DerivedType("mask", "src", bool_like), shape_layouts.HistogramLayout()
-    )
+    traits = traits_def(Pure(), DerivedType("mask", "src", bool_like), HistogramLayout())
     assembly_format = "$src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)"
 
     def __init__(self, src: SSAValue, bins: int, mask: SSAValue | None = None) -> None:
         """Any layout will do for the counts, so they take that of `src`."""
         self.assemble(src=src, mask=mask, result=tensor_type((bins,), i32, encoding_of(src.type)))
+
+
+class GatherLayout(Rigid):
+    """The result has the layout of the indices; the source may have any."""
+
+    _INDICES = 1
+
+    def result_encoding(self, op: Operation, operand_encoding: Attribute) -> Attribute | None:
+        return operand_encoding
+
+    def operand_encoding(self, op: Operation, result_encoding: Attribute) -> Attribute | None:
+        return result_encoding
+
+    def operand_encodings(self, op: Operation, result_encoding: Attribute) -> dict[int, Attribute]:
+        return {self._INDICES: result_encoding}
+
+    def results_fed_by(self, op: Operation, operand_index: int) -> Sequence[SSAValue]:
+        return op.results if operand_index == self._INDICES else ()
 
 
 @op_definition
@@ -189,7 +240,7 @@ class GatherOp(TritonOp):
     result = result_def(TENSOR)
     axis = prop_def(I32)
     efficient_layout = opt_prop_def(UnitAttr)
-    traits = traits_def(Pure(), shape_layouts.GatherLayout())
+    traits = traits_def(Pure(), GatherLayout())
     assembly_format = "$src `[` $indices `]` attr-dict `:` functional-type(operands, results)"
 
     def __init__(self, src: SSAValue, indices: SSAValue, axis: int) -> None:

@@ -1,6 +1,7 @@
 """Ops that make a tensor, or give its elements another shape."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from xdsl.dialects.builtin import TensorType, UnitAttr, i32
 from xdsl.ir import Attribute, SSAValue
@@ -11,10 +12,22 @@ from tritonx.definitions.constraints import I32, I32_ARRAY, require
 from tritonx.definitions.operands import operand_def
 from tritonx.definitions.operations import op_definition
 from tritonx.definitions.traits import DerivedType, SameType
-from tritonx.dialects.layout_rules import AnyLayout
-from tritonx.dialects.tt import inference, shape_layouts
+from tritonx.dialects.encodings import (
+    layout_of,
+    unique_elements_per_thread,
+)
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.inference import (
+    infer_join,
+    infer_reshape,
+    infer_split,
+    infer_trans,
+    is_expensive_view,
+)
+from tritonx.dialects.layout_rules import AnyLayout, Rigid, SameLayout, WithinThreads
+from tritonx.dialects.tt import inference
 from tritonx.dialects.tt.base import TritonOp
-from tritonx.dialects.tt.inference import require_equivalent, require_type
+from tritonx.dialects.tt.inference import require_equivalent, require_type, sliced, unsliced
 from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
@@ -26,6 +39,7 @@ from tritonx.ir.types import (
     tensor_type,
     with_encoding,
 )
+from tritonx.linear.tensors import REGISTER
 
 _SOURCE_TO_RESULT = "$src attr-dict `:` type($src) `->` type($result)"
 
@@ -85,11 +99,19 @@ class _ViewOp(TritonOp):
     assembly_format = _SOURCE_TO_RESULT
 
 
+class ExpandDimsLayout(WithinThreads["ExpandDimsOp"]):
+    def result_encoding(self, op: "ExpandDimsOp", operand_encoding: Attribute) -> Attribute | None:
+        return unsliced(op.axis.value.data, operand_encoding)
+
+    def operand_encoding(self, op: "ExpandDimsOp", result_encoding: Attribute) -> Attribute | None:
+        return sliced(op.axis.value.data, result_encoding)
+
+
 @op_definition
 class ExpandDimsOp(_ViewOp):
     name = "tt.expand_dims"
     axis = prop_def(I32)
-    traits = traits_def(shape_layouts.ExpandDimsLayout())
+    traits = traits_def(ExpandDimsLayout())
 
     def __init__(self, src: SSAValue, axis: int) -> None:
         self.assemble(src=src, axis=int_attr(axis), result=inference.expanded(src.type, axis))
@@ -98,10 +120,22 @@ class ExpandDimsOp(_ViewOp):
         require_type(self.result.type, inference.expanded(self.src.type, self.axis.value.data))
 
 
+class BroadcastLayout(SameLayout["BroadcastOp"], WithinThreads["BroadcastOp"]):
+    def is_free(self, op: "BroadcastOp", result_encoding: Attribute) -> bool:
+        """True if each thread already holds the elements that it would repeat."""
+        held, needed = op.src.type, with_encoding(op.src.type, result_encoding)
+        return held == needed or (
+            has_layout(held)
+            and has_layout(needed)
+            and layout_of(held).without_broadcast(REGISTER)
+            == layout_of(needed).without_broadcast(REGISTER)
+        )
+
+
 @op_definition
 class BroadcastOp(_ViewOp):
     name = "tt.broadcast"
-    traits = traits_def(shape_layouts.BroadcastLayout())
+    traits = traits_def(BroadcastLayout())
 
     def __init__(self, src: SSAValue, shape: Sequence[int]) -> None:
         result = tensor_type(shape, element_of(src.type), encoding_of(src.type))
@@ -115,12 +149,37 @@ class BroadcastOp(_ViewOp):
         inference.verify_broadcast(self.src.type, self.result.type)
 
 
+@dataclass(frozen=True)
+class ReshapeLayout(WithinThreads["ReshapeOp"]):
+    use_slices: bool = True
+
+    def result_encoding(self, op: "ReshapeOp", operand_encoding: Attribute) -> Attribute | None:
+        return self.infer(op, op.src.type, operand_encoding, op.result.type)
+
+    def operand_encoding(self, op: "ReshapeOp", result_encoding: Attribute) -> Attribute | None:
+        return self.infer(op, op.result.type, result_encoding, op.src.type)
+
+    def is_free(self, op: "ReshapeOp", result_encoding: Attribute) -> bool:
+        """A reshape that may reorder only renames registers, if their number stays the same."""
+        return (
+            op.allow_reorder is not None
+            and not self.is_pinned(op)
+            and not is_expensive_view(op.src.type, with_encoding(op.result.type, result_encoding))
+        )
+
+    def infer(
+        self, op: "ReshapeOp", old: Attribute, encoding: Attribute, new: Attribute
+    ) -> Attribute | None:
+        hint, reorder = encoding_of(new), op.allow_reorder is not None
+        return infer_reshape(shape_of(old), encoding, shape_of(new), hint, reorder, self.use_slices)
+
+
 @op_definition
 class ReshapeOp(_ViewOp):
     name = "tt.reshape"
     allow_reorder = opt_prop_def(UnitAttr)
     efficient_layout = opt_prop_def(UnitAttr)
-    traits = traits_def(shape_layouts.ReshapeLayout())
+    traits = traits_def(ReshapeLayout())
     assembly_format = (
         "$src (`allow_reorder` $allow_reorder^)? (`efficient_layout` $efficient_layout^)?"
         " attr-dict `:` type($src) `->` type($result)"
@@ -140,11 +199,21 @@ class ReshapeOp(_ViewOp):
         require_equivalent(result, wanted, ignore_copies=True)
 
 
+class TransLayout(WithinThreads["TransOp"]):
+    def result_encoding(self, op: "TransOp", operand_encoding: Attribute) -> Attribute | None:
+        return infer_trans(operand_encoding, shape_of(op.src.type), ints_of(op.order))
+
+    def operand_encoding(self, op: "TransOp", result_encoding: Attribute) -> Attribute | None:
+        order = ints_of(op.order)
+        inverse = tuple(map(order.index, range(len(order))))
+        return infer_trans(result_encoding, shape_of(op.result.type), inverse)
+
+
 @op_definition
 class TransOp(_ViewOp):
     name = "tt.trans"
     order = prop_def(I32_ARRAY)
-    traits = traits_def(shape_layouts.TransLayout())
+    traits = traits_def(TransLayout())
 
     def __init__(self, src: SSAValue, order: Sequence[int]) -> None:
         result = inference.transposed(src.type, tuple(order))
@@ -162,24 +231,39 @@ class _PairOp(TritonOp):
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)"
 
 
+class CatLayout(Rigid["CatOp"]):
+    def is_free(self, op: "CatOp", result_encoding: Attribute) -> bool:
+        """The order is unspecified, so any layout will do that holds as many in each thread."""
+        wanted = with_encoding(op.result.type, result_encoding)
+        if not (has_layout(wanted) and has_layout(op.lhs.type)):
+            return False
+        return unique_elements_per_thread(wanted) == 2 * unique_elements_per_thread(op.lhs.type)
+
+
 @op_definition
 class CatOp(_PairOp):
     """The elements of both operands, in any order."""
 
     name = "tt.cat"
-    traits = traits_def(
-        NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), shape_layouts.CatLayout()
-    )
+    traits = traits_def(NoMemoryEffect(), SameType("lhs", "rhs"), SameElement(), CatLayout())
 
     def verify_(self) -> None:
         count = 2 * element_count(self.lhs.type)
         require(element_count(self.result.type) == count, f"a result of {count} elements")
 
 
+class JoinLayout(WithinThreads["JoinOp"]):
+    def result_encoding(self, op: "JoinOp", operand_encoding: Attribute) -> Attribute | None:
+        return infer_join(operand_encoding, shape_of(op.lhs.type))
+
+    def operand_encoding(self, op: "JoinOp", result_encoding: Attribute) -> Attribute | None:
+        return infer_split(result_encoding, shape_of(op.result.type))
+
+
 @op_definition
 class JoinOp(_PairOp):
     name = "tt.join"
-    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), shape_layouts.JoinLayout())
+    traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), JoinLayout())
 
     def __init__(self, lhs: SSAValue, rhs: SSAValue) -> None:
         self.assemble(lhs=lhs, rhs=rhs, result=inference.joined(lhs.type))
@@ -191,13 +275,21 @@ class JoinOp(_PairOp):
         require_equivalent(half, inference.halved(result), "operands", ignore_copies=True)
 
 
+class SplitLayout(WithinThreads["SplitOp"]):
+    def result_encoding(self, op: "SplitOp", operand_encoding: Attribute) -> Attribute | None:
+        return infer_split(operand_encoding, shape_of(op.src.type))
+
+    def operand_encoding(self, op: "SplitOp", result_encoding: Attribute) -> Attribute | None:
+        return infer_join(result_encoding, shape_of(op.out_lhs.type))
+
+
 @op_definition
 class SplitOp(TritonOp):
     name = "tt.split"
     src = operand_def(TENSOR)
     out_lhs = result_def(TensorType)
     out_rhs = result_def()
-    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"), shape_layouts.SplitLayout())
+    traits = traits_def(Pure(), SameType("out_lhs", "out_rhs"), SplitLayout())
     assembly_format = "$src attr-dict `:` type($src) `->` type($out_lhs)"
 
     def __init__(self, src: SSAValue) -> None:

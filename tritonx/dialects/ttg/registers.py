@@ -1,5 +1,7 @@
 """Ops on tensors in registers."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import StringAttr, UnitAttr, bf16, f16, i8
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
@@ -8,15 +10,15 @@ from xdsl.traits import Pure
 from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import op_definition
-from tritonx.dialects.encodings import DistributedEncoding, equivalent, layout_of
+from tritonx.dialects.encodings import DistributedEncoding, NvidiaMmaEncoding, equivalent, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
 from tritonx.dialects.encodings.memory import PARTITION
+from tritonx.dialects.layout_rules import LayoutRule, Rigid, WithinThreads
 from tritonx.dialects.tt.elementwise import EffectsUnlessPure
 from tritonx.dialects.tt.inference import require_axis
 from tritonx.dialects.tt.types import FLOAT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
-from tritonx.dialects.ttg.register_layouts import ConversionLayout, Fp4UnpackLayout
 from tritonx.dialects.ttg.rules import require_same_contents
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE, int_attr
@@ -29,6 +31,23 @@ from tritonx.ir.types import (
     with_encoding,
 )
 from tritonx.linear.tensors import BLOCK, WARP
+
+
+class ConversionLayout(LayoutRule["ConvertLayoutOp"]):
+    def result_encoding(
+        self, op: "ConvertLayoutOp", operand_encoding: Attribute
+    ) -> Attribute | None:
+        """The operand's own, which makes the conversion needless."""
+        return operand_encoding
+
+    def is_free(self, op: "ConvertLayoutOp", result_encoding: Attribute) -> bool:
+        """It may as well convert to another layout, but Triton adds none into an accumulator's."""
+        return not self.relies_on_operands(op, result_encoding) or result_encoding == encoding_of(
+            op.src.type
+        )
+
+    def relies_on_operands(self, op: "ConvertLayoutOp", result_encoding: Attribute) -> bool:
+        return isinstance(result_encoding, NvidiaMmaEncoding)
 
 
 @op_definition
@@ -80,6 +99,18 @@ def verify_fp4_unpacking(packed: Attribute, unpacked: Attribute, axis: int) -> N
         unpacks_to(packed, unpacked, axis),
         "encodings under which each byte and its two elements are in the same thread",
     )
+
+
+class Fp4UnpackLayout(WithinThreads["Fp4ToFpOp"], Rigid["Fp4ToFpOp"]):
+    def result_encoding(self, op: "Fp4ToFpOp", operand_encoding: Attribute) -> Attribute | None:
+        return infer_fp4_to_fp(operand_encoding, shape_of(op.src.type), op.axis.value.data, True)
+
+    def operand_encoding(self, op: "Fp4ToFpOp", result_encoding: Attribute) -> Attribute | None:
+        return infer_fp4_to_fp(result_encoding, shape_of(op.result.type), op.axis.value.data, False)
+
+    def results_fed_by(self, op: "Fp4ToFpOp", operand_index: int) -> Sequence[SSAValue]:
+        """None: the packed load's layout is no good for the unpacked tensor."""
+        return ()
 
 
 @op_definition

@@ -7,8 +7,7 @@ from xdsl.ir import Attribute
 
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.dialects.layout_rules import LayoutRule, SameLayout
-from tritonx.dialects.tt.shape_layouts import ReshapeLayout
-from tritonx.dialects.tt.shapes import ReshapeOp
+from tritonx.dialects.tt.shapes import ReshapeLayout, ReshapeOp
 from tritonx.ir.types import shape_of
 
 
