@@ -107,13 +107,15 @@ def test_fail_on_shared_names_the_place_and_still_reports(explain):
     ("text", "flags", "message"),
     [
         (TTIR, [], "--target cuda:90"),
+        (TTIR + ' loc("k.py":7:1)', [], "k.mlir:1:1: error: this is TTIR"),
+        (module_text("llvm.func @f() { llvm.return }"), [], "expected TTGIR"),
         ("// Nothing.\n", [], "empty"),
         ("llvm.func @f()", [], "expected TTGIR"),
         (TTIR, ["--num-warps", "8"], "needs --target"),
         (converting("!B"), ["--target", "cuda:90"], "compiles TTIR"),
         (converting("!B"), ["--at-pass", "cse"], "needs a log"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_what_cannot_be_explained_gets_no_all_clear(explain, text, flags, message):
     status, out, err = explain(text, *flags)

@@ -147,17 +147,28 @@ def gluon_copy(A, B, n, EDITED: gl.constexpr):
         gl.store(B + gl.arange(0, 512, narrow), gl.convert_layout(values, narrow))
 
 
+@gluon.jit
+def gluon_buffered_copy(A, B, n, EDITED: gl.constexpr):
+    wide: gl.constexpr = gl.BlockedLayout([4], [32], [4], [0])
+    narrow: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
+    buffer = gl.allocate_shared_memory(gl.float16, [512], gl.SwizzledSharedLayout(1, 1, 1, [0]))
+    values = gl.load(A + gl.arange(0, 512, wide)) * 2
+    if EDITED:
+        gl.store(B + gl.arange(0, 512, wide), values)
+    else:
+        buffer.store(values)
+        gl.store(B + gl.arange(0, 512, narrow), buffer.load(narrow))
+
+
 @pytest.mark.parametrize(
     ("kernel", "target", "in_loop", "advice"),
     [
         (shifted_copy, "cuda:90", False, "tl.multiple_of"),
         (shifted_copy, "hip:gfx942", False, "tl.multiple_of"),
         (scaled_columns, "cuda:90", False, "broadcast the pointers"),
-        (backward, "cuda:80", True, "compute the value transposed"),
         (backward, "cuda:90", True, "compute the value transposed"),
         (product_as_b, "cuda:90", True, "with the value computed transposed as its operand A"),
         (scaled_operand, "cuda:80", True, "give the tile to the dot as it is loaded"),
-        (scaled_operand, "cuda:90", True, "give the tile to the dot as it is loaded"),
     ],
     ids=lambda value: getattr(value, "__name__", str(value)[:12]),
 )
@@ -203,11 +214,20 @@ def test_a_load_is_pipelined_once_it_is_aligned_and_has_stages():
     assert [each.kind for each in loads(True, 3)] == ["pipelined-load"]
 
 
-def test_a_gluon_kernel_is_explained_as_compiled_and_its_author_picks_the_layouts():
+@pytest.mark.parametrize(
+    ("kernel", "advice"),
+    [(gluon_copy, "drop the convert_layout"), (gluon_buffered_copy, "drop the buffer")],
+)
+def test_a_compiled_gluon_kernel_leaves_the_layouts_to_its_author(
+    kernel, advice, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))  # A cached kernel has its old places.
+
     def explained(edited):
-        return tritonx.explain(triton.compile(source_of(gluon_copy, edited), gpu_target("cuda:90")))
+        report = tritonx.explain(triton.compile(source_of(kernel, edited), gpu_target("cuda:90")))
+        return [*report, *report.staged]
 
     (change,) = explained(edited=False)
-    assert "drop the convert_layout" in change.advice
+    assert advice in change.advice
     assert change.location.file == __file__
     assert not explained(edited=True)

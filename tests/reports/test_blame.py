@@ -26,7 +26,7 @@ def values_of(op):
 
 def ops_in_reach(start, *, reshaping):
     """The ops that values lead to, without a conversion and, unless `reshaping`, in one layout."""
-    values, ops = [start], set()
+    values, seen, ops = [start], {start}, set()
     for value in values:
         owner = value.owner if hasattr(value, "op") else value.owner.parent_op()
         users = [use.operation for use in value.uses]
@@ -34,10 +34,11 @@ def ops_in_reach(start, *, reshaping):
         for op in {owner, *users, *holders} - ops:
             if op.name != "ttg.convert_layout":
                 ops.add(op)
-                for other in values_of(op) if op.name != "tt.func" else ():
+                for other in {*values_of(op)} - seen if op.name != "tt.func" else ():
                     encoding = encoding_of(other.type)
                     if encoding and (reshaping or encoding == encoding_of(start.type)):
                         values.append(other)
+                        seen.add(other)
     return ops
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import tritonx
 from tests.wheel import LAYOUT_PASS, NO_TRITON, run_triton
+from tritonx.reports.explain.report import report_on
 from tritonx.reports.quoting import quote_source
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
@@ -98,6 +99,19 @@ def test_a_conversion_that_the_pass_would_remove():
     assert found.cause == "removable"
 
 
+def test_equal_layouts_that_the_pass_leaves_are_not_called_removable():
+    same = "#ttg.slice<{dim = 0, parent = #ttg.blocked<{sizePerThread = [1, 1], \
+        threadsPerWarp = [1, 32], warpsPerCTA = [1, 4], order = [1, 0]}>}>"
+    other, identical = explained(f"""
+      tt.func @f(%x: !A) -> (tensor<512xf32, {same}>, !A) {{
+        %y = ttg.convert_layout %x : !A -> tensor<512xf32, {same}>
+        %z = ttg.convert_layout %x : !A -> !A
+        tt.return %y, %z : tensor<512xf32, {same}>, !A
+      }}""")
+    assert (other.cause, identical.cause) == ("argument", "removable")
+    assert other.reason == identical.reason
+
+
 def test_a_store_behind_another_conversion_is_not_blamed():
     first, second = explained("""
       tt.func @f(%p: tensor<512x!tt.ptr<f32>, #a>, %q: tensor<512x!tt.ptr<f32>, #b>) {
@@ -171,7 +185,7 @@ def test_shared_is_where_tritons_allocator_gives_a_buffer(path):
     pytest.importorskip("triton", reason=NO_TRITON)
     for text in (path.read_text(), run_triton(path.read_text(), LAYOUT_PASS)):
         allocated = re.findall(r"ttg.convert_layout.*", run_triton(text, "allocate-shared-memory"))
-        kinds = [each.kind for each in tritonx.explain(tritonx.parse(text))]
+        kinds = [each.kind for each in report_on(tritonx.parse(text), with_hints=False)]
         assert [kind == "shared" for kind in kinds] == ["allocation.offset" in a for a in allocated]
 
 

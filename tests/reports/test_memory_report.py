@@ -16,6 +16,10 @@ KERNEL = """
 #plain = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
 !ring = !ttg.memdesc<3x64x64xf32, #plain, #ttg.shared_memory, mutable>
 !slot = !ttg.memdesc<64x64xf32, #plain, #ttg.shared_memory, mutable>
+!factor = !ttg.memdesc<64x64xf16, #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false,
+  elementBitWidth = 16}>, #ttg.shared_memory>
+!product = tensor<64x64xf32, #ttg.nvidia_mma<{versionMajor = 3, versionMinor = 0,
+  warpsPerCTA = [4, 1], instrShape = [16, 64, 16]}>>
 !pointers = tensor<64x64x!tt.ptr<f32>, #rows>
 module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:80"} {
   tt.func @k(%p: !pointers, %i: i32) {
@@ -38,6 +42,18 @@ ACCUMULATOR = """
     ttg.local_dealloc %acc : !ttg.memdesc<3x128x32xf32, #ttng.tensor_memory_encoding<
       blockM = 128, blockN = 32, colStride = 1>, #ttng.tensor_memory, mutable>
 """
+OPERAND = "#ttg.dot_op<{opIdx = 0, parent = #rows}>"
+UNFENCED_DOT = """
+    %h = arith.constant dense<1.0> : tensor<64x64xf16, #rows>
+    %c = arith.constant dense<0.0> : !product
+    %a = ttg.local_alloc %h : (tensor<64x64xf16, #rows>) -> !factor
+    %d = ttng.warp_group_dot %a, %a, %c : !factor * !factor -> !product
+"""
+
+
+def converted(value, source, target):
+    types = f"tensor<64x64xf32, {source}> -> tensor<64x64xf32, {target}>"
+    return f"%z = ttg.convert_layout {value} : {types}"
 
 
 @pytest.fixture
@@ -99,6 +115,10 @@ def test_tensor_memory_is_granted_in_powers_of_two(memory):
         (', ttg.target = "cuda:80"', "", "it has no ttg.target"),
         ("// MORE", "ttg.local_barrier", "a Triton before 3.9"),
         ("// MORE", "%z = tt.splat %i : i32 -> tensor<4xi32>", "the compiler has not finished"),
+        ("// MORE", converted("%y", "#rows", "#down"), "the compiler has not finished"),
+        ("// MORE", converted("%x", "#down", "#down"), "the compiler has not finished"),
+        ("// MORE", converted("%x", "#down", OPERAND), "the compiler has not finished"),
+        ("// MORE", UNFENCED_DOT, "the compiler has not finished"),
     ],
 )
 def test_an_estimate_says_why(memory, old, new, reason):
@@ -133,7 +153,7 @@ def test_a_picture_has_a_box_for_each_buffer(memory):
     ("arguments", "text", "message"),
     [
         ([], "llvm.func @f()", "the module has no tt.func"),
-        ([], "tt.func @f() { tt.return }", "k.ttgir:1:1: error: this is TTIR"),
+        ([], 'tt.func @f() { tt.return } loc("k.py":2:1)', "k.ttgir:1:1: error: this is TTIR"),
         ([".", "-o", "out.svg"], KERNEL, "a picture is of one file"),
         (["k.ttgir", "-o", "k.ttgir"], KERNEL, "k.ttgir"),
         ([".", "-o", "k.ttgir"], KERNEL, "k.ttgir"),

@@ -1,3 +1,5 @@
+import pytest
+
 import tritonx
 
 HEADER = """
@@ -81,6 +83,28 @@ def test_a_load_that_a_loop_carries_is_a_load_unless_the_loop_changes_it():
 
     assert kind("tt.load %p : !P") == "pipelined-load"
     assert kind("math.exp %x : !Rows") == "round-trip"
+
+
+@pytest.mark.parametrize(
+    ("fill", "kind"),
+    [
+        ("%x = tt.load %p : !P  ttg.local_store %x, %tile : !Rows -> !Tile", "load"),
+        ("ttg.async_copy_global_to_local %p, %tile : !P -> !Tile", "async-load"),
+    ],
+)
+def test_a_buffer_that_a_loop_reuses_is_a_pipeline_only_if_it_is_filled_ahead(fill, kind):
+    def kinds(prologue):
+        found = staged(f"""
+          %tile = ttg.local_alloc : () -> !Tile
+          {prologue}
+          scf.for %k = %i to %n step %n : i32 {{
+            %y = ttg.local_load %tile : !Tile -> !B
+            {fill}
+          }}""")
+        return [each.kind for each in found]
+
+    assert kinds("") == [kind]
+    assert kinds(fill.replace("%x", "%first")) == ["pipelined-load"]
 
 
 def test_amds_transpose_is_listed_beside_the_load():

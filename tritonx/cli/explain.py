@@ -12,8 +12,9 @@ from tritonx.cli.kernels import add_kernel_arguments, run_over_kernels
 from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import Error
 from tritonx.reports.explain import Report, formatting
-from tritonx.reports.explain.report import function_name, report_on
+from tritonx.reports.explain.report import report_on
 from tritonx.reports.quoting import printable, short_place
+from tritonx.reports.subject import function_name
 
 _THROUGH_SHARED = ("shared", "round-trip", "load")
 _FAILING_KINDS = {"shared": _THROUGH_SHARED, "warp": (*_THROUGH_SHARED, "warp")}

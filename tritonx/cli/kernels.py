@@ -13,6 +13,7 @@ from tritonx.cli.batch import Batch, run_batch
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import display_name, read_text
 from tritonx.ir.errors import Error, Position, suggestion
+from tritonx.reports.subject import require_ttgir
 from tritonx.syntax.parser import parse_module
 from tritonx.syntax.source import Dump, split_log
 
@@ -49,18 +50,19 @@ def run_over_kernels(work: Callable[[ModuleOp], _T], args: Namespace) -> Batch[_
 
 
 def _work_on_file(work: Callable[[ModuleOp], _T], args: Namespace, path: str) -> _T:
-    name, text = display_name(path), read_text(path)
+    name, text, line = display_name(path), read_text(path), 1
     if dumps := split_log(text, name):
         dump = _finished(dumps, name) if args.at_pass is None else _after(args.at_pass, dumps, name)
-        module = parse_module(dump.text, name, first_line=dump.first_line)
+        module = parse_module(dump.text, name, first_line=(line := dump.first_line))
     elif args.at_pass is not None:
         raise Error(f"--at-pass needs a log written under MLIR_ENABLE_DUMP=1, which {name} is not")
     else:
         module = parse(text, name)
     if not module.ops:
-        raise Error("the file is empty, or has only comments", Position(name, 1, 1))
+        raise Error("the file is empty: it has no ops", Position(name, line, 1))
     if args.target is not None:
         module = _compiled(module, name, args.target, args.num_warps)
+    require_ttgir(module, Position(name, line, 1))
     return work(module)
 
 

@@ -11,7 +11,6 @@ from tritonx.cli.files import STANDARD_STREAM, write_text
 from tritonx.cli.kernels import add_kernel_arguments, run_over_kernels
 from tritonx.dialects import tt
 from tritonx.dialects.functions import functions_in
-from tritonx.dialects.tt.base import declared_num_warps
 from tritonx.ir.errors import Error
 from tritonx.ir.locations import position_of
 from tritonx.reports.memory import chart, listing
@@ -52,12 +51,8 @@ def run(args: Namespace) -> int:
 
 
 def _surveyed(module: ModuleOp) -> Survey:
-    function = next((each for each in functions_in(module) if isinstance(each, tt.FuncOp)), None)
-    if function is None:
-        raise Error("expected TTGIR, but the module has no tt.func", position_of(module.location))
-    if declared_num_warps(function) is None:
-        message = "this is TTIR, which has no layouts yet; compile it with --target cuda:90, say"
-        raise Error(message, position_of(function.location))
+    if not any(isinstance(each, tt.FuncOp) for each in functions_in(module)):
+        raise Error("the module has no tt.func", position_of(module.location))
     return survey(module)
 
 

@@ -32,6 +32,7 @@ from tritonx.transforms.layouts.policy import DOTS
 NONE_NEEDED = "none needed"
 _NOTHING = "nothing simple"
 _USUAL_WAY = f"{_NOTHING}: this is how a loaded tile reaches a dot"
+_KEEP_THE_LAYOUT = "use the first layout for what follows, and drop the {}"
 _WIDEST_ACCESS_BITS = 128
 _NARROWEST_ASYNC_COPY_BITS = 32
 _MOST_THREADS = 1024
@@ -67,13 +68,14 @@ class Adviser:
         return self._between(first, second, conversion.result) or _NOTHING
 
     def on_staging(self, staging: Staging) -> str:
-        if staging.kind is StagingKind.LOAD and staging.load is not None:
-            if _is_written_in_gluon(staging.op):
-                return _USUAL_WAY
-            return self._on_pipelining(staging.load) or _USUAL_WAY
-        if staging.kind is not StagingKind.ROUND_TRIP:
+        if staging.kind not in (StagingKind.LOAD, StagingKind.ROUND_TRIP):
             return NONE_NEEDED
         first, second = self._holders.behind(staging.tile), staging.destination(self._holders)
+        is_gluon = _is_written_in_gluon(staging.op)
+        if not _is_product(second):
+            return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else _NOTHING
+        if staging.load is not None:
+            return (not is_gluon and self._on_pipelining(staging.load)) or _USUAL_WAY
         if first is None or second.factor is None:
             return _NOTHING
         return self._on_factor(staging.tile, first, second, ConversionKind.SHARED) or _NOTHING
@@ -169,7 +171,7 @@ class Adviser:
 def _for_gluon(first: Holder | None, second: Holder | None) -> str:
     """In Gluon the author chose the layouts. Only those of matrix units are not theirs to pick."""
     if second is None or not _is_product(second):
-        return "use the first layout for what follows, and drop the convert_layout"
+        return _KEEP_THE_LAYOUT.format("convert_layout")
     if first is None or not _is_product(first):
         return "make the value in the second layout, and drop the convert_layout"
     return _NOTHING
@@ -222,9 +224,10 @@ def _more_threads(op: Operation, factor: int) -> str | None:
 
 
 def _is_written_in_gluon(op: Operation) -> bool:
-    """The IR does not tell, but the source line does."""
+    """The IR does not tell, but the source line does: only there does an author ask for the op."""
     line = source_line(source_position(op))
-    return "convert_layout(" in line or "allocate_shared_memory(" in line
+    call = ".store(" if isinstance(op, ttg.LocalStoreOp) else "convert_layout("
+    return call in line or "allocate_shared_memory(" in line
 
 
 def _is_product(holder: Holder) -> bool:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from tritonx.dialects import tt, ttg
-from tritonx.dialects.encodings import SliceEncoding, layout_of
+from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.functions import is_function
 from tritonx.ir.effects import only_reads
 from tritonx.ir.locations import name_in
-from tritonx.ir.types import encoding_of, with_encoding
+from tritonx.ir.types import with_encoding
 from tritonx.reports.explain.holders import Holder, Holders
 from tritonx.reports.explain.staging import Staging, StagingKind
 from tritonx.reports.layouts.words import contrast
@@ -90,8 +90,6 @@ def conversion_reason(
     conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize
 ) -> Reason:
     """Conversions must come in program order, as `planner` remembers those that stay."""
-    if moves_nothing(conversion):
-        return Reason(SAME_LAYOUTS, (), "removable")
     sentence = _Sentence()
     first = _first_side(conversion, holders, sentence)
     second = _second_side(conversion, holders, sentence)
@@ -99,12 +97,14 @@ def conversion_reason(
     if (source := holders.upstream.get(conversion.src)) is None:
         cause, clause = _why_not_recomputed(conversion, holders, planner, sentence)
         text = f"{text}; {clause}"
-    elif holders.ahead(conversion.result) is None:
+    elif holders.ahead(conversion.result) is None or conversion.src.type == conversion.result.type:
         cause = "removable"
     else:
-        cause = _cause_upstream(source, conversion)
+        cause = _cause_upstream(source)
     if cause not in ("removable", "replaceable"):
         planner.keep(conversion)
+    if moves_nothing(conversion):
+        return Reason(SAME_LAYOUTS, (), cause)
     return sentence.finish(text, cause)
 
 
@@ -129,13 +129,12 @@ def _second_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _S
     return f"{it} needs the second{way}"
 
 
-def _cause_upstream(source: Holder, conversion: ttg.ConvertLayoutOp) -> str:
+def _cause_upstream(source: Holder) -> str:
     if source.loop is not None:
         return "loop-result"
     if is_function(source.op):
         return "argument"
-    wants_slice = isinstance(encoding_of(conversion.result.type), SliceEncoding)
-    return "no-rule" if isinstance(source.op, tt.ReduceOp) and not wants_slice else "anchor"
+    return "no-rule" if isinstance(source.op, tt.ReduceOp) else "anchor"
 
 
 def _why_not_recomputed(
@@ -188,6 +187,8 @@ def staging_reason(staging: Staging, holders: Holders) -> Reason:
         purpose = "each thread transposes its part, so that shared memory is read in wide pieces"
         return sentence.finish(f"{origin}, and {purpose}")
     taker = staging.destination(holders)
+    if isinstance(taker.op, ttg.LocalLoadOp):
+        return sentence.finish(f"{origin}, and {sentence.name(taker.op)} gives it a new layout")
     role = "in a layout of its own" if taker.factor is None else f"as operand {'AB'[taker.factor]}"
     turned = "" if taker.reshaped_by is None else ", transposed,"
     return sentence.finish(f"{origin}, and {sentence.name(taker.op)} takes it{turned} {role}")

@@ -8,20 +8,19 @@ from typing import Any, Protocol
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import SymbolOpInterface
 
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.cost import estimate
 from tritonx.dialects import ttg
 from tritonx.dialects.adoption import adopted
 from tritonx.dialects.encodings.base import has_layout
-from tritonx.dialects.functions import functions_in, is_function
+from tritonx.dialects.functions import is_function
 from tritonx.dialects.tt.base import enclosing, types_of
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
-from tritonx.ir.types import bit_width, element_of, encoding_of, is_tensor
+from tritonx.ir.types import bit_width, element_of, is_tensor
 from tritonx.reports.explain.advice import Adviser
 from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.holders import Holders
@@ -29,6 +28,7 @@ from tritonx.reports.explain.reasons import conversion_reason, moves_nothing, st
 from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
+from tritonx.reports.subject import function_name, require_ttgir
 from tritonx.syntax.parser import parse_module
 from tritonx.text.writer import Writer
 from tritonx.transforms.layouts.rematerialize import Rematerialize
@@ -132,16 +132,7 @@ def _module_of(subject: object) -> ModuleOp:
     return parse_module(stages["ttgir"], "<ttgir>")
 
 
-def _require_layouts(module: ModuleOp, ops: Sequence[Operation]) -> None:
-    """A module that has no layouts to change must not get an all-clear."""
-    position = position_of(module.location)
-    tensors = [each for op in ops for each in types_of(op) if is_tensor(each)]
-    if all(encoding_of(each) is None for each in tensors):
-        if all(op.name == "llvm.func" for op in functions_in(module)):
-            raise Error("expected TTGIR, but the module has no tt.func and no layouts", position)
-        if tensors or "ttg.num-warps" not in module.attributes:
-            advice = "compile it first, as `tritonx explain --target cuda:90` does"
-            raise Error(f"this is TTIR, which has no layouts yet; {advice}", position)
+def _require_known_layouts(ops: Sequence[Operation]) -> None:
     for op in ops:
         if isinstance(op, ttg.ConvertLayoutOp) and not all(map(has_layout, types_of(op))):
             message = f"{op.name}: expected a known layout on both sides, to explain it"
@@ -152,7 +143,8 @@ class _Explainer:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._ops = ops_under(module)
-        _require_layouts(module, self._ops)
+        require_ttgir(module)
+        _require_known_layouts(self._ops)
         self._cost = estimate(module)
         self._cycles = Counter[Operation]()
         for part in self._cost.parts:
@@ -232,11 +224,6 @@ def _bytes(tile: Attribute) -> int:
 def _kernel_of(op: Operation) -> str | None:
     function = next(filter(is_function, enclosing(op)), None)
     return None if function is None else function_name(function)
-
-
-def function_name(function: Operation) -> str:
-    name = SymbolOpInterface().get_sym_attr_name(function)
-    return "-" if name is None else name.data
 
 
 def _blames(ops: Iterable[Operation]) -> tuple[Blame, ...]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TypeGuard
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tritonx.analysis.aliases import allocations_by_view, passed_on_to
 from tritonx.dialects import tt, ttg
@@ -121,12 +121,13 @@ def _stagings_in(
     allocation: Operation, accesses: Sequence[tuple[Operation, SSAValue]]
 ) -> Iterator[Staging]:
     """A read belongs to the last write above it, or else to the first one below it."""
-    writes = {op: found for op, view in accesses if (found := _write(op, view, allocation))}
-    pipelined = [each for each in writes.values() if each.kind is StagingKind.PIPELINED_LOAD]
-    if pipelined:
+    writes = {op: found for op, view in accesses if (found := _write(op, view))}
+    loads = [each for each in writes.values() if each.load is not None]
+    if _is_pipeline(allocation, loads):
         # A loop that is short enough is unrolled, and then the first write stands for all.
-        steady = max(pipelined, key=lambda each: loop_depth(each.op))
-        steady.prologue = [writes.pop(each.op).op for each in pipelined if each is not steady]
+        steady = max(loads, key=lambda each: loop_depth(each.op))
+        steady.kind = StagingKind.PIPELINED_LOAD
+        steady.prologue = [writes.pop(each.op).op for each in loads if each is not steady]
     if (latest := next(iter(writes.values()), None)) is None:
         return
     for op, view in accesses:
@@ -141,19 +142,29 @@ def _stagings_in(
             yield each
 
 
-def _write(op: Operation, view: SSAValue, allocation: Operation) -> Staging | None:
-    has_stages = len(tile_shape(allocation.results[0].type)) > len(tile_shape(view.type))
-    is_pipelined = has_stages or loop_depth(op) > loop_depth(allocation)
+def _is_pipeline(allocation: Operation, loads: Sequence[Staging]) -> bool:
+    """Whether the buffer has stages, or its tiles are fetched both before a loop and in it."""
+    rank = len(tile_shape(allocation.results[0].type))
+    if any(rank > len(tile_shape(each.tile.type)) for each in loads):
+        return True
+    fetched_at = {loop_depth(each.op) for each in loads}
+    return len(fetched_at) > 1 or any(_is_carried(each.tile) for each in loads)
+
+
+def _is_carried(tile: SSAValue) -> bool:
+    """Whether the tile waits in registers from one iteration to the next."""
+    while isinstance(tile.owner, _ONLY_REARRANGE):
+        tile = tile.owner.operands[0]
+    return is_tensor(tile.type) and isinstance(tile.owner, Block)
+
+
+def _write(op: Operation, view: SSAValue) -> Staging | None:
     if isinstance(op, _WRITERS):
-        tile = op.operands[0]
-        if (load := load_behind(tile)) is None:
-            return Staging(op, StagingKind.ROUND_TRIP, tile)
-        kind = StagingKind.PIPELINED_LOAD if is_pipelined else StagingKind.LOAD
-        return Staging(op, kind, tile, load)
+        load = load_behind(tile := op.operands[0])
+        return Staging(op, StagingKind.ROUND_TRIP if load is None else StagingKind.LOAD, tile, load)
     effects = {(each.kind, each.resource) for each in effects_of(op) or ()}
     if is_global_access(op) and (WRITE, GLOBAL_MEMORY) not in effects:
-        kind = StagingKind.PIPELINED_LOAD if is_pipelined else StagingKind.ASYNC_LOAD
-        return Staging(op, kind, view, op)
+        return Staging(op, StagingKind.ASYNC_LOAD, view, op)
     return None
 
 

@@ -1,6 +1,6 @@
 """Gathers all that the memory report says about a module, as plain data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import BoolAttr, ModuleOp
@@ -10,20 +10,23 @@ from tritonx.analysis.allocation.lifetimes import Timeline
 from tritonx.analysis.allocation.packing import Buffer
 from tritonx.analysis.allocation.shared_plan import SharedPlan
 from tritonx.analysis.allocation.tensor_plan import Columns, columns_granted, place_columns
+from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.gpus import Gpu
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.encodings import DotOperandEncoding
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.memory import PARTITION
-from tritonx.dialects.tt.base import num_ctas
+from tritonx.dialects.tt.base import num_ctas, types_of
 from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.dialects.versions import predates_3_9
 from tritonx.ir.errors import Position
-from tritonx.ir.types import is_tensor
-from tritonx.reports.explain.report import function_name
+from tritonx.ir.types import encoding_of, is_tensor
 from tritonx.reports.memory.advice import block_advice, peak_of, shared_advice
 from tritonx.reports.memory.purposes import Traffic, purpose_of, traffic_of
 from tritonx.reports.quoting import source_position
+from tritonx.reports.subject import function_name
 
+_ASYNC_DOTS = ("ttng.warp_group_dot", "ttng.tc_gen5_mma", "ttng.tc_gen5_mma_scaled")
 _ADDRESS_BYTES = 4
 """The address of a kernel's tensor memory arrives through shared memory, before any other use."""
 
@@ -152,9 +155,23 @@ def _doubts(module: ModuleOp, gpu: Gpu) -> Iterator[str]:
         yield "each warp partition that waits for other CTAs gets a few bytes of barriers later"
     if any(_will_be_inlined(op) for op in ops if isinstance(op, tt.CallOp)):
         yield "the compiler will first inline its calls"
-    bare = any(is_tensor(each) and not has_layout(each) for op in ops for each in op.result_types)
-    if bare or any(name.startswith("tt.descriptor_") for name in names):
+    if any(_is_unfinished(op, names) for op in ops):
         yield "the compiler has not finished with this TTGIR"
+
+
+def _is_unfinished(op: Operation, names: Collection[str]) -> bool:
+    """Whether a later pass would replace the op, or add to it. `names` are the module's ops."""
+    if isinstance(op, ttg.ConvertLayoutOp) and all(map(has_layout, types_of(op))):
+        source, result = op.src.type, op.result.type
+        if isinstance(encoding_of(result), DotOperandEncoding):
+            return conversion_kind(source, result) is ConversionKind.SHARED
+        return source == result or isinstance(op.src.owner, ttg.ConvertLayoutOp)
+    if op.name in _ASYNC_DOTS and "ttng.fence_async_shared" not in names:
+        return any(
+            isinstance(each.owner, ttg.LocalAllocOp) and each.owner.operands for each in op.operands
+        )
+    is_bare = any(is_tensor(each) and not has_layout(each) for each in op.result_types)
+    return is_bare or op.name.startswith("tt.descriptor_")
 
 
 def _is_partitioned(op: Operation) -> bool:
