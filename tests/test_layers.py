@@ -13,23 +13,11 @@ import tritonx
 
 PACKAGE = Path(tritonx.__file__).parent
 KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
-LAYERS = [
-    *(
-        "linear",
-        "ir",
-        "text",
-        "bridge",
-        "definitions",
-        "rewrite",
-        "dialects",
-        "analysis",
-        "syntax",
-        "transforms",
-    ),
-    *("pipeline", "interpreter", "checking", "reports", "api", "host", "tuning", "universe"),
-    *("__init__", "cli"),
-]
-RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
+LAYERS = (
+    "linear ir text bridge definitions rewrite dialects analysis syntax transforms pipeline "
+    "interpreter checking reports api host tuning universe __init__ cli"
+)
+RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
 RELEASED_REEXPORT = "interpreter/__init__.py imports tritonx.checking."
 
 

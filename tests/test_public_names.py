@@ -5,9 +5,11 @@ from importlib import import_module
 import pytest
 
 PUBLIC = {
-    "tritonx": "Error ParseError PassError Position VerifyError check explain inside_triton "
-    "new_context parse run to_text verify",
+    "tritonx": "Error ParseError PassError Position VerifyError check estimate explain "
+    "inside_triton new_context parse run to_text tune tuned verify",
+    "tritonx.analysis.axis_info": "AxisInfo AxisInfoAnalysis",
     "tritonx.analysis.conversions": "ConversionKind conversion_kind",
+    "tritonx.analysis.cost": "Estimate Part estimate",
     "tritonx.dialects.encodings": "AmdMfmaEncoding AmdWmmaEncoding BlockedEncoding CgaLayout "
     "DistributedEncoding DotOperandEncoding Encoding GenericLinearEncoding LinearEncoding "
     "MmaEncoding NvidiaMmaEncoding SliceEncoding elements_per_thread equivalent layout_of "
@@ -17,16 +19,23 @@ PUBLIC = {
     "run_kernel",
     "tritonx.ir.constants": "DenseAttr float_attr int_attr",
     "tritonx.linear": "LayoutError LinearLayout",
-    "tritonx.reports.explain": "Blame Explanation Layout explain",
+    "tritonx.reports.explain": "Blame Explanation Layout Report StagedChange explain",
     "tritonx.transforms": "PASS_NAMES pass_class",
-    "tritonx.transforms.layouts": "IntelRemoveLayoutConversionsPass Refusal "
-    "RemoveLayoutConversionsPass Slice backward_slice",
-    "tritonx.transforms.rewriting": "replace",
+    "tritonx.transforms.canonicalize_loops": "CanonicalizeLoopsPass RemoveDeadCarriedValues",
+    "tritonx.transforms.forward_insertvalue": "FORWARDING_PATTERNS ForwardInsertValuePass",
+    "tritonx.transforms.layouts": "CleanUpConversions CostModel HoistAboveWidening "
+    "HoistIntoBranches HoistToLoads IntelRemoveLayoutConversionsPass Policy PropagateLayouts "
+    "Refusal Rematerialize RemoveLayoutConversionsPass Slice TritonPolicy apply_layouts "
+    "backward_slice phases",
+    "tritonx.transforms.layouts.phases": "clean_up_control_flow clean_up_conversions "
+    "detach_dead_iter_args in_rounds once propagate",
+    "tritonx.transforms.rewriting": "RewritePass adopted replace",
+    "tritonx.tuning": "Result format_results read_results tune tuned",
 }
 
 
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_module_offers_its_public_names(name):
+def test_a_module_offers_just_its_public_names(name):
     module = import_module(name)
-    assert set(module.__all__) >= set(PUBLIC[name].split())
+    assert set(module.__all__) == set(PUBLIC[name].split())
     assert all(hasattr(module, each) for each in module.__all__)

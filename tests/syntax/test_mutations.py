@@ -10,6 +10,7 @@ import sys
 import time
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from tritonx.transforms import PASS_NAMES
 TESTS = Path(__file__).parents[1]
 TOKEN = re.compile(r'"[^"\n]*"|[%#!^@]?[A-Za-z_][\w.$]*|[%#^]?\d+|->|\S')
 NUMBERS = ("0", "1", "2", "3", "-1", "7", "64", "4294967296")
+OPTIONS = {"convert-triton-to-tritongpu": "convert-triton-to-tritongpu{target=cuda:90}"}
 
 
 def valid_sections(paths: Sequence[Path]) -> list[str]:
@@ -81,7 +83,8 @@ def survives(text: str, rng: random.Random) -> bool:
         printed = tritonx.to_text(module, generic=generic)
         again = tritonx.parse(printed, context=tritonx.new_context(allow_unregistered=True))
         assert tritonx.to_text(again, generic=generic) == printed
-        tritonx.run(module, rng.sample(PASS_NAMES, 2))
+        with suppress(tritonx.PassError):  # Some passes refuse TTIR, and others TTGIR.
+            tritonx.run(module, [OPTIONS.get(each, each) for each in rng.sample(PASS_NAMES, 2)])
     return module is not None
 
 

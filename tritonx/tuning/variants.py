@@ -95,7 +95,7 @@ def describe_variant(ttgir: str, warps_before: int, variant: Variant) -> list[st
     return lines
 
 
-def _mention(ops: list[Operation]) -> str:
+def _mention(ops: Sequence[Operation]) -> str:
     """Such as `load, store at k.py:3, 7`."""
     kinds = dict.fromkeys(_NOUNS.get(op.name, op.name.partition(".")[2]) for op in ops)
     places = sorted({(PurePath(p.file).name, p.line) for p in map(source_position, ops) if p})
