@@ -23,7 +23,7 @@ from tritonx.transforms import PASS_NAMES
 TESTS = Path(__file__).parents[1]
 TOKEN = re.compile(r'"[^"\n]*"|[%#!^@]?[A-Za-z_][\w.$]*|[%#^]?\d+|->|\S')
 NUMBERS = ("0", "1", "2", "3", "-1", "7", "64", "4294967296")
-OPTIONS = {"convert-triton-to-tritongpu": "convert-triton-to-tritongpu{target=cuda:90}"}
+CONVERT = "convert-triton-to-tritongpu"
 
 
 def valid_sections(paths: Sequence[Path]) -> list[str]:
@@ -83,8 +83,11 @@ def survives(text: str, rng: random.Random) -> bool:
         printed = tritonx.to_text(module, generic=generic)
         again = tritonx.parse(printed, context=tritonx.new_context(allow_unregistered=True))
         assert tritonx.to_text(again, generic=generic) == printed
+        names = rng.sample(PASS_NAMES, 2)
+        if not re.search(r"\btt(g|ng)\.", printed):  # TTGIR may contradict a new target.
+            names = [f"{n}{{target=cuda:90}}" if n == CONVERT else n for n in names]
         with suppress(tritonx.PassError):  # Some passes refuse TTIR, and others TTGIR.
-            tritonx.run(module, [OPTIONS.get(each, each) for each in rng.sample(PASS_NAMES, 2)])
+            tritonx.run(module, names)
     return module is not None
 
 
