@@ -102,7 +102,7 @@ class _Driver:
             rewriter.has_done_action = False
             if is_dead(op):
                 rewriter.erase(op)
-            elif not has_unknown_property(op):
+            elif not (op.properties and has_unknown_property(op)):
                 plan = self._plans.get(type(op)) or self._plan(type(op))
                 if plan.folds:
                     apply_folds(op, plan.folds, rewriter)

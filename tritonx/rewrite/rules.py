@@ -159,13 +159,14 @@ def folds_of(op_class: type[Operation]) -> list[Fold]:
 
 def apply_folds(op: Operation, folds: Sequence[Fold], rewriter: PatternRewriter) -> None:
     """Carries out the first fold that applies."""
-    folded = _first_fold(op, folds)
+    if (folded := _first_fold(op, folds)) is None:
+        return
     if isinstance(folded, InPlace):
         op.operands = folded.operands
         op.properties = op.properties if folded.properties is None else dict(folded.properties)
         op.regions = folded.regions or op.regions
         rewriter.notify_op_modified(op)
-    elif folded is not None:
+    else:
         values = [
             each if isinstance(each, SSAValue) else insert_before(rewriter, each, op).results[0]
             for each in _as_sequence(folded)

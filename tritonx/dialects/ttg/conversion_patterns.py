@@ -6,7 +6,7 @@ As in Triton, an op that is built anew loses its discardable attributes.
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, tt
@@ -71,7 +71,7 @@ def _merge_into_producer(op: ConvertLayoutOp, rewriter: PatternRewriter) -> None
     if source == result:
         return replace(rewriter, op, op.src)
     producer = known_producer(op.src)
-    if isinstance(producer, Block) or not _has_encodings(op) or _has_own_lowering(source, result):
+    if producer is None or not _has_encodings(op) or _has_own_lowering(source, result):
         return None
     if isinstance(producer, ConvertLayoutOp):
         replace(rewriter, op, _converted(producer.src, result))
