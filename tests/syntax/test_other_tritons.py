@@ -1,8 +1,11 @@
 """IR from a fork, or from a Triton that is too old or too new."""
 
+from functools import partial
+
 import pytest
 
 import tritonx
+from tests.bridge.hosts import run_stock
 
 LAYOUTS = """
 #a = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [1, 1],
@@ -45,10 +48,21 @@ def test_only_ops_that_agree_in_an_unknown_property_are_merged():
     assert (text.count("mode = 1"), text.count("mode = 2")) == (1, 1)
 
 
-def test_no_rule_folds_a_forked_op_or_looks_through_it():
+def test_xdsls_printer_keeps_an_unknown_property_a_property():
+    module = tritonx.parse(kernel(f"%0 = {forked_trans('%x', 1)}{used('%0')}"))
+    assert tritonx.to_text(tritonx.parse(str(module))) == tritonx.to_text(module)
+    assert "tt.print " in str(module)
+
+
+@pytest.mark.parametrize(
+    "canonicalize",
+    [lambda module: tritonx.run(module, "canonicalize"), partial(run_stock, "canonicalize")],
+    ids=["ours", "xdsl"],
+)
+def test_no_rule_folds_a_forked_op_or_looks_through_it(canonicalize):
     plain = f"{{{ORDER}}} : {SQUARE} -> {SQUARE}"
     body = f"%0 = tt.trans %x {plain}\n%1 = {forked_trans('%0', 1)}\n%2 = tt.trans %1 {plain}"
-    text = after("canonicalize", kernel(body + used("%2")))
+    text = tritonx.to_text(canonicalize(tritonx.parse(kernel(body + used("%2")))))
     assert (text.count("tt.trans"), text.count("mode = 1")) == (3, 1)
 
 
@@ -61,6 +75,38 @@ def test_a_copy_in_another_layout_keeps_the_property():
     text = after("tritongpu-remove-layout-conversions", kernel(body, "%x: f32"))
     assert "convert_layout" not in text
     assert text.count("tt.splat") == text.count("mode = 1") == 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tritongpu-remove-layout-conversions",
+        "tritonintelgpu-remove-layout-conversions",
+        "tritongpu-assign-layouts",
+        "tritongpu-lower-register-ops",
+        "canonicalize",
+    ],
+)
+@pytest.mark.parametrize("source", ["%argument", "%splat"])
+def test_a_forked_conversion_stays_between_its_layouts(name, source):
+    a, b = "tensor<32x32xf32, #a>", "tensor<32x32xf32, #b>"
+    body = (
+        f"%splat = tt.splat %x : f32 -> {a}\n"
+        f'%0 = "ttg.convert_layout"({source}) <{{mode = 1}}> : ({a}) -> {b}\n'
+        f"%1 = ttg.convert_layout %0 : {b} -> {a}{used('%1', type=a)}"
+    )
+    module = tritonx.parse(kernel(body, f"%x: f32, %argument: {a}"))
+    (before,) = (op for op in module.walk() if "mode" in op.properties)
+    types = before.operand_types, before.result_types
+    (kept,) = (op for op in tritonx.run(module, name).walk() if "mode" in op.properties)
+    assert (kept.operand_types, kept.result_types) == types
+
+
+def test_a_forked_branch_is_not_joined_with_its_neighbour():
+    branch = f"{{{used('%x')}\nscf.yield\n}}"
+    body = f'"scf.if"(%c) <{{mode = 1}}> ({branch}, {{}}) : (i1) -> ()\nscf.if %c {branch}'
+    text = after("canonicalize", kernel(body, f"%x: {SQUARE}, %c: i1"))
+    assert (text.count("scf.if"), text.count("mode = 1")) == (2, 1)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
+from tritonx.ir.forks import has_unknown_property
 from tritonx.text.attribute_writer import AttributeWriter
 from tritonx.text.writer import Writer
 
@@ -19,6 +20,8 @@ _GAP = "\0"
 
 def print_op_body(op: Any, printer: Printer) -> None:
     """Prints what follows the name of one of our ops."""
+    if "print_op" not in vars(printer):
+        _keep_unknown_properties(printer)
     writer = _GuestWriter(printer)
     for index, piece in enumerate(op.spell(writer).split(_GAP)):
         if index % 2:
@@ -32,6 +35,21 @@ def print_attribute_body(record: Any, printer: Printer) -> None:
     # A printer that works for one of our writers shares that writer's aliases.
     writer = getattr(printer, "writer", None) or AttributeWriter()
     printer.print_string(record.spell(writer))
+
+
+def _keep_unknown_properties(printer: Printer) -> None:
+    """Has the printer write a fork's op in generic form, where alone a property stays one."""
+    print_op = printer.print_op
+
+    def print_any_op(op: Operation) -> None:
+        generic = printer.print_generic_format
+        printer.print_generic_format = generic or has_unknown_property(op)
+        try:
+            print_op(op)
+        finally:
+            printer.print_generic_format = generic
+
+    printer.print_op = print_any_op
 
 
 class _GuestWriter(Writer):

@@ -31,6 +31,7 @@ from xdsl.traits import (
     OpTrait,
 )
 
+from tritonx.ir.forks import has_unknown_property
 from tritonx.rewrite.edits import insert_before, replace
 
 _TraitT = TypeVar("_TraitT", bound=OpTrait)
@@ -103,8 +104,8 @@ class _Folds(HasFolder):
     folds: list[Fold] = field(default_factory=list, compare=False)
 
     def fold(self, op: Operation) -> Sequence[SSAValue | Attribute] | None:  # pyright: ignore[reportIncompatibleMethodOverride]
-        """What xDSL's folder can express, which is values and scalars. `_FoldOp` does the rest."""
-        folded = _first_fold(op, self.folds)
+        """What xDSL's folder can express, which is values and scalars. `_AllRules` does more."""
+        folded = None if has_unknown_property(op) else _first_fold(op, self.folds)
         if folded is None or isinstance(folded, InPlace):
             return None
         results: list[SSAValue | Attribute] = []
@@ -121,7 +122,7 @@ class _Patterns(HasCanonicalizationPatternsTrait):
     patterns: list[RewritePattern] = field(default_factory=list, compare=False)
 
     def get_patterns(self, op: type[Operation]) -> tuple[RewritePattern, ...]:
-        return (_FoldOp(), *self.patterns)
+        return (_AllRules(self.patterns),)
 
     @classmethod
     def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
@@ -129,11 +130,19 @@ class _Patterns(HasCanonicalizationPatternsTrait):
         return ()
 
 
-class _FoldOp(RewritePattern):
-    """All of an op's folds, for xDSL's canonicalizer."""
+@dataclass(frozen=True)
+class _AllRules(RewritePattern):
+    """An op's folds and then its patterns, for xDSL's canonicalizer."""
+
+    patterns: Sequence[RewritePattern]
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if has_unknown_property(op):
+            return
         apply_folds(op, folds_of(type(op)), rewriter)
+        for pattern in self.patterns:
+            if not rewriter.has_done_action:
+                pattern.match_and_rewrite(op, rewriter)
 
 
 def _trait_of(op_class: type[Operation], trait_class: type[_TraitT]) -> _TraitT:
@@ -147,7 +156,7 @@ def _trait_of(op_class: type[Operation], trait_class: type[_TraitT]) -> _TraitT:
 def canonicalization_patterns(op_class: type[Operation]) -> Iterator[RewritePattern]:
     """The patterns that an op's traits offer, without its folds."""
     for trait in op_class.get_traits_of_type(HasCanonicalizationPatternsTrait):
-        yield from (each for each in trait.get_patterns(op_class) if type(each) is not _FoldOp)
+        yield from trait.patterns if isinstance(trait, _Patterns) else trait.get_patterns(op_class)
 
 
 def folds_of(op_class: type[Operation]) -> list[Fold]:

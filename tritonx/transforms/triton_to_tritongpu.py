@@ -37,6 +37,7 @@ from tritonx.dialects.encodings import (
 from tritonx.dialects.layout_rules import Elementwise, layout_rule
 from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.errors import PassError
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of, with_encoding
 from tritonx.linear.bits import is_power_of_two
@@ -165,7 +166,7 @@ class _Converter:
         """MLIR folds an op rather than convert it, but cannot see where its tensors come from."""
         if op.regions or not any(map(_is_bare, (*op.operands, *op.results))):
             return
-        if not (folds := folds_of(type(op))):
+        if not (folds := folds_of(type(op))) or has_unknown_property(op):
             return
         tensors = [*dict.fromkeys(filter(_is_bare, op.operands))]
         opaque = Block(arg_types=[each.type for each in tensors]).args

@@ -22,6 +22,7 @@ from tritonx.dialects.scf.scopes import (
     uses_inside,
 )
 from tritonx.dialects.scf.terminators import YieldOp, terminator_of
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import (
     append_op,
     append_operands,
@@ -55,7 +56,7 @@ def _swap_branches(op: IfOp) -> Folded:
 
 def _aligned_regions(op: Operation | None, first: IfOp) -> Sequence[Region] | None:
     """The regions of an `if` that run when those of `first` do; None for any other op."""
-    if not isinstance(op, IfOp):
+    if not isinstance(op, IfOp) or has_unknown_property(op):
         return None
     if op.condition is first.condition:
         return op.regions
@@ -110,7 +111,7 @@ def _concatenate(rewriter: PatternRewriter, branches: Sequence[Region]) -> Regio
 def _join_with_nested(op: IfOp, rewriter: PatternRewriter) -> None:
     """An `if` that holds nothing but another becomes one on both conditions."""
     inner = op.then_yield.prev_op
-    if not isinstance(inner, IfOp) or inner.prev_op is not None:
+    if not isinstance(inner, IfOp) or inner.prev_op is not None or has_unknown_property(inner):
         return
     if not (has_idle_else(op) and has_idle_else(inner)):
         return

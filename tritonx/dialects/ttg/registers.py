@@ -22,6 +22,7 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_same_contents
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE, int_attr
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.types import (
     element_of,
     encoding_of,
@@ -48,6 +49,10 @@ class ConversionLayout(LayoutRule["ConvertLayoutOp"]):
 
     def relies_on_operands(self, op: "ConvertLayoutOp", result_encoding: Attribute) -> bool:
         return isinstance(result_encoding, NvidiaMmaEncoding)
+
+    def is_pinned(self, op: "ConvertLayoutOp") -> bool:
+        """A fork's conversion may do more than convert, so it stays between its two layouts."""
+        return has_unknown_property(op)
 
 
 @op_definition

@@ -92,7 +92,7 @@ class HoistIntoBranches(Planner):
 
 def _moves_data(op: Operation) -> bool:
     if isinstance(op, ConvertLayoutOp):
-        return False
+        return layout_rule(op).is_pinned(op)
     return not (isinstance(layout_rule(op), WithinThreads) and is_effect_free(op))
 
 

@@ -61,7 +61,7 @@ class IntelPolicy(Policy):
         if isinstance(op, tt.AtomicRMWOp):
             return isinstance(encoding_of(op.result.type), MmaEncoding)
         if isinstance(op, ConvertLayoutOp):
-            return _protects_block_store(op)
+            return _protects_block_store(op) or self.rule(op).is_pinned(op)
         if isinstance(op, tt.ReshapeOp) and op.allow_reorder is not None:
             return True
         return isinstance(op, _Dot | tt.AtomicCASOp) or self.rule(op).is_pinned(op)

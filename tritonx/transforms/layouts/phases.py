@@ -12,6 +12,7 @@ from tritonx.analysis.liveness import ties_with_dead_arguments
 from tritonx.dialects import scf
 from tritonx.dialects.functions import functions_in
 from tritonx.dialects.ttg.conversion_patterns import ConversionCleanUp
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import ops_under, used_value
 from tritonx.rewrite.edits import replace_uses
 from tritonx.rewrite.greedy import apply_greedily
@@ -41,7 +42,7 @@ class CleanUpConversions(RewritePattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         for pattern in self.patterns_for(type(op)):
-            if not rewriter.has_done_action:
+            if not (rewriter.has_done_action or has_unknown_property(op)):
                 pattern.match_and_rewrite(op, rewriter)
 
 

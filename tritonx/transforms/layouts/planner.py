@@ -10,6 +10,7 @@ from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.functions import is_function
 from tritonx.dialects.tt.base import enclosing
 from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import operand_uses, ops_under
 from tritonx.transforms.layouts.copies import Copies
 from tritonx.transforms.layouts.plan import Plan, apply_plan
@@ -24,9 +25,12 @@ def wanted_by(conversion: ConvertLayoutOp) -> tuple[Use, Attribute]:
 
 
 def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
-    """True for a conversion between two known layouts; the pass leaves any other alone."""
+    """True for Triton's own conversion between two known layouts; the pass leaves others alone."""
     return (
-        isinstance(op, ConvertLayoutOp) and has_layout(op.src.type) and has_layout(op.result.type)
+        isinstance(op, ConvertLayoutOp)
+        and has_layout(op.src.type)
+        and has_layout(op.result.type)
+        and not has_unknown_property(op)
     )
 
 

@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.ir.cfg import reachable_blocks
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import blocks_in, ops_in
 from tritonx.transforms.base import RewritePass
 from tritonx.transforms.lowering import elementwise, functions, views
@@ -43,7 +44,9 @@ def _lower_within(parent: Operation, converter: Converter) -> None:
     for region in parent.regions:
         for block in dict.fromkeys([*reachable_blocks(region), *blocks_in(region)]):
             for op in ops_in(block):
-                if (rule := _RULES.get(op.name)) is not None:
+                # A return or a call has to follow its function, even if it is a fork's.
+                rules = functions.RULES if has_unknown_property(op) else _RULES
+                if (rule := rules.get(op.name)) is not None:
                     converter.start(op)
                     rule(op, converter)
                 elif op.regions:

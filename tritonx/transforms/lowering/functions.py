@@ -11,6 +11,7 @@ from tritonx.dialects import llvm, tt
 from tritonx.dialects.functions import find_symbol
 from tritonx.dialects.llvm.attributes import LinkageAttr
 from tritonx.ir.constants import int_array
+from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import ops_under
 from tritonx.transforms.lowering.converter import Converter, Rule
 from tritonx.transforms.lowering.registers import lowered_type
@@ -19,7 +20,7 @@ from tritonx.transforms.lowering.registers import lowered_type
 def lower_signatures(module: ModuleOp, converter: Converter) -> None:
     """Makes an `llvm.func` of each `tt.func` whose arguments and results all have LLVM types."""
     for function in ops_under(module):
-        if isinstance(function, tt.FuncOp):
+        if isinstance(function, tt.FuncOp) and not has_unknown_property(function):
             inputs = _lowered_types(function.function_type.inputs.data)
             outputs = _lowered_types(function.function_type.outputs.data)
             if inputs is not None and outputs is not None:
