@@ -211,3 +211,17 @@ def test_a_form_that_we_cannot_stand_for_is_named():
     with pytest.raises(tritonx.PassError, match=r"arith\.mulf"):
         tritonx.transforms.pass_class(LAYOUT)().apply(tritonx.new_context(), module)
     assert owners(module) == {"xdsl"}
+
+
+def test_a_function_of_both_projects_types_is_printed_and_left_as_it_was():
+    module = READERS["xdsl-parser-new-context"]("""
+    llvm.func @f(%p: !llvm.ptr<1>, %s: !llvm.struct<(f32)>) {
+      %one = llvm.mlir.constant(1 : i32) : i32
+      %id = nvvm.read.ptx.sreg.tid.x : i32
+      %pair = llvm.inline_asm operand_attrs = [] "ld", "=r,=r,l" %p
+        : (!llvm.ptr<1>) -> !llvm.struct<(i32, i32)>
+      llvm.return
+    }""")
+    types = [op.result_types for op in module.walk()]
+    assert "llvm.inline_asm" in tritonx.to_text(tritonx.run(module, "symbol-dce"))
+    assert [op.result_types for op in module.walk()] == types

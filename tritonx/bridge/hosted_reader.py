@@ -111,7 +111,7 @@ class HostedReader(Reader):
         yield op
 
     def _hand_over(self, ops: list[Operation]) -> None:
-        types = self._twins.retype(ops)
+        types = self._twins.retype(values_of(ops))
         forms = self._twins.convert(op for op in ops if op.name.startswith(SHARED_DIALECTS))
         if not types:
             return
@@ -143,7 +143,7 @@ def _stands_alone(op_class: type[Operation]) -> bool:
 
 def _has_our_types(function: Operation) -> bool:
     """An alias brings one in without a word of Triton's syntax."""
-    types = (value.type for op in function.walk() for value in values_of(op))
+    types = (value.type for value in values_of(function.walk()))
     return any(
         isinstance(part, Interned) for t in types for part in (element_of(t), encoding_of(t))
     )

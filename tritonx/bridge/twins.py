@@ -33,10 +33,11 @@ class Form(NamedTuple):
         op.__class__, op.properties = self
 
 
-def values_of(op: Operation) -> Iterator[SSAValue]:
-    """The values that an op defines: its results and the arguments of its regions."""
-    yield from op.results
-    yield from (arg for region in op.regions for block in region.blocks for arg in block.args)
+def values_of(ops: Iterable[Operation]) -> Iterator[SSAValue]:
+    """The values that these ops define: their results and the arguments of their regions."""
+    for op in ops:
+        yield from op.results
+        yield from (arg for region in op.regions for block in region.blocks for arg in block.args)
 
 
 class Twins:
@@ -90,10 +91,10 @@ class Twins:
             return attribute
         return attribute if twin == attribute else twin
 
-    def retype(self, ops: Iterable[Operation]) -> dict[SSAValue, Attribute]:
-        """Translates the types of the values that these ops define. Gives the old ones."""
+    def retype(self, values: Iterable[SSAValue]) -> dict[SSAValue, Attribute]:
+        """Translates the types of these values. Gives the old ones."""
         old: dict[SSAValue, Attribute] = {}
-        for value in (value for op in ops for value in values_of(op)):
+        for value in values:
             if (twin := self.attribute(value.type)) is not value.type:
                 old[value] = value.type
                 retype(value, twin)

@@ -15,7 +15,7 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo
+from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo, values_of
 from tritonx.dialects.context import new_context
 from tritonx.ir.errors import PassError, VerifyError
 from tritonx.ir.internals import ops_under, retype
@@ -102,8 +102,9 @@ class _Adoption:
         # A host's function may hold a few ops of ours, which the host lacks or refuses.
         self._is_hosts = (is_foreign or not has_own) if self._guests else is_foreign and not has_own
         twins = Twins.ours(_own_context())
-        self._types = twins.retype(ops if self._guests or self._is_hosts else ())
-        self._new_types = {value: value.type for value in self._types}
+        values = [*values_of(ops)] if self._guests or self._is_hosts else []
+        self._types = twins.retype(values)
+        self._new_types = {value: value.type for value in values}
         self._forms = twins.convert(self._guests)
         self._new_properties = {op: op.properties.copy() for op in self._forms}
 
@@ -121,8 +122,9 @@ class _Adoption:
                 form.apply_to(op)
             else:
                 changed.append(op)
+        untouched = {value for value, type in self._new_types.items() if value.type is type}
         for value, old in self._types.items():
-            if value.type is self._new_types[value]:
+            if value in untouched:
                 retype(value, old)
         if not (self._forms or self._is_hosts):
             return None
@@ -130,7 +132,8 @@ class _Adoption:
         names = {op.name for op in self._forms}
         new = [op for op in ops if op not in self._old_ops and op.name.startswith(SHARED_DIALECTS)]
         wanted = {*changed, *(op for op in new if self._is_hosts or op.name in names)}
-        retyped = twins.retype(ops if self._is_hosts or self._types else ())
+        values = values_of(ops) if self._is_hosts or self._types else ()
+        retyped = twins.retype(value for value in values if value not in untouched)
         converted = twins.convert(op for op in ops if op in wanted)
         for op in ops:
             if is_ours(type(op)) and (retyped or self._types) and refusal_of(op):
