@@ -55,6 +55,13 @@ PASTED = {
     "logger": prefixed("[rank3]:E0102 03:04:05.{} 77 torch/run.py:12] [0/0] "),
     "build step": prefixed("#12 {}.5 "),
     "numbered lines": prefixed("{:6}\t"),
+    "lines numbered by grep": prefixed("k.log:{}:"),
+    "lines numbered in a margin": prefixed("{:3} | "),
+    "elapsed time": prefixed("[+{}ms] "),
+    "another task's message": prefixed("0: ", CLEAN).replace("\n", "\n1: hello\n"),
+    "file names around": f"kernel.ttgir\n{CLEAN}\nkernel.py\n",
+    "prose like an op above a fence": f"tt.dot with %a crashes\n```\n{CLEAN}```",
+    "a trainer's dictionaries around": f"{{'loss': 0.2}}\n{CLEAN}{{\"loss\": 0.1}}\n",
     "fence on the same lines": f"```{CLEAN.rstrip()}```",
     "quotation": prefixed("> "),
     "pytest": prefixed("E       "),
@@ -86,6 +93,15 @@ def test_functions_without_a_module_are_found():
 )
 def test_two_modules_are_ambiguous(text, advice):
     with pytest.raises(tritonx.ParseError, match=f"ambiguous.*{advice}"):
+        tritonx.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(CLEAN + CLEAN, "a second module"), ("It fails:\n```\n%0 = ...\n```", "no line .* a module")],
+)
+def test_no_module_or_one_too_many_is_named_as_the_cause(text, cause):
+    with pytest.raises(tritonx.ParseError, match=cause):
         tritonx.parse(text)
 
 

@@ -9,7 +9,14 @@ from tritonx.dialects.context import KernelContext, OwnContext, new_context
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
 from tritonx.ir.verifier import find_fault
-from tritonx.syntax.source import find_module, other_format, sign_of_age, split_sections
+from tritonx.syntax.source import (
+    find_module,
+    has_module,
+    other_format,
+    sign_of_age,
+    split_sections,
+    starts_as_ir,
+)
 from tritonx.text.attribute_reader import AttributeReader
 from tritonx.text.reader import Reader
 from tritonx.text.truncation import with_truncation
@@ -91,11 +98,21 @@ def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
     if not reader.offsets and (found := other_format(reader.text)) is not None:
         message = f"expected MLIR's text, such as a .ttgir or .ttir file, but this is {found}"
         return ParseError(message, Position(reader.filename, reader.first_line, 1))
-    sections = split_sections(reader.text[: reader.pos])
-    if len(sections) > 1 and error.message.endswith("is already defined"):
-        message = f"{error.message}; a file of sections needs tritonx-opt -split-input-file"
-        return ParseError(message, error.position, error.source_line)
+    if (cause := _cause_in_the_whole(error, reader)) is not None:
+        return ParseError(f"{error.message}; {cause}", error.position, error.source_line)
     return _too_old(reader) or with_truncation(error, reader)
+
+
+def _cause_in_the_whole(error: ParseError, reader: Reader) -> str | None:
+    above, below = reader.text[: reader.pos], reader.text[reader.pos :]
+    if error.message.endswith("is already defined"):
+        if len(split_sections(above)) > 1:
+            return "a file of sections needs tritonx-opt -split-input-file"
+        if error.message.startswith(("#", "!")) and has_module(above) and has_module(below):
+            return "this seems to be a second module, so keep only the one that you mean"
+    if not starts_as_ir(reader.text) and not has_module(reader.text):
+        return "no line of this text opens a module or a function"
+    return None
 
 
 def _offset_of(op: Operation | None, reader: Reader) -> int:

@@ -17,21 +17,23 @@ _PASS_IN_BANNER = re.compile(
 _ALIAS = r"[#!][\w.$-]+ *="
 _OP = (
     r'[%^][\w$]|"\w+\.[\w.]+"\(|module\b(?! [a-z]+ [a-z])'
-    r'|\w+\.[\w.]+(?:\s*$|(?: .*)? (?:[%@{<"]|: ))'
+    r'|\w+\.(?!(?:ttg?ir|mlir|py|log|txt)(?![\w.]))[\w.]+(?:\s*$|(?: .*)? (?:[%@{<"]|: ))'
 )
-_CONTINUATION = r"[{}:]|#-\}|->|attributes\b|loc\((?!.*\): \w+:)"
+_CONTINUATION = r"""\{(?!["'][^"']*["']:)|[}:]|#-\}|->|attributes\b|loc\((?!.*\): \w+:)"""
 _STARTS_AS_IR = rf"[ \t]*+(?:{_ALIAS}|{_OP}|{_CONTINUATION})"
 _BLANK = r"[ \t\r]*+(?://|$)"
 _CODE = re.compile(rf"^(?!{_BLANK})", re.MULTILINE)
 _PROSE = re.compile(rf"\n(?!{_BLANK}|{_STARTS_AS_IR})", re.MULTILINE)
-_IR_LINE = re.compile(_STARTS_AS_IR, re.MULTILINE)
+_FIRST_LINE = re.compile(rf"[ \t]*+(?:{_ALIAS}|{_OP}|\{{-#)", re.MULTILINE)
 _ALIAS_DEFINITION = re.compile(rf"(?<![\w#]){_ALIAS} *(?:[#!]|loc\(|tensor<)")
 _MODULE = r'module(?: @\S+)?(?: attributes)? \{|"builtin\.module"\(\)'
 _FUNCTION = r"(?:tt|llvm|func)\.func [\w ]*@"
 _NOT_QUOTED = r"(?!.*\n.*\^\s*$)"  # A diagnostic puts a caret under the line that it quotes.
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
-_TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}|^(?:\\ )*\d+$")
-"""In an escaped prefix, what may differ from line to line: a date, a time or a line's number."""
+_TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}")
+"""In an escaped prefix, a date or a time, which may differ from line to line."""
+_NUMBER = re.compile(r"(?:\\ )*(?<![\w=])\d+")
+"""In an escaped prefix, a number that is no part of a name such as `rank0` or `pid=41`."""
 
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
@@ -101,7 +103,8 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
     """
     text = _without_prefix(text.removeprefix("\ufeff"), filename, first_line)
     start = 0
-    if not _starts_as_ir(text):
+    above_fence, fence, _ = text.partition("\n```")
+    if not starts_as_ir(text) or (fence and not has_module(above_fence)):
         if not (openings := _openings(text)):
             return text
         start = _start_of_aliases(text, openings[0].start())
@@ -118,6 +121,11 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
     return re.sub(r"[^\n]", " ", text[:start]) + text[start:end]
 
 
+def has_module(text: str) -> bool:
+    """Whether a line opens a module or a function."""
+    return bool(_openings(text))
+
+
 def split_sections(text: str, filename: str = "<string>") -> list[Section]:
     """Cuts at each line that starts with `// -----`. A log starts at its first dump."""
     text = _without_prefix(text, filename, 1)
@@ -125,7 +133,7 @@ def split_sections(text: str, filename: str = "<string>") -> list[Section]:
     start, line, banner = 0, 1, None
     for separator in _SEPARATOR.finditer(text):
         piece, heading = text[start : separator.start()], separator[0].strip()
-        if sections or banner or _openings(piece) or not heading.startswith(_DUMP_BANNER):
+        if sections or banner or has_module(piece) or not heading.startswith(_DUMP_BANNER):
             sections.append(Section(piece, line, banner))
         start, line = separator.start(), line + piece.count("\n")
         banner = heading if heading.startswith(_DUMP_BANNER) else None
@@ -146,9 +154,9 @@ def split_log(text: str, filename: str) -> list[Dump]:
     return dumps
 
 
-def _starts_as_ir(text: str) -> bool:
+def starts_as_ir(text: str) -> bool:
     code = _CODE.search(text)
-    return code is None or _IR_LINE.match(text, code.start()) is not None
+    return code is None or _FIRST_LINE.match(text, code.start()) is not None
 
 
 def _openings(text: str, opening: str | None = None) -> list[re.Match[str]]:
@@ -162,18 +170,24 @@ def _openings(text: str, opening: str | None = None) -> list[re.Match[str]]:
 def _without_prefix(text: str, filename: str, first_line: int) -> str:
     """Blanks what a launcher or logger put before the module's lines, and others' lines between."""
     text = _COLOUR_CODE.sub(_blanks, text)
-    if _starts_as_ir(text) or not (openings := _openings(text)):
+    if starts_as_ir(text) or not (openings := _openings(text)):
         return text
-    prefix, *others = (
-        _TIME_STAMP.sub(r" *[-\\d.:,/]+", re.escape(o[1].rstrip())) for o in openings
-    )
-    for opening, other in zip(openings[1:], others):
-        if other != prefix:
+    prefix = _prefix_pattern(openings[0][1].rstrip(), text)
+    for opening in openings[1:]:
+        if not re.fullmatch(prefix, opening[1].rstrip()):
             raise _ambiguity(openings[0], opening, filename, first_line)
     if not prefix:
         return text
     line = rf"^(?:{prefix}|(?!{_BLANK}|{_STARTS_AS_IR}).*)"
     return re.sub(line, _blanks, text, flags=re.MULTILINE)
+
+
+def _prefix_pattern(prefix: str, text: str) -> str:
+    """A number may differ too if it never falls: it then counts lines or seconds, not workers."""
+    strict = _TIME_STAMP.sub(r" *[-\\d.:,/]+", re.escape(prefix))
+    loose = _NUMBER.sub(r" *(\\d{1,9})", strict)
+    counts = [[*map(int, line.groups())] for line in re.finditer(f"(?m)^{loose}", text)]
+    return loose if counts == sorted(counts) else strict
 
 
 def _blanks(found: re.Match[str]) -> str:
@@ -200,7 +214,7 @@ def _end_of_ir(text: str, start: int) -> int:
     for prose in _PROSE.finditer(text, start):
         for bracket in BRACKET.finditer(text, counted, prose.end()):
             depth += bool(bracket[1]) - bool(bracket[2])
-        has_op = has_op or bool(_openings(text[counted : prose.end()]))
+        has_op = has_op or has_module(text[counted : prose.end()])
         if depth == 0 and has_op:
             return prose.end()
         counted = prose.end()
