@@ -1,7 +1,7 @@
 """The `xdsl-opt` plugin. It adds only new names, and loads nothing until one of them is used."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from xdsl.universe import XDSL_UNIVERSE, Universe
@@ -28,18 +28,21 @@ def _with_mlir_options(base: type, **members: object) -> Any:
     return type(base.__name__, (base,), members | {"__module__": base.__module__})
 
 
+@cache
 def _frontend() -> Any:
     from tritonx.syntax.frontend_and_target import TritonFrontend
 
     return _with_mlir_options(TritonFrontend)
 
 
+@cache
 def _target() -> Any:
     from tritonx.syntax.frontend_and_target import TritonTarget
 
     return _with_mlir_options(TritonTarget)
 
 
+@cache
 def _pass(name: str) -> Any:
     from tritonx.bridge.running_tool import for_xdsl
     from tritonx.ir.errors import Error

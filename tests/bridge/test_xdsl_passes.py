@@ -14,7 +14,7 @@ from xdsl.pattern_rewriter import (
     TypeConversionPattern,
     attr_type_rewrite_pattern,
 )
-from xdsl.traits import CallableOpInterface, ConstantLike
+from xdsl.traits import CallableOpInterface, ConstantLike, ReturnLike
 from xdsl.universe import Universe
 from xdsl.utils import exceptions
 from xdsl.xdsl_opt_main import xDSLOptMain
@@ -22,6 +22,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 import tritonx
 from tests.bridge.hosts import names, run_stock, stock_context
 from tritonx.dialects import tt
+from tritonx.transforms import XDSL_NAMES
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"
 
@@ -153,6 +154,18 @@ def test_a_kernel_may_name_the_hosts_llvm_symbols():
     }"""
     module = run_stock("triton-cse", Parser(stock_context(), text).parse_module())
     assert {"llvm.call", "llvm.mlir.addressof"} < {*names(module)}
+
+
+@pytest.mark.parametrize("name", XDSL_NAMES.values())
+def test_a_pass_is_read_back_from_its_own_spec(name):
+    passes = Universe.get_multiverse().all_passes
+    original = passes[name]()()
+    spec = str(original.spec(include_default=True))
+    assert PassPipeline.parse_spec(passes, spec).passes == (original,)
+
+
+def test_a_kernel_returns_as_a_function_does():
+    assert tt.ReturnOp().has_trait(ReturnLike)
 
 
 def test_errors_are_xdsls():

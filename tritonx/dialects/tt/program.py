@@ -11,6 +11,7 @@ from xdsl.traits import (
     IsolatedFromAbove,
     IsTerminator,
     Pure,
+    ReturnLike,
     SymbolOpInterface,
 )
 
@@ -118,7 +119,7 @@ class FuncOp(TritonOp):
 class ReturnOp(TritonOp):
     name = "tt.return"
     srcs = var_operand_def()
-    traits = traits_def(Pure(), IsTerminator())
+    traits = traits_def(Pure(), IsTerminator(), ReturnLike())
     assembly_format = "attr-dict ($srcs^ `:` type($srcs))?"
 
     def __init__(self, *srcs: SSAValue) -> None:
