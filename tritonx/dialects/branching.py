@@ -24,7 +24,6 @@ from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects.checks import require_types
 from tritonx.ir.constants import DenseAttr, bits_of, int_array, ints_of, wrapped_int_attr
 from tritonx.ir.edges import BranchingOp, Edge
-from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.types import element_count, is_integer
 
 if TYPE_CHECKING:
@@ -39,7 +38,9 @@ class _Branch(BranchingOp, Op):
         for index, (block, values) in enumerate(self.edges()):
             require(block.parent is self.parent_region(), "successors in the op's own region")
             require_types(
-                map(type_of, values), block.arg_types, f"the values for successor {index}"
+                [value.type for value in values],
+                block.arg_types,
+                f"the values for successor {index}",
             )
 
 
@@ -56,7 +57,7 @@ class OneWayOp(_Branch):
         self.assemble(dest=[dest], dest_operands=values)
 
     def edge_sizes(self) -> Sequence[int]:
-        return (len(operands_of(self)),)
+        return (len(self.operands),)
 
 
 class TwoWayOp(_Branch):

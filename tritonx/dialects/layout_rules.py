@@ -14,7 +14,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import OpTrait
 
 from tritonx.ir.effects import is_effect_free
-from tritonx.ir.internals import operands_of
 
 __all__ = ["AnyLayout", "Elementwise", "LayoutRule", "SameLayout"]
 
@@ -42,7 +41,7 @@ class LayoutRule(OpTrait, Generic[_OpT]):
     ) -> dict[int, Attribute] | None:
         """`operand_encoding` by operand index. An operand that is left out may have any layout."""
         encoding = self.operand_encoding(op, result_encoding)
-        return None if encoding is None else dict.fromkeys(range(len(operands_of(op))), encoding)
+        return None if encoding is None else dict.fromkeys(range(len(op.operands)), encoding)
 
     def results_fed_by(self, op: _OpT, operand_index: int) -> Sequence[SSAValue]:
         """The results to which a layout spreads forward from this operand."""

@@ -21,7 +21,6 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
 )
 from tritonx.dialects.layout_rules import Elementwise
-from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bool_like
 
 if TYPE_CHECKING:
@@ -102,7 +101,7 @@ class SelectOp(Op):
 
     def spell(self, writer: Writer) -> str:
         typed = (self.result,) if self.condition.type == i1 else (self.condition, self.result)
-        operands = writer.values(operands_of(self))
+        operands = writer.values(self.operands)
         return f" {operands}{writer.attr_dict(self)} : {writer.types_of(typed)}"
 
     def verify_(self) -> None:

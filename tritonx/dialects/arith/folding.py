@@ -87,7 +87,9 @@ def bool_constant(truth: bool) -> ConstantOp:
     return ConstantOp(bool_attr(truth))
 
 
-def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int = 0) -> Any:
+def evaluate(
+    op: Operation, compute: Callable[..., Scalar | None], result: int = 0
+) -> Operation | None:
     """A constant op for a result of an elementwise op, if all operands are constant.
 
     `compute` gets one element of each operand, and gives None for what must not be folded.
@@ -111,7 +113,7 @@ def evaluate(op: Operation, compute: Callable[..., Scalar | None], result: int =
 
 def fold_integers(
     op: Operation, compute: Callable[..., int | None], *, signed: bool = True, result: int = 0
-) -> Any:
+) -> Operation | None:
     """`evaluate` on Python's integers; the outcome is wrapped to the result's width."""
     element = element_of(op.results[result].type)
 
@@ -122,7 +124,9 @@ def fold_integers(
     return evaluate(op, on_scalars, result)
 
 
-def fold_floats(op: Operation, compute: Callable[..., float | None], result: int = 0) -> Any:
+def fold_floats(
+    op: Operation, compute: Callable[..., float | None], result: int = 0
+) -> Operation | None:
     """`evaluate` in double precision, then rounded to the result's type.
 
     For `+ - * /` and the square root, rounding twice gives the same as rounding once.

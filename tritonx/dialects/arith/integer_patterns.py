@@ -213,7 +213,7 @@ def _extended(op: _ExtendedOp) -> Folded:
     signed = kind is MulSIExtendedOp
     low = fold_integers(op, exact, signed=signed)
     high = fold_integers(op, lambda a, b: exact(a, b) >> width, signed=signed, result=1)
-    return None if low is None else [low, high]
+    return None if low is None or high is None else [low, high]
 
 
 @RULES.pattern(*_LOW_HALVES)

@@ -163,7 +163,7 @@ class ShuffleVectorOp(Op):
 
     def spell(self, writer: Writer) -> str:
         return (
-            f" {writer.values(operands_of(self))} {spell_integers(ints_of(self.mask))}"
+            f" {writer.values(self.operands)} {spell_integers(ints_of(self.mask))}"
             f"{writer.attr_dict(self, ('mask',))} : {writer.attribute(self.v1.type)} "
         )
 

@@ -28,7 +28,6 @@ from tritonx.dialects.llvm.constants import string_type
 from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, address_space_of
 from tritonx.ir.constants import UNIT, int_attr
 from tritonx.ir.errors import Invalid
-from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.verifier import LooksAtOthers
 from tritonx.text.literals import name_or_quoted
 
@@ -210,7 +209,7 @@ class ReturnOp(Op):
         owner: Any = self.parent_op()
         if type(owner) in (FuncOp, GlobalOp):
             wanted = owner.function_type.outputs if type(owner) is FuncOp else (owner.global_type,)
-            require_types([*map(type_of, operands_of(self))], wanted, "the operands")
+            require_types(self.operand_types, wanted, "the operands")
 
 
 @op_definition

@@ -24,7 +24,7 @@ from tritonx.dialects.scf.terminators import (
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, bits_of
-from tritonx.ir.internals import defining_op, operand_uses, operands_of, type_of
+from tritonx.ir.internals import defining_op, operand_uses
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
 from tritonx.text.reader import Argument, Operand
@@ -157,7 +157,7 @@ class ForOp(TiedOp, Op):
 
     def spell(self, writer: Writer) -> str:
         counter, inits = self.induction_var, self.init_args
-        lower, upper, step = map(writer.value, operands_of(self)[:_BOUNDS])
+        lower, upper, step = map(writer.value, self.operands[:_BOUNDS])
         text = " unsigned" if self.unsigned_cmp is not None else ""
         text += f" {writer.value(counter)} = {lower} to {upper} step {step}"
         if inits:
@@ -169,7 +169,7 @@ class ForOp(TiedOp, Op):
         return f"{text} {body}{writer.attr_dict(self, ('unsignedCmp',))}"
 
     def verify_(self) -> None:
-        carried = [*map(type_of, self.init_args)]
+        carried = [value.type for value in self.init_args]
         require_types(self.result_types, carried, "the results")
         require_types(self.block.arg_types, [self.step.type, *carried], "the body's arguments")
         require_ending(self.body, YieldOp, carried)
@@ -204,7 +204,7 @@ class WhileOp(TiedOp, Op):
         return terminator_of(self.regions[1])
 
     def ties(self) -> list[Tie]:
-        entering = map(self._entering, range(len(operands_of(self))))
+        entering = map(self._entering, range(len(self.operands)))
         return [*entering, *map(self._leaving, range(len(self.results)))]
 
     def tie_into(self, target: Any) -> Tie | None:
@@ -217,7 +217,7 @@ class WhileOp(TiedOp, Op):
         return self._leaving(source.index - 1) if source.index else None
 
     def regions_never_run(self) -> tuple[Region, ...]:
-        truth = integer_behind(operands_of(self.condition_op)[0])
+        truth = integer_behind(self.condition_op.operands[0])
         return () if truth is None or truth.value.data else (self.after,)
 
     def _entering(self, slot: int) -> Tie:
@@ -244,12 +244,12 @@ class WhileOp(TiedOp, Op):
     def spell(self, writer: Writer) -> str:
         inits = self.inits
         text = f" {_spell_assignments(self.before.block.args, inits, writer)}" if inits else ""
-        signature = writer.signature(map(type_of, inits), self.result_types)
+        signature = writer.signature(self.operand_types, self.result_types)
         before, after = writer.region(self.before, entry_arguments=False), writer.region(self.after)
         return f"{text} : {signature} {before} do {after}{writer.attr_dict(self, keyword=True)}"
 
     def verify_(self) -> None:
-        carried = [*map(type_of, self.inits)]
+        carried = [value.type for value in self.inits]
         require_types(self.before.block.arg_types, carried, "the first region's arguments")
         require_types(
             self.after.block.arg_types, self.result_types, "the second region's arguments"

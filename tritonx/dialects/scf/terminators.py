@@ -14,7 +14,7 @@ from tritonx.definitions.constraints import require
 from tritonx.definitions.operands import operand_def, var_operand_def
 from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
-from tritonx.ir.internals import append_op, operands_of, type_of
+from tritonx.ir.internals import append_op
 
 if TYPE_CHECKING:
     from tritonx.text.reader import Argument, Reader
@@ -71,5 +71,5 @@ def require_ending(region: Region, ending: type[Op], wanted: Iterable[Attribute]
     require(len(region.blocks) == 1, "one block in each region")
     last = terminator_of(region)
     require(last.name == ending.name, f"a region that ends in {ending.name}")
-    passed = operands_of(last)[1:] if ending is ConditionOp else operands_of(last)
-    require_types(map(type_of, passed), wanted, f"the values of its {ending.name}")
+    passed = last.operand_types[1:] if ending is ConditionOp else last.operand_types
+    require_types(passed, wanted, f"the values of its {ending.name}")

@@ -7,7 +7,6 @@ from xdsl.traits import OpTrait
 
 from tritonx.definitions.constraints import require
 from tritonx.dialects.tt.base import types_of
-from tritonx.ir.internals import operands_of
 from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
 
 
@@ -26,7 +25,7 @@ class SameEncoding(OpTrait):
 
     def verify(self, op: Operation) -> None:
         encodings = [*map(encoding_of, types_of(op))]
-        if operands_of(op) and encodings[0] is not None:
+        if op.operands and encodings[0] is not None:
             require(
                 all(encoding in (encodings[0], None) for encoding in encodings),
                 "operands and results that agree in encoding",
