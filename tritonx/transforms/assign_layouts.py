@@ -22,7 +22,7 @@ class AssignLayoutsPass(RewritePass):
     exact: bool = False
     """Keep every float result bit for bit, by leaving the order of float reductions as it is."""
     older_triton: bool = False
-    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
+    """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
         require_layouts(module, PassError)

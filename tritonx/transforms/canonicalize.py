@@ -29,7 +29,7 @@ class CanonicalizePass(RewritePass):
     name = "triton-canonicalize"
 
     older_triton: bool = False
-    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
+    """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
     top_down: bool = True
     """Visit the ops in their order at the start of a round, rather than in reverse."""
     region_simplify: Literal["disabled", "normal", "aggressive"] = "normal"

@@ -71,7 +71,7 @@ class RemoveLayoutConversionsPass(RewritePass):
     disable_remat_splitting: bool = False
     """Never recompute a value that is also still needed in its old layout."""
     older_triton: bool = False
-    """Write only what Triton 3.6 to 3.8 accept, even if nothing in the module shows its age."""
+    """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
 
     def policy(self, module: ModuleOp) -> Policy:
         """The decisions, costs and phases for this module. Override it to change them."""
