@@ -136,6 +136,23 @@ def scaled_rows(A, B, n, EDITED: tl.constexpr):
     tl.store(B + tile(256, 16), tl.load(B + tile(256, 16)) * scales[:, None])
 
 
+@triton.jit
+def looked_up_rows(A, B, n, EDITED: tl.constexpr):
+    """The indices reach their conversion through another, between equal layouts."""
+    rows = tl.load(A + tl.arange(0, 128))
+    tl.store(B + tile(128, 32), tl.load(B + rows[:, None] * 32 + tl.arange(0, 32)[None, :]))
+
+
+@triton.jit
+def operand_of_two_dots(A, B, n, EDITED: tl.constexpr):
+    b, total = tl.load(B + tile()), tl.zeros((64, 64), tl.float32)
+    for step in range(n):
+        a = tl.load(A + step * 4096 + tile())
+        total += tl.dot(tl.dot(a, b).to(a.dtype), a)
+        total += tl.dot(tl.load(B + step * 4096 + tile()), b)
+    tl.store(B + tile(), total)
+
+
 @gluon.jit
 def gluon_copy(A, B, n, EDITED: gl.constexpr):
     wide: gl.constexpr = gl.BlockedLayout([4], [32], [4], [0])
@@ -183,6 +200,7 @@ def test_the_edit_removes_the_change(kernel, target, in_loop, advice):
     [
         (source_of(copy, B="*fp32"), "cuda:90", False),
         (source_of(scaled_rows), "cuda:90", False),
+        (source_of(looked_up_rows, A="*i64"), "cuda:90", False),
         (source_of(chain), "hip:gfx942", True),
     ],
     ids=lambda value: getattr(value, "name", None),
@@ -212,6 +230,13 @@ def test_a_load_is_pipelined_once_it_is_aligned_and_has_stages():
     assert "tl.multiple_of" in loads(False, 3)[0].advice
     assert "num_stages" in loads(True, 1)[0].advice
     assert [each.kind for each in loads(True, 3)] == ["pipelined-load"]
+
+
+def test_more_stages_are_not_advised_for_a_load_that_the_pipeliner_left_out():
+    loads = changes(source_of(operand_of_two_dots), "hip:gfx942", ("load",), in_loop=True)
+    assert {each.advice for each in loads} == {
+        "nothing simple: Triton pipelines this loop, but leaves this load out"
+    }
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,40 @@ def test_text_says_where_to_look_and_what_would_help(memory):
 
 
 def test_too_much(memory):
-    assert "TOO MUCH for the 166912" in memory(text=KERNEL.replace("<3x", "<11x"))
+    output = memory(text=KERNEL.replace("<3x", "<12x"))
+    assert "TOO MUCH for the 166912" in output
+    assert "It takes 3 stages fewer to fit, in about 155648 bytes." in output
+
+
+def test_an_operand_is_not_named_after_the_result_of_its_line(memory):
+    dot = """
+      %w = arith.constant dense<1.0> : tensor<64x64xf32, #rows> loc("w"("k.py":1:1))
+      %h = arith.truncf %w : tensor<64x64xf32, #rows> to tensor<64x64xf16, #rows> loc(#y)
+      %c = arith.constant dense<0.0> : !product
+      %a = ttg.local_alloc %h : (tensor<64x64xf16, #rows>) -> !factor loc(#y)
+      %d = ttng.warp_group_dot %a, %a, %c : !factor * !factor -> !product loc(#y)
+      tt.print "d" {hex = false, isSigned = array<i32: 0>} : %d : !product"""
+    text = '#y = loc("y"("k.py":3:1))' + KERNEL.replace("// MORE", dot)
+    assert "a dot's operand (w), 64x64xf16" in memory(text=text)
+
+
+@pytest.mark.parametrize(("target", "loads"), [("hip:gfx942", 1), ("hip:gfx950", 0)])
+def test_a_transposing_load_is_not_counted_as_a_plain_one(memory, target, loads):
+    tile = "!ttg.memdesc<64x64xf16, #plain, #ttg.shared_memory, mutable>"
+    unit = "version = 3, warpsPerCTA = [2, 2], instrShape = [32, 32, 8], isTransposed = true"
+    parent = f"#ttg.amd_mfma<{{{unit}}}>"
+    b = f"tensor<64x64xf16, #ttg.dot_op<{{opIdx = 1, parent = {parent}, kWidth = 4}}>>"
+    text = f"""{KERNEL.partition("!factor")[0]}
+      module attributes {{"ttg.num-warps" = 4 : i32, "ttg.threads-per-warp" = 64 : i32,
+                          ttg.target = "{target}"}} {{
+        tt.func @k() -> {b} {{
+          %tile = ttg.local_alloc : () -> {tile}
+          %b = ttg.local_load %tile : {tile} -> {b}
+          tt.return %b : {b}
+        }}
+      }}"""
+    (buffer,) = json.loads(memory("k.ttgir", "--json", text=text))["buffers"]
+    assert len(buffer["accesses"]) == loads
 
 
 def test_what_the_compiler_drops_is_not_counted(memory):
@@ -106,6 +139,14 @@ def test_tensor_memory_is_granted_in_powers_of_two(memory):
     found = json.loads(memory("k.ttgir", "--json", text=text))["tensor_memory"]
     assert (found["columns"], [each["columns"] for each in found["buffers"]]) == (128, [96])
     assert "Tensor memory: 128 columns, of the 512" in memory(text=text)
+
+
+def test_buffers_in_half_the_rows_share_their_columns_at_the_peak(memory):
+    half = ACCUMULATOR.replace("3x128x", "64x").replace("blockM = 128", "blockM = 64")
+    both = half.replace("ttg.local_dealloc", f"{half.replace('%acc', '%other')} ttg.local_dealloc")
+    text = KERNEL.replace("// MORE", both).replace("cuda:80", "cuda:100")
+    found = json.loads(memory("k.ttgir", "--json", text=text))["tensor_memory"]
+    assert (len(found["buffers"]), found["columns"], found["peak"]["columns"]) == (2, 32, 32)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 import tritonx
+from tritonx.reports.explain.formatting import as_text
 
 HEADER = """
 #rows = #ttg.blocked<{sizePerThread = [4, 4], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1],
@@ -23,7 +24,7 @@ HEADER = """
 """
 
 
-def staged(body):
+def explained(body):
     report = tritonx.explain(
         tritonx.parse(f"""{HEADER} module attributes {{"ttg.num-warps" = 4 : i32}} {{
           tt.func @f(%p: !P, %a: !A, %b: !B, %c: !C, %i: i32, %n: i32) {{
@@ -33,7 +34,11 @@ def staged(body):
         }}""")
     )
     assert report == []
-    return report.staged
+    return report
+
+
+def staged(body):
+    return explained(body).staged
 
 
 def test_a_transposed_product_makes_a_round_trip():
@@ -105,6 +110,29 @@ def test_a_buffer_that_a_loop_reuses_is_a_pipeline_only_if_it_is_filled_ahead(fi
 
     assert kinds("") == [kind]
     assert kinds(fill.replace("%x", "%first")) == ["pipelined-load"]
+
+
+OPERAND = """
+  %x = tt.load %p : !P loc("k.py":1:1)
+  %tile = ttg.local_alloc %x : (!Rows) -> !Tile loc("k.py":1:1)
+  %y = ttg.local_load %tile : !Tile -> !B
+  %r = tt.dot %a, %y, %c : !A * !B -> !C loc("k.py":2:1)"""
+
+
+def test_a_peeled_iteration_is_listed_with_its_loop():
+    text = as_text("k", explained(f"scf.for %k = %i to %n step %n : i32 {{ {OPERAND} }} {OPERAND}"))
+    assert text.count("k.py:1: 64x64xf16") == 1
+    assert "in a loop and outside" in text and "to have it pipelined" in text
+
+
+def test_a_buffer_that_is_no_operand_is_not_said_to_be_taken_by_the_dot():
+    (found,) = staged("""
+      %x = tt.load %p : !P
+      %tile = ttg.local_alloc %x : (!Rows) -> !Tile
+      %bias = ttg.local_load %tile : !Tile -> !C
+      %d = tt.dot %a, %b, %c : !A * !B -> !C loc("k.py":1:1)
+      %sum = arith.addf %d, %bias : !C""")
+    assert found.reason.endswith("it is read to suit the layout of the dot at k.py:1")
 
 
 def test_amds_transpose_is_listed_beside_the_load():

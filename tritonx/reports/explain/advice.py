@@ -3,6 +3,7 @@
 `tests/reports/test_advice.py` makes each edit that is advised here, and compiles again.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import f32
@@ -23,8 +24,7 @@ from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp
 from tritonx.ir.effects import only_reads
 from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
-from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access
-from tritonx.reports.explain.reasons import moves_nothing
+from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind, is_transpose, load_behind
 from tritonx.reports.quoting import short_place, source_line, source_position
 from tritonx.transforms.layouts.policy import DOTS
@@ -39,8 +39,9 @@ _MOST_THREADS = 1024
 
 
 class Adviser:
-    def __init__(self, module: Operation, holders: Holders) -> None:
+    def __init__(self, module: Operation, holders: Holders, stagings: Sequence[Staging]) -> None:
         self._module = module
+        self._stagings = stagings
         self._holders = holders
 
     @cached_property
@@ -52,12 +53,20 @@ class Adviser:
         loops = (op for op in self._module.walk() if isinstance(op, LOOPS))
         return {outer for loop in loops for outer in enclosing(loop.parent_op())}
 
+    @cached_property
+    def _pipelined_loops(self) -> set[Operation | None]:
+        """Those in which some load runs ahead, into a buffer or into registers."""
+        ahead = (each.op for each in self._stagings if each.kind is StagingKind.PIPELINED_LOAD)
+        loops = (op for op in self._module.walk() if isinstance(op, scf.ForOp))
+        carrying = (loop for loop in loops if any(map(load_behind, loop.results)))
+        return {*carrying, *(op.parent_op() for op in ahead)}
+
     def on_conversion(self, conversion: ttg.ConvertLayoutOp, kind: ConversionKind) -> str:
         if moves_nothing(conversion):
             return f"{NONE_NEEDED}: it compiles to nothing"
         if kind is ConversionKind.REGISTERS:
             return f"{NONE_NEEDED}: no element leaves its thread"
-        first = self._holders.behind(conversion.src)
+        first = self._holders.behind(conversion.src) or self._holders.inherited.get(conversion.src)
         second = self._holders.ahead(conversion.result)
         if _is_written_in_gluon(conversion):
             return _for_gluon(self._holders.upstream.get(conversion.src), second)
@@ -75,7 +84,9 @@ class Adviser:
         if not _is_product(second):
             return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else _NOTHING
         if staging.load is not None:
-            return (not is_gluon and self._on_pipelining(staging.load)) or _USUAL_WAY
+            is_beside_load = staging.load.parent is staging.op.parent
+            advice = is_beside_load and not is_gluon and self._on_pipelining(staging.load)
+            return advice or _USUAL_WAY
         if first is None or second.factor is None:
             return _NOTHING
         return self._on_factor(staging.tile, first, second, ConversionKind.SHARED) or _NOTHING
@@ -92,6 +103,8 @@ class Adviser:
                     "to have it pipelined, let Triton see that its offsets and bounds are "
                     "multiples of 16, as tl.multiple_of does"
                 )
+        if loop in self._pipelined_loops:
+            return f"{_NOTHING}: Triton pipelines this loop, but leaves this load out"
         return "if num_stages is 1, raise it to have this load pipelined"
 
     def _on_factor(

@@ -67,7 +67,7 @@ def as_text(filename: str, report: Report) -> str:
 def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
     """A row for each (kernel, file, report), the costliest changes first, and then the totals."""
     rows = [["kernel", "shared", "warp", "registers", "staged", "in loops", "costliest at", "file"]]
-    for kernel, filename, report in sorted(reports, key=lambda row: -_weight(_changes(row[2]))):
+    for kernel, filename, report in sorted(reports, key=lambda row: -_avoidable_weight(row[2])):
         kinds, changes = Counter(each.kind for each in report), _changes(report)
         counts = [kinds["shared"], kinds["warp"], kinds["registers"], len(report.staged)]
         counts.append(sum(each.loop_depth > 0 for each in changes))
@@ -90,19 +90,20 @@ def _tally(reports: Sequence[Report]) -> str:
 
 
 def _ranked(report: Report) -> list[list[Change]]:
-    """The costliest first, but routine ones last. Copies that unrolling made go together."""
+    """The costliest first, but routine ones last. Unrolled and peeled copies go together."""
     groups = defaultdict[object, list[Change]](list)
-    for each in _changes(report):
-        groups[each.location, each.tensor, each.kind, each.loop_depth, each.reason].append(each)
+    for each in sorted(_changes(report), key=lambda each: -each.loop_depth):
+        groups[each.location, each.tensor, each.kind, each.reason].append(each)
     return sorted(groups.values(), key=lambda alike: (_is_routine(alike[0]), -_weight(alike)))
 
 
 def _headline(alike: Sequence[Change], report: Report) -> str:
     change, depth = alike[0], alike[0].loop_depth
     parts = [f"{change.tensor} ({size_in_words(change.bytes)}) {_route(change)}"]
-    if len(alike) > 1:
-        parts.append(f"{len(alike)} times")
-    parts.append("in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} loops")
+    if (copies := sum(each.loop_depth == depth for each in alike)) > 1:
+        parts.append(f"{copies} times")
+    loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} loops"
+    parts.append(loops if copies == len(alike) else f"{loops} and outside")
     percent = round(100 * _weight(alike) / (report.weight or 1))
     parts.append(f"{percent or '<1'}% of the cost")
     return f"{short_place(change.location)}: {', '.join(parts)}"
@@ -151,6 +152,10 @@ def _changes(report: Report) -> list[Change]:
 
 def _weight(changes: Iterable[Change]) -> int:
     return sum(each.weight for each in changes)
+
+
+def _avoidable_weight(report: Report) -> int:
+    return _weight(each for each in _changes(report) if not _is_routine(each))
 
 
 def _optional(position: Position | None) -> str | None:

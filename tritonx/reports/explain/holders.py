@@ -16,6 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.aliases import passed_on_to
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.functions import is_function
 from tritonx.dialects.layout_rules import (
     AccessLayout,
@@ -56,11 +57,12 @@ _Links = Mapping[SSAValue, Sequence[tuple[SSAValue, Operation]]]
 
 
 class Holders:
-    """The nearest holder of each value, looked for in four ways."""
+    """The nearest holder of each value, looked for in five ways."""
 
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._forward = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
         self._backward = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
+        self._idle = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
         self._producers: dict[SSAValue, Holder] = {}
         self._consumers: dict[SSAValue, Holder] = {}
         self._reads: dict[SSAValue, Holder] = {}
@@ -69,6 +71,8 @@ class Holders:
 
         self.upstream = _spread(self._producers, self._forward)
         """The holder that a value is computed from."""
+        self.inherited = _spread(self._producers, self._forward, self._idle)
+        """Likewise, but also across conversions that move nothing."""
         self.downstream = _spread(self._consumers, self._backward)
         """The holder that a value flows into."""
         # A constant that two computations share says nothing about either.
@@ -100,6 +104,8 @@ class Holders:
 
     def _visit(self, op: Operation) -> None:
         if isinstance(op, ttg.ConvertLayoutOp):
+            if moves_nothing(op):
+                self._idle[op.src].append((op.result, op))
             return
         holds, results = _holds_layout(op), _tensors(op.results)
         for use, operand in zip(operand_uses(op), op.operands):
@@ -125,6 +131,10 @@ class Holders:
         for receiver in receivers:
             self._forward[value].append((receiver, op))
             self._backward[receiver].append((value, op))
+
+
+def moves_nothing(conversion: ttg.ConvertLayoutOp) -> bool:
+    return layout_of(conversion.src.type) == layout_of(conversion.result.type)
 
 
 def is_global_access(op: Operation) -> bool:
@@ -175,7 +185,9 @@ def _spread(seeds: Mapping[SSAValue, Holder], *directions: _Links) -> dict[SSAVa
                 for neighbour, op in links.get(value, ()):
                     if neighbour in found:
                         continue
-                    if encoding_of(neighbour.type) == encoding:
+                    if encoding_of(neighbour.type) == encoding or isinstance(
+                        op, ttg.ConvertLayoutOp
+                    ):
                         found[neighbour] = holder
                         frontier.append(neighbour)
                     else:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from tritonx.dialects import tt, ttg
-from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.functions import is_function
 from tritonx.ir.effects import only_reads
 from tritonx.ir.locations import name_in
 from tritonx.ir.types import with_encoding
-from tritonx.reports.explain.holders import Holder, Holders
+from tritonx.reports.explain.holders import Holder, Holders, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import short_place, source_position
@@ -82,10 +81,6 @@ def mention(op: Operation) -> str:
     return f"the {noun}" if position is None else f"the {noun} at {short_place(position)}"
 
 
-def moves_nothing(conversion: ttg.ConvertLayoutOp) -> bool:
-    return layout_of(conversion.src.type) == layout_of(conversion.result.type)
-
-
 def conversion_reason(
     conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize
 ) -> Reason:
@@ -110,6 +105,8 @@ def conversion_reason(
 
 def _first_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _Sentence) -> str:
     if (holder := holders.behind(conversion.src)) is None:
+        if conversion.src in holders.inherited:
+            return "the first layout is left by a conversion that moves nothing"
         return "nothing fixes the first layout"
     it, way = sentence.name(holder.op), sentence.way_from(holder)
     if conversion.src not in holders.upstream:
@@ -170,8 +167,8 @@ def _why_not_recomputed(
             return "dot-operand", "Triton never recomputes the operand of a dot"
         case refusals.Argument():
             return "argument", "it is computed from an argument"
-        case _:
-            return "anchor", "it is computed from a value that cannot be computed twice"
+        case refusals.Refusal(blamed=op):
+            return "anchor", f"it is computed from {sentence.name(op)}, which keeps its layout"
 
 
 def staging_reason(staging: Staging, holders: Holders) -> Reason:
@@ -187,11 +184,12 @@ def staging_reason(staging: Staging, holders: Holders) -> Reason:
         purpose = "each thread transposes its part, so that shared memory is read in wide pieces"
         return sentence.finish(f"{origin}, and {purpose}")
     taker = staging.destination(holders)
+    it, turned = sentence.name(taker.op), "" if taker.reshaped_by is None else ", transposed,"
     if isinstance(taker.op, ttg.LocalLoadOp):
-        return sentence.finish(f"{origin}, and {sentence.name(taker.op)} gives it a new layout")
-    role = "in a layout of its own" if taker.factor is None else f"as operand {'AB'[taker.factor]}"
-    turned = "" if taker.reshaped_by is None else ", transposed,"
-    return sentence.finish(f"{origin}, and {sentence.name(taker.op)} takes it{turned} {role}")
+        return sentence.finish(f"{origin}, and {it} gives it a new layout")
+    if taker.factor is None:
+        return sentence.finish(f"{origin}, and it is read{turned} to suit the layout of {it}")
+    return sentence.finish(f"{origin}, and {it} takes it{turned} as operand {'AB'[taker.factor]}")
 
 
 _HOW_LOADED = {

@@ -23,8 +23,8 @@ from tritonx.ir.locations import position_of
 from tritonx.ir.types import bit_width, element_of, is_tensor
 from tritonx.reports.explain.advice import Adviser
 from tritonx.reports.explain.hints import hints_on
-from tritonx.reports.explain.holders import Holders
-from tritonx.reports.explain.reasons import conversion_reason, moves_nothing, staging_reason
+from tritonx.reports.explain.holders import Holders, moves_nothing
+from tritonx.reports.explain.reasons import conversion_reason, staging_reason
 from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
@@ -151,7 +151,8 @@ class _Explainer:
             if part.kind != "access":  # A tile must be fetched, whatever its layouts.
                 self._cycles[part.op] += round(part.cycles)
         self._holders = Holders(self._ops)
-        self._adviser = Adviser(module, self._holders)
+        self._stagings = find_stagings(module, self._ops)
+        self._adviser = Adviser(module, self._holders, self._stagings)
         self._planner = Rematerialize(policy_for(module))
         self._writer = Writer()
         self._writer.operation(module)  # This numbers the aliases as Triton would.
@@ -159,7 +160,7 @@ class _Explainer:
     def report(self, with_hints: bool) -> Report:
         conversions = (op for op in self._ops if isinstance(op, ttg.ConvertLayoutOp))
         report = Report(map(self._explanation, conversions))
-        report.staged = [*map(self._staged_change, find_stagings(self._module, self._ops))]
+        report.staged = [*map(self._staged_change, self._stagings)]
         report.hints = [*hints_on(self._module, self._cost)] if with_hints else []
         report.weight = round(self._cost.total)
         return report

@@ -1,5 +1,6 @@
 """Where memory use peaks, and what would lower the total."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from xdsl.ir import Operation, Region
 from tritonx.analysis.aliases import ALLOCATIONS
 from tritonx.analysis.allocation.lifetimes import Timeline
 from tritonx.analysis.allocation.packing import Buffer, pack
+from tritonx.analysis.allocation.tensor_plan import Columns
 from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.reports.memory.purposes import purpose_of
 from tritonx.reports.quoting import short_place
@@ -41,27 +43,43 @@ def peak_of(buffers: Sequence[Buffer], timeline: Timeline) -> tuple[int, list[Bu
 def _fullest(lifetimes: dict[Buffer, range]) -> tuple[int, list[Buffer]]:
     changes = defaultdict(int, {0: 0})
     for buffer, lifetime in lifetimes.items():
-        changes[lifetime.start] += buffer.size
-        changes[lifetime.stop] -= buffer.size
+        area = buffer.size * (len(buffer.halves) if isinstance(buffer, Columns) else 1)
+        changes[lifetime.start] += area
+        changes[lifetime.stop] -= area
     times = sorted(changes)
     time, _ = max(zip(times, accumulate(map(changes.__getitem__, times))), key=lambda at: at[1])
     alive = (buffer for buffer, lifetime in lifetimes.items() if time in lifetime)
     return time, sorted(alive, key=lambda buffer: -buffer.size)
 
 
-def shared_advice(buffers: Sequence[Buffer], peak: Sequence[Buffer]) -> Iterator[str]:
+def shared_advice(
+    buffers: Sequence[Buffer], peak: Sequence[Buffer], limit: int | None
+) -> Iterator[str]:
     """Each figure comes from placing the buffers again, with that one change."""
     total = max((buffer.end for buffer in buffers), default=0)
 
-    def total_with(size_of: Callable[[Buffer], int]) -> int | None:
-        changed = pack([replace(each, size=size) for each in buffers if (size := size_of(each))])
-        return changed if total - changed > total * _WORTH_SAYING else None
+    def total_with(size_of: Callable[[Buffer], int]) -> int:
+        return pack([replace(each, size=size) for each in buffers if (size := size_of(each))])
 
-    if less := total_with(lambda each: each.size // _stages(each) * max(_stages(each) - 1, 1)):
+    def total_without(stages: int) -> int:
+        return total_with(lambda each: each.size // _stages(each) * max(_stages(each) - stages, 1))
+
+    def is_worth_saying(less: int) -> bool:
+        return total - less > total * _WORTH_SAYING or less <= (limit or total) < total
+
+    if is_worth_saying(less := total_without(1)):
         yield f"One stage fewer (num_stages) would leave about {less} bytes."
+    if limit is not None and less > limit:
+        most = max(map(_stages, buffers))
+        if (
+            fewer := bisect_left(range(most), True, key=lambda n: total_without(n) <= limit)
+        ) < most:
+            yield f"It takes {fewer} stages fewer to fit, in about {total_without(fewer)} bytes."
     scratch = [buffer for buffer in peak if buffer.op.name not in ALLOCATIONS]
     for gone in scratch[:_MAX_REMOVALS]:
-        if (less := total_with(lambda each, gone=gone: each.size * (each is not gone))) is not None:
+        if is_worth_saying(
+            less := total_with(lambda each, gone=gone: each.size * (each is not gone))
+        ):
             kind, _, location = purpose_of(gone.op)
             place, hint = short_place(location), _HINTS.get(kind, "")
             yield f"Without the {kind} at {place}, it would be {less} bytes{hint}."

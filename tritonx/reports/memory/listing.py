@@ -112,7 +112,7 @@ def as_table(surveys: Sequence[tuple[str, Survey]]) -> str:
     rows = [["kernel", "shared", "of limit", "tensor", "conflicts", "largest buffer", "file"]]
     for filename, found in sorted(surveys, key=lambda each: -each[1].shared.total):
         shared = found.shared
-        largest = [f"{each.kind} at {short_place(each.location)}" for each in shared.entries[:1]]
+        largest = [f"{each.purpose} at {short_place(each.location)}" for each in shared.entries[:1]]
         ways = max(filter(None, (entry.ways for entry in shared.entries)), default=None)
         rows.append(
             [

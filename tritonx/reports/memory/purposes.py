@@ -1,24 +1,25 @@
 """What a buffer is for, and who reads and writes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tritonx.analysis.aliases import ALLOCATIONS, views_of
 from tritonx.analysis.allocation.scratch import ATOMICS, scratch_of
 from tritonx.analysis.bank_conflicts import bank_conflicts
 from tritonx.analysis.gpus import Gpu
 from tritonx.dialects import tt, ttg
-from tritonx.dialects.encodings import DotOperandEncoding, layout_of
+from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.tensor_memory import TensorMemoryScalesEncoding
 from tritonx.dialects.ttg.types import contents_of, memdesc_of
 from tritonx.ir.errors import Position
 from tritonx.ir.locations import name_in
 from tritonx.ir.types import bit_width, encoding_of
-from tritonx.reports.quoting import counted, source_position
+from tritonx.reports.quoting import counted, short_place, source_position
 from tritonx.text.attribute_writer import spell, spell_shape
+from tritonx.transforms.layouts.policy import DOTS
 
 _SCRATCH_KINDS = {
     "ttg.convert_layout": "conversion",
@@ -98,12 +99,35 @@ def _allocation(op: Operation) -> Purpose:
     elif any(map(_feeds_dot, users)):
         kind, role = "operand", "a dot's operand"
     stages = f"{counted(memdesc.stages, 'stage')} of " * (memdesc.stages > 1)
-    # An operand is allocated in the line of its dot, whose name is that of the result.
     filler = op.operands[0].owner if kind == "operand" and op.operands else origin
-    name = name_in(filler.location) if isinstance(filler, Operation) else None
+    name = _variable(filler, [] if kind == "accumulator" else users)
     name = f" ({name})" if name else ""
     words = f"{stages}{role}{name}, {_contents(op.results[0])}"
     return Purpose(kind, words, source_position(origin))
+
+
+def _variable(filler: Operation | Block, users: Sequence[Operation]) -> str | None:
+    """The Python variable that the buffer holds, if there is one.
+
+    Triton names all ops of `y = tl.dot(tl.trans(x), w)` after `y`, which an operand is not.
+    """
+    reached, later = [*users], set[tuple[str | None, str]]()
+    for op in reached:
+        if _verb(op) == "local_load" or (len(op.operands) == 1 and op.name not in ALLOCATIONS):
+            reached += {use.operation: None for each in op.results for use in each.uses}
+        elif op.name.startswith("arith.") or op.name in DOTS:
+            later.add(_statement(op))
+    while isinstance(filler, Operation):
+        if _statement(filler) not in later:
+            return name_in(filler.location)
+        if len(filler.operands) != 1 or isinstance(filler, tt.LoadOp):
+            break
+        filler = filler.operands[0].owner
+    return None
+
+
+def _statement(op: Operation) -> tuple[str | None, str]:
+    return name_in(op.location), short_place(source_position(op))
 
 
 def _verb(op: Operation) -> str:
@@ -168,5 +192,18 @@ def _traffic(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> Traffic | None:
         padding=view.encoding.padding,
         plain=not verb.startswith("local_"),
     )
+    if not store and _is_transposing_load(tensor, access.vector_bytes, gpu):
+        return None
     direction = "store" if store else "load"
     return Traffic(op.name, source_position(op), direction, access.ways, access.vector_bytes)
+
+
+def _is_transposing_load(tensor: Attribute, vector_bytes: int, gpu: Gpu) -> bool:
+    """Where plain loads would take a narrow operand element by element, AMD has `ds_read_tr`."""
+    encoding = encoding_of(tensor)
+    return (
+        gpu.target in ("hip:gfx950", "hip:gfx1250")
+        and isinstance(encoding, DotOperandEncoding)
+        and isinstance(encoding.parent, MmaEncoding)
+        and vector_bytes * 8 == bit_width(tensor) <= 16
+    )

@@ -66,7 +66,9 @@ class Usage:
 
     @property
     def peak(self) -> int:
-        return sum(entry.size for entry in self.entries if entry.at_peak)
+        """Buffers in different halves of tensor memory's rows share their columns."""
+        alive = [entry for entry in self.entries if entry.at_peak]
+        return max(sum(each.size for each in alive if each.halves != (half,)) for half in (0, 1))
 
     @property
     def fits(self) -> bool:
@@ -134,7 +136,7 @@ def _usage(
         for buffer in buffers
     ]
     entries.sort(key=lambda entry: (-entry.size, entry.lifetime.start))
-    advice = shared_advice(functions[kernel], peak) if banked else block_advice(peak)
+    advice = shared_advice(functions[kernel], peak, limit) if banked else block_advice(peak)
     # What comes just before a ttg.warp_specialize is part of it, and has no place in the source.
     op = kernel.ops[time + isinstance(kernel.ops[time], ttg.WarpSpecializePartitionsOp)]
     return Usage(total, limit, entries, time, source_position(op), [*advice])
