@@ -185,6 +185,13 @@ def test_an_overridden_ttir_still_gets_the_later_passes(warm_up, tmp_path, recwa
     assert not [each for each in recwarn if "tritonx" in str(each.message)]
 
 
+def test_a_ttir_file_skips_the_first_stage_with_a_warning(warm_up, tmp_path):
+    path = tmp_path / "k.ttir"
+    path.write_text(warm_up().asm["ttir"])
+    with inside_triton(Note(), before="inline"), pytest.warns(match="no 'inline' follows"):
+        assert notes(triton.compile(str(path))) == ""
+
+
 def test_ir_that_we_cannot_parse_is_a_clear_error(warm_up, monkeypatch):
     parse = hook.parse_kernel
     monkeypatch.setattr(

@@ -117,6 +117,7 @@ class _Compilation:
         self._applied: list[Rewrite] = []
         self._passes_so_far: list[str] = []
         self._last_result: object = None
+        self._has_ttir_from_file = False
 
     def run_stage(self, name: str, stage: _Function, source: Any, metadata: dict[str, Any]) -> Any:
         if _KEY not in metadata:
@@ -124,6 +125,7 @@ class _Compilation:
         position = self._stage_names.index(name)
         is_first = not self._rewrites
         self._metadata, self._rewrites = metadata, _rewrites_in(metadata)
+        self._has_ttir_from_file |= is_first and position > 0
         is_late_start = is_first and position > self._stage_names.index("ttgir")
         if is_late_start or (self._applied and source is not self._last_result):
             metadata[_SKIPPED] = f"its {self._stage_names[position - 1]} is taken from a file"
@@ -177,6 +179,11 @@ class _Compilation:
         run = f"run {place.occurrence} of " if name in passes else ""
         if "ttir" not in self._stage_names:  # Gluon's kernels share programs with Triton's.
             self._metadata[_SKIPPED] = f"Gluon's pipeline has no {run}'{name}'"
+            return
+        if self._has_ttir_from_file:
+            self._metadata[_SKIPPED] = (
+                f"its ttir is taken from a file, and no {run}'{name}' follows"
+            )
             return
         target = self._metadata["target"]
         raise PassError(
