@@ -74,3 +74,13 @@ tt.func @again() {
   tt.call @again() : () -> ()
   tt.return
 }
+
+// -----
+
+#whole = #ttg.padded_shared<[32:+4] {order = [0], shape = [64]}>
+#twice = #ttg.partitioned_shared<{numPartitions = 2, numGroups = 1, partitionDim = 0, partitionLayout = #whole}>
+tt.func @pieces_too_large() {
+  // expected-error @below {{expected pieces that make up the allocation}}
+  %buffer = ttg.local_alloc : () -> !ttg.memdesc<64xi32, #twice, #ttg.shared_memory, mutable>
+  tt.return
+}

@@ -19,7 +19,7 @@ from tritonx.dialects.functions import find_symbol, functions_in
 from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.dialects.ttg.warps import WARPS_PER_GROUP
 from tritonx.ir.constants import ints_of
-from tritonx.ir.errors import PassError
+from tritonx.ir.errors import Invalid, PassError
 from tritonx.ir.locations import position_of
 from tritonx.ir.ties import TiedOp
 
@@ -106,7 +106,10 @@ def _callee(op: Operation) -> Operation | None:
 def _allocated(op: ttg.LocalAllocOp, lifetime: range) -> Iterator[Buffer]:
     """One buffer, or one for each partition of a partitioned encoding."""
     memdesc = memdesc_of(op.result)
-    encoding, places = memdesc.encoding, memdesc.layout.in_dims
+    try:
+        encoding, places = memdesc.encoding, memdesc.layout.in_dims
+    except Invalid as refusal:  # Like Triton's, our verifier does not build every layout.
+        raise PassError(f"{op.name}: {refusal.message}", position_of(op.location)) from None
     assert isinstance(encoding, SharedEncoding)
     partitions = places.get(PARTITION, 1)
     elements = padded_offset(memdesc.stages * places[OFFSET] * partitions - 1, encoding.padding) + 1
