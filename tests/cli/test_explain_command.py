@@ -112,10 +112,11 @@ def test_fail_on_shared_names_the_place_and_still_reports(explain):
         ("// Nothing.\n", [], "empty"),
         ("llvm.func @f()", [], "expected TTGIR"),
         (TTIR, ["--num-warps", "8"], "needs --target"),
+        (TTIR, ["--num-stages", "2"], "needs --target"),
         (converting("!B"), ["--target", "cuda:90"], "compiles TTIR"),
         (converting("!B"), ["--at-pass", "cse"], "needs a log"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_explained_gets_no_all_clear(explain, text, flags, message):
     status, out, err = explain(text, *flags)

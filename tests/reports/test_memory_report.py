@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.wheel import NO_TRITON
 from tritonx.cli.main import main
+from tritonx.host.blocks import Place
 
 KERNEL = """
 #rows = #ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [2, 16], warpsPerCTA = [4, 1],
@@ -203,3 +205,13 @@ def test_a_picture_has_a_box_for_each_buffer(memory):
 def test_mistakes_are_named(memory, arguments, text, message):
     assert message in memory(*arguments, text=text, status=1)
     assert Path("k.ttgir").read_text() == text
+
+
+def test_ttir_is_compiled_with_the_stages_asked_for(memory):
+    pytest.importorskip("triton", reason=NO_TRITON)
+    from examples.kernels.stages import ir_at
+
+    ttir = ir_at("matmul", "sm90", Place("before", "convert-triton-to-tritongpu"))
+    flags = ["k.ttgir", "--target", "cuda:90", "--num-stages"]
+    assert "5 stages of a load" in memory(*flags, "5", text=ttir)
+    assert "1 to 64 stages" in memory(*flags, "0", text=ttir, status=1)

@@ -35,6 +35,9 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         "--num-warps", type=int, metavar="N", help="the warps for --target (default: 4)"
     )
     parser.add_argument(
+        "--num-stages", type=int, metavar="N", help="the stages for --target (default: Triton's)"
+    )
+    parser.add_argument(
         "--at-pass",
         metavar="PASS[:N]",
         help="in a log of dumps, take the module after the last run of this pass, or its Nth",
@@ -43,8 +46,9 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
 
 def run_over_kernels(work: Callable[[ModuleOp], _T], args: Namespace) -> Batch[_T]:
     """Like `run_batch`, but `work` gets the module that the arguments ask for in each file."""
-    if args.num_warps is not None and args.target is None:
-        raise Error("--num-warps needs --target; a TTGIR file has its number of warps already")
+    for what, number in (("warps", args.num_warps), ("stages", args.num_stages)):
+        if number is not None and args.target is None:
+            raise Error(f"--num-{what} needs --target; a TTGIR file has its {what} already")
     suffix = ".ttgir" if args.target is None else ".ttir"
     return run_batch(partial(_work_on_file, work, args), args.paths, suffix)
 
@@ -61,7 +65,7 @@ def _work_on_file(work: Callable[[ModuleOp], _T], args: Namespace, path: str) ->
     if not module.ops:
         raise Error("the file is empty: it has no ops", Position(name, line, 1))
     if args.target is not None:
-        module = _compiled(module, name, args.target, args.num_warps)
+        module = _compiled(module, name, args)
     require_ttgir(module, Position(name, line, 1))
     return work(module)
 
@@ -92,9 +96,10 @@ def _announced(dump: Dump, name: str, which: str) -> Dump:
     return dump
 
 
-def _compiled(module: ModuleOp, name: str, target: str, num_warps: int | None) -> ModuleOp:
+def _compiled(module: ModuleOp, name: str, args: Namespace) -> ModuleOp:
     from tritonx.host.compiling import finished_ttgir  # Only --target needs Triton.
 
     if "ttg.num-warps" in module.attributes:
         raise Error(f"--target compiles TTIR, but {name} is TTGIR already; leave the flag out")
-    return parse(finished_ttgir(to_text(module, locations=True), name, target, num_warps), name)
+    text = to_text(module, locations=True)
+    return parse(finished_ttgir(text, name, args.target, args.num_warps, args.num_stages), name)

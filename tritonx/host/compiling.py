@@ -9,6 +9,9 @@ from tritonx.host.isolation import announce, transform_in_child
 from tritonx.host.steps import opened_up
 from tritonx.ir.errors import PassError
 
+_MOST_STAGES = 64
+"""Each stage is a copy of the loop's loads, so a stray digit would keep Triton busy for long."""
+
 
 def finished_ttgir(
     text: str, name: str, target: str, num_warps: int | None = None, num_stages: int | None = None
@@ -19,6 +22,8 @@ def finished_ttgir(
     """
     if num_warps is not None and (num_warps < 1 or num_warps.bit_count() != 1):
         raise PassError(f"expected a power of two as the number of warps, found {num_warps}")
+    if num_stages is not None and not 1 <= num_stages <= _MOST_STAGES:
+        raise PassError(f"expected 1 to {_MOST_STAGES} stages, found {num_stages}")
     options = {"num_warps": num_warps, "num_stages": num_stages}
     backend = import_triton("compiler").make_backend(gpu_target(target))
     language = import_triton("backends.compiler").Language.TRITON

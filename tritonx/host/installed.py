@@ -53,7 +53,7 @@ def gpu_target(name: str) -> Any:
     vendor, _, arch = name.partition(":")
     if re.fullmatch(r"cuda:[0-9]{2,3}", name):
         return make_target(vendor, int(arch), 32)
-    if re.fullmatch(r"hip:gfx[0-9a-f]{3,4}", name):
+    if re.fullmatch(r"hip:gfx(9|1[0-9])[0-9a-f]{2}", name):
         return make_target(vendor, arch, 64 if arch.startswith("gfx9") else 32)
     raise PassError(f"expected a target such as cuda:90 or hip:gfx942, found '{name}'")
 
