@@ -19,6 +19,7 @@ import triton
 from .measure import TRITONX_OPT, print_table
 
 CONFIG = """
+import os
 import lit.formats
 config.name = "Triton"
 config.suffixes = [".mlir"]
@@ -26,6 +27,7 @@ config.test_format = lit.formats.ShTest()
 config.test_source_root = {tests!r}
 config.test_exec_root = {scratch!r}
 config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
+config.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
 config.substitutions += [(r"\\btriton-opt\\b", {opt!r}), (r"\\bFileCheck\\b", {filecheck!r})]
 """
 
@@ -35,7 +37,8 @@ CAUSES = {
     "Unregistered ops, which the wheel refuses": r"parser failed.*(unregistered|not found for)",
     "IR that this Triton no longer parses": r"(?<!unexpected )error: Triton's parser",
     "A borrowed pass fails or aborts": r"(?<!unexpected )error: Triton's \S+ (failed|aborted)",
-    "Diagnostics in other words, or several in a section": r"was not produced|unexpected error",
+    "Intel's triton_gen dialect, which tritonx lacks": r"unknown (attribute #|dialect ')triton_gen",
+    "Diagnostics in other words, or a warning": r"was not produced|unexpected error",
     "IR that tritonx refuses": r"error: (tritonx cannot go on|unknown |\w+\.\w+: expected)",
     "The output differs from the checks": r"error: [\w{}-]+: (expected|excluded|is not|is on)",
 }
@@ -44,7 +47,10 @@ MOST_NAMED = 12
 
 
 def flags_in(text: str) -> set[str]:
-    return set(re.findall(r"(?<![\w=-])--?([a-z][\w-]*)", text))
+    """With the passes that a -pass-pipeline names."""
+    pipelines = re.sub(r"\{.*?\}", "", " ".join(re.findall(r"pipeline=.builtin.*\)", text)))
+    passes = re.findall(r"[(,] *([a-z][\w-]*) *(?=[,)])", pipelines)
+    return {*re.findall(r"(?<![\w=-])--?([a-z][\w-]*)", text), *passes}
 
 
 def obstacle(test: Path, known_flags: set[str]) -> str | None:

@@ -101,6 +101,20 @@ def test_tritons_parser_reports_the_line_in_a_later_section(run):
     assert err.startswith("k.mlir:11:8: error: Triton's parser failed")
 
 
+def test_each_error_of_a_borrowed_pass_can_be_expected(run):
+    text = """tt.func @f() {
+      %0 = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<8xi32> // expected-error {{4}}
+      tt.return
+    }
+    tt.func @g() {
+      %0 = tt.make_range {start = 0 : i32, end = 2 : i32} : tensor<8xi32> // SECOND
+      tt.return
+    }"""
+    flags = "-with-triton", "-sccp", "-verify-diagnostics"
+    assert run(text.replace("SECOND", "expected-error {{2}}"), *flags) == (0, "", "")
+    assert run(text, *flags)[2].startswith("k.mlir:6:12: error: unexpected error")
+
+
 def test_a_child_that_dies_silently_is_named():
     def die(_):
         announce("Triton's doom")
@@ -183,7 +197,11 @@ def test_the_doubled_anchor_of_triton_3_6_means_the_module(run):
 
 @pytest.mark.parametrize(
     ("target", "warps", "message"),
-    [("sm90", 4, "a target such as"), ("cuda:90", 3, "power of two")],
+    [
+        ("sm90", 4, "a target such as"),
+        ("hip:gfx123", 4, "a target such as"),
+        ("cuda:90", 3, "power of two"),
+    ],
 )
 def test_a_compile_that_cannot_be_done(target, warps, message):
     with pytest.raises(tritonx.PassError, match=message):

@@ -1,9 +1,10 @@
-"""`-verify-diagnostics`: compares a section's error with its `expected-error` comments."""
+"""`-verify-diagnostics`: compares a section's errors with its `expected-error` comments."""
 
 import re
 from typing import NamedTuple
 
 from tritonx.cli.exit_status import report
+from tritonx.host.isolation import Diagnosed
 from tritonx.ir.errors import Error, Position
 from tritonx.syntax.source import Section
 
@@ -32,7 +33,7 @@ class _Expectation(NamedTuple):
         pieces = _EMBEDDED_PATTERN.split(self.text)
         pattern = "".join(f"(?:{p})" if i % 2 else re.escape(p) for i, p in enumerate(pieces))
         try:
-            return re.search(pattern, message) is not None
+            return re.search(pattern, message, re.DOTALL) is not None
         except re.error as refusal:
             raise Error(f"this pattern is not valid: {refusal}", self.written_at) from None
 
@@ -40,20 +41,22 @@ class _Expectation(NamedTuple):
 def surprises(
     section: Section, filename: str, error: Error | None, only_expected: bool
 ) -> list[Error]:
-    """An error for each unmet comment and, unless `only_expected`, the error if none expects it."""
+    """An error for each unmet comment and, unless `only_expected`, each that none expects."""
     unmet = _expectations(section, filename)
     found = _malformed(section, filename)
-    if error is not None:
-        met = next((expected for expected in unmet if expected.is_met_by(error)), None)
+    later = error.later if isinstance(error, Diagnosed) else ()
+    for each in () if error is None else (error, *later):
+        met = next((expected for expected in unmet if expected.is_met_by(each)), None)
         if met is not None:
             unmet.remove(met)
         elif only_expected:
-            report(error)  # It is why the section has no output.
+            report(each)  # It is why the section has no output.
         else:
             found.append(
-                Error(f"unexpected error: {error.message}", error.position, error.source_line)
+                Error(f"unexpected error: {each.message}", each.position, each.source_line)
             )
-    why = "" if error is None else "; only the first error of a section is reported"
+    is_ours = error is not None and not isinstance(error, Diagnosed)
+    why = "; only the first error of a section is reported" if is_ours else ""
     return found + [
         Error(f'expected {each.kind} "{each.text}" was not produced{why}', each.written_at)
         for each in unmet

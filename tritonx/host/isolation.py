@@ -5,7 +5,7 @@ import re
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,6 +25,12 @@ _POSITION = re.compile(r'([^"(]+)"?:(\d+):(\d+)')
 _ABORT = re.compile(
     r"Assertion .*|LLVM ERROR: .*|.*\nUNREACHABLE.*|terminate called .*\n.*|A signal was caught"
 )
+
+
+class Diagnosed(PassError):
+    """The first of the errors that Triton printed."""
+
+    later: Sequence[PassError] = ()
 
 
 def transform_in_child(text: str, filename: str, work: Callable[[TritonModule], str]) -> str:
@@ -81,13 +87,18 @@ def _be_child(work: Callable[[], str], log: Path, result: Path) -> NoReturn:
 def _failure(log: str, status: int) -> PassError:
     """From all that Triton printed, which includes the whole module, the line that says why."""
     activity, _, output = log.partition("\n")
-    if found := _DIAGNOSTIC.search(output):
-        place = _POSITION.search(found[1])
-        position = place and Position(place[1], int(place[2]), int(place[3]))
-        message = _FUTILE_ADVICE.sub(", which the wheel cannot allow", found[2].strip())
-        return PassError(f"{activity} failed: {message}", position)
+    if errors := [_diagnosed(activity, *each) for each in _DIAGNOSTIC.findall(output)]:
+        errors[0].later = errors[1:]
+        return errors[0]
     if found := _ABORT.search(output):
         return PassError(f"{activity} aborted: {' '.join(found[0].split())}")
     if status < 0:
         return PassError(f"{activity} aborted: {signal.strsignal(-status)}")
     return PassError(f"{activity} failed: {output.rpartition(os.linesep)[2]}")
+
+
+def _diagnosed(activity: str, location: str, message: str) -> Diagnosed:
+    place = _POSITION.search(location)
+    position = place and Position(place[1], int(place[2]), int(place[3]))
+    message = _FUTILE_ADVICE.sub(", which the wheel cannot allow", message.strip())
+    return Diagnosed(f"{activity} failed: {message}", position)
