@@ -61,9 +61,9 @@ _NAMED_TYPES: dict[str, Attribute] = {
 }
 _NO_ELEMENTS = (TensorType, FunctionType, builtin.NoneType)
 _TOO_DEEP = f"attributes and types may nest at most {MAX_NESTING} deep"
-_LEFT_TO_XDSL = frozenset(
-    ("memref", "complex", "tuple", "affine_map", "affine_set", "strided", "dense_resource")
-)
+_XDSL_TYPES = frozenset(("memref", "complex", "tuple"))
+_LEFT_TO_XDSL = _XDSL_TYPES | {"affine_map", "affine_set", "strided", "dense_resource"}
+_TYPE_WORDS = _XDSL_TYPES | {*_NAMED_TYPES, "tensor", "vector"}
 
 
 class AttributeReader(Scanner):
@@ -114,7 +114,7 @@ class AttributeReader(Scanner):
         word = self.peek_word()
         if word is None:
             return self.peek(("!", "("))
-        return word in (*_NAMED_TYPES, "tensor", "vector") or bool(_INTEGER_TYPE.fullmatch(word))
+        return word in _TYPE_WORDS or bool(_INTEGER_TYPE.fullmatch(word))
 
     def shape(self) -> Shape:
         """`4x8x`, up to the element type."""
