@@ -225,3 +225,40 @@ def test_a_function_of_both_projects_types_is_printed_and_left_as_it_was():
     types = [op.result_types for op in module.walk()]
     assert "llvm.inline_asm" in tritonx.to_text(tritonx.run(module, "symbol-dce"))
     assert [op.result_types for op in module.walk()] == types
+
+
+LOOSE = """
+%a, %b = "test.op"() {weights = dense<[1, 2]> : tensor<2xi32>} : () -> (i64, i64)
+%filled = arith.constant dense<1.5> : memref<4xf32>
+%larger = llvm.call_intrinsic "llvm.smax"(%a, %b) [%a : i64] : (i64, i64) -> i64
+"test.op"() ({
+  %early = "test.op"(%late, %larger) : (i32, i64) -> i32
+  %late = "test.op"(%early) : (i32) -> i32
+  "test.termop"() : () -> ()
+}) : () -> ()
+hw.module @inner(out y: i1) {
+  %true = hw.constant true
+  hw.output %true : i1
+}
+hw.module @outer() {
+  %y = hw.instance "it" @inner() -> (y: i1)
+  hw.output
+}
+"""
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_ops_that_stand_loose_below_a_kernel_are_read_as_xdsl_reads_them(reader):
+    module = READERS[reader](KERNEL + LOOSE)
+    assert "hw.instance" in tritonx.to_text(module)
+    tritonx.verify(module)
+    module.body.block.first_op.detach()
+    alone = READERS["xdsl-parser"](LOOSE)
+    assert str(module) == str(alone)
+    assert [op.attributes for op in module.ops] == [op.attributes for op in alone.ops]
+
+
+@pytest.mark.parametrize("type", ["memref<4xf32>", "complex<f32>", "tuple<i32>"])
+def test_a_kernel_may_pass_on_a_type_that_only_xdsl_reads(type):
+    text = f"tt.func @f(%arg0: {type}) -> {type} {{\n  tt.return %arg0 : {type}\n}}"
+    assert f"tt.return %arg0 : {type}" in tritonx.to_text(tritonx.parse(text))

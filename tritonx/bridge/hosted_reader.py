@@ -1,14 +1,16 @@
 """Reads kernels and a host's own code from one text, each into its own classes.
 
-A kernel, such as a `tt.func`, is always made of our ops. Any other function goes to xDSL's parser
-first. If it turns out to hold Triton's IR, which that parser may misread, we read it after all and
-turn its ops into the host's as far as the host's classes accept them.
+A kernel, such as a `tt.func`, is always made of our ops. Any other op of a module goes to xDSL's
+parser first. If it turns out to hold Triton's IR, which that parser may misread, we read it after
+all and turn its ops into the host's as far as the host's classes accept them.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -22,7 +24,10 @@ from tritonx.text.parser_link import ParserLink
 from tritonx.text.reader import Reader
 from tritonx.text.scanner import Operand
 
-_OP_NAME = re.compile(r'"?([\w$.]+)').match
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
+
+_OP_NAME = re.compile(r'(?:%[^=]*=\s*)?"?([\w$.]+)').match
 
 
 class TritonFound(BaseException):
@@ -39,6 +44,8 @@ class HostedReader(Reader):
         self._host = host
         self._twins, self._ours = Twins.of_host(host), Twins.ours(kernels)
         self._all_is_ours = False
+        self.in_hosts_op = False
+        """Whether an op that xDSL's parser has begun holds Triton's IR, and is not a module."""
         self._llvm_is_ours = "llvm.func" in text and _holds_lowered_kernel(text)
 
     @contextmanager
@@ -57,11 +64,13 @@ class HostedReader(Reader):
         op_class = name and self._host.get_optional_op(name[1], dialect_stack=("builtin",))
         if op_class is ModuleOp:
             return super().operation()
+        if self.in_hosts_op and not (op_class and _stands_alone(op_class)):
+            return self._read_and_hand_over()
         if self._llvm_is_ours and name and name[1].startswith("llvm."):
             with self.within_kernel():
                 return super().operation()
-        if op_class and not is_ours(op_class) and _stands_alone(op_class):
-            return self._function_of_host()
+        if op_class and not is_ours(op_class):
+            return self._op_of_host()
         return self._read_and_hand_over()
 
     def resolve(self, operand: Operand, type: Attribute) -> SSAValue:
@@ -72,12 +81,12 @@ class HostedReader(Reader):
                 return value
         return super().resolve(operand, type)
 
-    def _function_of_host(self) -> Operation:
+    def _op_of_host(self) -> Operation:
         start, refusal, reached = self.pos, None, 0
         link = HostOnly.for_reader(self, self._host)
         try:
             op = link.by_parser(link.parser.parse_operation)
-            if not link.parser.forward_ssa_references and not _has_our_types(op):
+            if not _has_our_types(op) and self._connect(link.parser, start):
                 self.offsets[op] = start
                 return op
         except TritonFound:
@@ -91,6 +100,26 @@ class HostedReader(Reader):
             if refusal is not None and reached > self.pos:
                 raise refusal from None
             raise
+
+    def _connect(self, parser: Parser, start: int) -> bool:
+        """Joins the values of the op that the parser has read to those around it, if they fit.
+
+        The parser did not get those values, since an op that it gave up on would still use them.
+        """
+        outer: dict[SSAValue, SSAValue] = {}
+        for name, placeholders in parser.forward_ssa_references.items():
+            for number, placeholder in placeholders.items():
+                values = self.values.get(name, ())
+                if number >= len(values) or values[number].type != placeholder.type:
+                    return False
+                outer[placeholder] = values[number]
+        if parser.forward_block_references:
+            return False
+        for placeholder, value in outer.items():
+            placeholder.replace_all_uses_with(value)
+        for name, values in parser.ssa_values.items():
+            self.define(name, values, start)
+        return True
 
     def _read_and_hand_over(self) -> Operation:
         with self.within_kernel():
@@ -141,9 +170,9 @@ def _stands_alone(op_class: type[Operation]) -> bool:
     )
 
 
-def _has_our_types(function: Operation) -> bool:
+def _has_our_types(root: Operation) -> bool:
     """An alias brings one in without a word of Triton's syntax."""
-    types = (value.type for value in values_of(function.walk()))
+    types = (value.type for op in root.walk() for value in (*op.operands, *values_of([op])))
     return any(
         isinstance(part, Interned) for t in types for part in (element_of(t), encoding_of(t))
     )

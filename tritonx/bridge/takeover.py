@@ -86,7 +86,9 @@ class _Takeover(ParserLink):
     def by_reader(self, read: Callable[[], _T]) -> _T:
         parser = self.parser
         self.reader.values = getattr(parser, "ssa_values", {})
-        in_our_op = any(_interface(parser.ctx, name) for name in open_dialects(parser))
+        dialects = open_dialects(parser)
+        in_our_op = any(_interface(parser.ctx, name) for name in dialects)
+        self.reader.in_hosts_op = any(name != "builtin" for name in dialects)
         try:
             with self.reader.within_kernel() if in_our_op else nullcontext():
                 result = super().by_reader(read)

@@ -66,7 +66,7 @@ class _Verifier:
         if op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
             self._visible = {}
         for region in op.regions:
-            self._region(region)
+            self._region(region, is_graph=_may_hold_graphs(type(op)))
         self._visible = outer
 
     def _own_rules(self, op: Any) -> None:
@@ -96,14 +96,16 @@ class _Verifier:
         if not (alone and (parent.has_trait(NoTerminator) or parent.has_trait(SymbolTable))):
             raise FaultAt(last or parent, "expected a terminator at the end of the block")
 
-    def _region(self, region: Region) -> None:
+    def _region(self, region: Region, *, is_graph: bool) -> None:
         """Walks down the dominator tree, so that exactly the dominating values are visible."""
         blocks = blocks_in(region)
         if blocks and blocks[0].first_use is not None:
             raise FaultAt(blocks[0].first_use.operation, "the entry block cannot be a successor")
         children = dominator_tree(region) if len(blocks) > 1 else {block: [] for block in blocks}
         visible, outside = self._visible, len(self._visible)
-        pending = [(block, outside) for block in blocks[:1]]
+        if is_graph and len(blocks) == 1:
+            visible.update((result, None) for op in ops_in(blocks[0]) for result in op.results)
+        pending = [(block, len(visible)) for block in blocks[:1]]
         while pending:
             block, inherited = pending.pop()
             while len(visible) > inherited:
@@ -152,6 +154,13 @@ class _Verifier:
                     passed.add(key)
             for result in op.results:
                 visible[result] = None
+
+
+@cache
+def _may_hold_graphs(op_class: type[Operation]) -> bool:
+    """xDSL does not say in which regions a use may precede its definition, as in `hw.module`."""
+    is_known = is_ours(op_class) or op_class.name.startswith(("builtin.", "func.", "llvm.", "scf."))
+    return not is_known
 
 
 @cache

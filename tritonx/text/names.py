@@ -7,6 +7,7 @@ from itertools import groupby
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tritonx.ir.internals import blocks_in, ops_in
+from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import name_in
 
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9$._-]")
@@ -59,7 +60,8 @@ class Names:
             self._taken.popitem()
 
     def _name_results(self, op: Operation, counters: _Counters) -> None:
-        if not self._generic and hasattr(op, "result_names"):
+        has_names = not self._generic and is_ours(type(op))
+        if has_names and hasattr(op, "result_names"):
             # Neighbours of one name form a group, such as `%buffers:2`.
             results = iter(op.results)
             for own_name, run in groupby(op.result_names()):  # pyright: ignore
@@ -67,7 +69,7 @@ class Names:
                 for index in range(count):
                     self.values[next(results)] = name if count == 1 else f"{name}#{index}"
             return
-        suggest = None if self._generic else getattr(op, "result_name", None)
+        suggest = getattr(op, "result_name", None) if has_names else None
         name = self._fresh(suggest and suggest(), op.location, counters) if op.results else ""
         for result in op.results:
             self.values[result] = name if len(op.results) == 1 else f"{name}#{result.index}"
