@@ -79,6 +79,40 @@ CONDITIONS = {
         %big = arith.cmpi sge, %n, %k : i32
         %zero = arith.cmpf ole, %x, %z : f32
         %hit = arith.andi %big, %zero : i1""",
+    "three equalities, nested and negated": """%k = arith.constant 77 : i32
+        %z = arith.constant 3.0 : f32
+        %a = arith.cmpf une, %x, %z : f32
+        %b = arith.cmpi ne, %k, %n : i32
+        %other = arith.ori %a, %b : i1
+        %hit = scf.if %other -> i1 {
+          %no = arith.constant false
+          scf.yield %no : i1
+        } else {
+          %l = tt.load %q : !tt.ptr<i32>
+          %c = arith.cmpi eq, %l, %k : i32
+          %true = arith.constant true
+          %no = arith.constant false
+          %d = arith.select %c, %true, %no : i1
+          scf.yield %d : i1
+        }""",
+    **{
+        f"{op} of two sizes": f"""%k = arith.constant 5000 : i32
+            %d = arith.{op} %n, %m : i32
+            %hit = arith.cmpi eq, %d, %k : i32"""
+        for op in ("addi", "subi", "divsi")
+    },
+    "a whole number of tiles": """%k = arith.constant 4000 : i32
+        %z = arith.constant 0 : i32
+        %d = arith.remsi %n, %k : i32
+        %whole = arith.cmpi eq, %d, %z : i32
+        %some = arith.cmpi ne, %n, %z : i32
+        %hit = arith.andi %whole, %some : i1""",
+    "a NaN argument": "%hit = arith.cmpf uno, %x, %x : f32",
+    "an infinite argument": """%k = arith.constant 0xFF800000 : f32
+        %hit = arith.cmpf oeq, %x, %k : f32""",
+    "a large grid": """%k = arith.constant 1000 : i32
+        %g = tt.get_num_programs y : i32
+        %hit = arith.cmpi sgt, %g, %k : i32""",
     "a sum": ROW + "\n" + REDUCED.replace("$", "addf"),
     "a maximum": ROW + "\n" + REDUCED.replace("$", "maxnumf"),
 }
@@ -93,6 +127,37 @@ def test_a_rare_condition_is_met_in_either_module(condition):
         OTHER.replace("%m", "%v"),
     ]
     assert _check(plain, rare).verdict is _check(rare, plain).verdict is Verdict.DIFFERENT
+
+
+def test_a_mask_reaches_a_program_far_off():
+    body = """%k = arith.constant 64 : i32
+        %far = arith.constant dense<{}> : tensor<64xi32>
+        %id = tt.get_program_id x : i32
+        %first = arith.muli %id, %k : i32
+        %firsts = tt.splat %first : i32 -> tensor<64xi32>
+        %j = arith.addi %firsts, %i : tensor<64xi32>
+        %ns = tt.splat %n : i32 -> tensor<64xi32>
+        %inside = arith.cmpi slt, %j, %ns : tensor<64xi32>
+        %capped = arith.minsi %j, %far : tensor<64xi32>
+        %v = arith.sitofp %capped : tensor<64xi32> to tensor<64xf32>
+        tt.store %at, %v, %inside : tensor<64x!tt.ptr<f32>>"""
+    before, after = ([ROW, body.format(limit)] for limit in (50_000, 60_000))
+    assert _check(before, after).verdict is Verdict.DIFFERENT
+
+
+@pytest.mark.parametrize(
+    ("hint", "verdict"), [("", Verdict.DIFFERENT), ("{tt.pointer_range = 32 : i32}", Verdict.SAME)]
+)
+def test_offsets_may_be_narrowed_only_within_a_promised_range(hint, verdict):
+    body = """%wide = tt.load %q : !tt.ptr<i64>
+        %narrow = arith.trunci %wide : i64 to i32
+        %at = tt.addptr %p, {} : !tt.ptr<f32>, {}
+        %r = tt.load %at : !tt.ptr<f32>"""
+    before, after = (
+        function(f"%p: !tt.ptr<f32> {hint}, %q: !tt.ptr<i64>", body.format(*offset), "f32")
+        for offset in (("%wide", "i64"), ("%narrow", "i32"))
+    )
+    assert check(before, after).verdict is verdict
 
 
 def test_data_lies_between_two_limits():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator
 
-from tritonx.checking.edge_cases import Edge
+from tritonx.checking.edge_cases import Edge, Target
 from tritonx.checking.sources import Kernel, Loop, constant_in, loops_in
 from tritonx.dialects import arith, scf, tt, ttg, ub
 from tritonx.interpreter.machine import current_name
@@ -70,7 +70,8 @@ class Coverage:
             if not (solved := self.kernel.solve(loop.limit, start + step * wanted * factor)):
                 return
             self._latest = Counter()
-            yield Edge(values={source: float(size) for source, size in solved.items()}), not so_far
+            values = {source: Target(float(size)) for source, size in solved.items()}
+            yield Edge(values=values), not so_far
             latest = self._latest_trips(loop)
             # The trial failed or went another way, or growing has stopped helping.
             if latest is None or (factor > _GROWTH**2 and 0 < latest <= so_far):

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from math import ceil, floor, isnan
+from typing import NamedTuple
 
 from tritonx.checking.scales import Scales, scales_of
 from tritonx.checking.sources import Kernel, Source, loops_in
 from tritonx.dialects import scf, tt
 
 _MOST_OF_A_KIND = 6
+_HUGE = 1 << 62
 DISTANT_TILES = 4
 
 
@@ -19,6 +22,17 @@ class Integers(Enum):
     NEGATIVE = auto()
     LARGE = auto()
     ANY_BITS = auto()
+
+
+class Target(NamedTuple):
+    """A number that an input takes, as nearly as its type and its divisibility allow."""
+
+    number: float
+    rounds_down: bool = False
+
+    def whole(self, multiple: int = 1) -> int:
+        number = 0 if isnan(self.number) else min(max(self.number, -_HUGE), _HUGE)
+        return (floor if self.rounds_down else ceil)(number / multiple) * multiple
 
 
 @dataclass(frozen=True)
@@ -34,9 +48,7 @@ class Edge:
     """Whether the program lies a few tiles from the first."""
     tiles: int = 0
     """How many tiles the sizes span, so that they reach the program. 0 leaves them as they are."""
-    values: Mapping[Source, float] = field(default_factory=dict)
-    """The numbers that some inputs take, as nearly as their types and divisibility allow."""
-    rounds_down: bool = False
+    values: Mapping[Source, Target] = field(default_factory=dict)
 
 
 def program_scales(kernel: Kernel) -> dict[int, Scales]:

@@ -150,6 +150,8 @@ class KernelCheck:
     def _try(self, trial: Trial, index: int, limit: int, max_steps: int) -> Difference | None:
         world = SeededWorld(trial.contents, notes_reads=trial.nan_where_unread)
         found = self._compare(world, trial, index, limit, max_steps)
+        if world.has_strayed and self._trials.promises_range:
+            world.undefined(self._kernels[0].function, "a pointer leaves its tt.pointer_range")
         if world.first_undefined is None:
             self._any_defined = True
         elif found:

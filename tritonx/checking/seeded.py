@@ -21,6 +21,7 @@ from tritonx.interpreter.numbers import (
 
 _PAGE_BITS = 8
 _PAGE_SIZE = 1 << _PAGE_BITS
+_POINTER_RANGE = 1 << 31
 _RISING_PERIOD = 64
 _SPECIAL_FLOATS = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0])
 _SPECIAL_PERIOD = 4
@@ -55,7 +56,7 @@ class Contents(NamedTuple):
     """If given, sorted addresses by the size of their elements. All other floats are NaN."""
 
     def at(self, addresses: Array, dtype: DType) -> Array:
-        first, last = _argument_range(addresses)
+        first, last = argument_at(int(addresses.min())), argument_at(int(addresses.max()))
         if first == last:
             return self._fill(first, addresses, dtype)
         values = np.empty(addresses.shape, dtype)
@@ -122,6 +123,8 @@ class SeededWorld:
         self.barriers: list[tuple[Operation, int]] = []
         """Each with the number of writes that came before it."""
         self.first_undefined: tuple[Operation, str] | None = None
+        self.has_strayed = False
+        """Whether some access was further from its argument than 32-bit offsets reach."""
         self._reads: dict[int, list[Array]] | None = {} if notes_reads else None
         self._memory = Memory(contents, self.writes)
         self._written_arguments: set[int] = set()
@@ -131,12 +134,18 @@ class SeededWorld:
             return np.empty(0, dtype)
         if self._reads is not None:
             self._reads.setdefault(dtype.itemsize, []).append(addresses)
-        first, last = _argument_range(addresses)
+        first, last = self._visit(addresses)
         # Most writes are never read back, and then never need to be applied.
         if not any(first <= argument <= last for argument in self._written_arguments):
             return self.contents.at(addresses, dtype)
         self._memory.advance(len(self.writes))
         return self._memory.inspect(addresses, dtype)[0]
+
+    def _visit(self, addresses: Array) -> tuple[int, int]:
+        """Gives the first and the last argument that the addresses lie in."""
+        ends = int(addresses.min()), int(addresses.max())
+        self.has_strayed |= any(abs(offset_at(end)) >= _POINTER_RANGE for end in ends)
+        return argument_at(ends[0]), argument_at(ends[1])
 
     def spoil_unread(self) -> Contents:
         """Turns each float not read so far into NaN. The run would have gone the same way."""
@@ -147,7 +156,7 @@ class SeededWorld:
 
     def write(self, op: Operation, addresses: Array, values: Array) -> None:
         self.writes.append(Write(op, addresses, values))
-        first, last = _argument_range(addresses)
+        first, last = self._visit(addresses)
         self._written_arguments.update(
             [first] if first == last else argument_at(addresses).tolist()
         )
@@ -228,7 +237,3 @@ def _overlap(addresses: Array, size: int, others: Mapping[int, Array]) -> Array:
         first = starts.searchsorted(addresses - other_size, "right")
         found |= first < starts.searchsorted(addresses + size)
     return found
-
-
-def _argument_range(addresses: Array) -> tuple[int, int]:
-    return argument_at(int(addresses.min())), argument_at(int(addresses.max()))

@@ -29,7 +29,7 @@ If they were all equal, a variance would be nothing but rounding errors.
 _Inverse = Callable[[Array, float], Array]
 """Gives what one operand should be, from the wanted result and the other, constant operand."""
 
-_KEEPING_VALUE = frozenset(
+KEEPING_VALUE = frozenset(
     {"tt.splat", "tt.broadcast", "tt.expand_dims", "ttg.convert_layout"}
     | {f"arith.{name}" for name in ("extsi", "extf", "truncf", "sitofp", "index_cast")}
 )
@@ -61,6 +61,7 @@ class Use(Enum):
     """What an input is, or how the elements of a buffer reach the value."""
 
     PROGRAM_ID = auto()
+    PROGRAM_COUNT = auto()
     SCALAR = auto()
     TENSOR = auto()
     REDUCED = auto()
@@ -73,10 +74,14 @@ class Source(NamedTuple):
     number: int
     """Of an argument, or of an axis of the grid."""
 
+    @property
+    def is_argument(self) -> bool:
+        return self.use not in (Use.PROGRAM_ID, Use.PROGRAM_COUNT)
+
 
 def constant_in(value: SSAValue) -> float | None:
     """The number that a value is, or that fills it."""
-    while isinstance(value.owner, Operation) and value.owner.name in _KEEPING_VALUE:
+    while isinstance(value.owner, Operation) and value.owner.name in KEEPING_VALUE:
         value = value.owner.operands[0]
     if isinstance(op := value.owner, arith.MulIOp):  # Unrolling leaves its step like this.
         left, right = int_of(op.lhs), int_of(op.rhs)
@@ -117,6 +122,8 @@ class Kernel:
                 found[Source(use, value.index)] = wanted
             elif isinstance(value.owner, tt.GetProgramIdOp):
                 found.setdefault(Source(Use.PROGRAM_ID, value.owner.axis.value.data), wanted)
+            elif isinstance(value.owner, tt.GetNumProgramsOp):
+                found.setdefault(Source(Use.PROGRAM_COUNT, value.owner.axis.value.data), wanted)
             elif (copied := self._copied_from(value)) is not None:
                 pending += [(each, wanted, use) for each in copied]
             elif isinstance(value.owner, Operation):
@@ -125,7 +132,7 @@ class Kernel:
         return found
 
     def arguments_of(self, value: SSAValue) -> frozenset[int]:
-        return frozenset(s.number for s in self.solve(value, 1) if s.use is not Use.PROGRAM_ID)
+        return frozenset(s.number for s in self.solve(value, 1) if s.is_argument)
 
     def _callee(self, op: Operation) -> Operation | None:
         return self._functions.get(callee_of(op) or "") if op.name in CALLS else None

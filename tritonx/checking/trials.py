@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from math import ceil, floor, prod
+from math import prod
 from random import Random
 
 import numpy as np
@@ -13,6 +13,7 @@ from tritonx.checking.edge_cases import (
     DISTANT_TILES,
     Edge,
     Integers,
+    Target,
     integer_edges,
     program_scales,
 )
@@ -41,11 +42,12 @@ _FAR_TRIALS = 6
 """From this trial on, sizes and program ids range widely, to reach what has not run yet."""
 _EXPONENTS = (123, 8)
 """The first and the count of those that scale a block by 1/16 to 8."""
-_ADDRESSES = Fill(0, 1, first=1 << 20, count=1 << 20, multiple=1 << 32)
+_ADDRESSES = Fill(0, 1, first=1 << 12, count=1 << 20, multiple=base_of(0))
 """For a table of pointers: aligned, and far from each other and from the arguments."""
 _LARGE = 1 << 20
-_HUGE = 1 << 62
 _MOST_TILES = 16
+_MOST_MASKED_TILES = 1 << 14
+"""For a size that bounds no loop, and so costs no time. More would overflow 32-bit offsets."""
 _LAST_PROGRAM = ((1 << 31) - 5, (1 << 16) - 5, (1 << 16) - 5)
 """By axis, with room for a grid that is a little larger."""
 _EDGE_FILLS = {
@@ -91,6 +93,8 @@ class Trials:
         self._fixed_fills = dict(_fixed_fills(kernel))
         self._axes = program_scales(kernel)
         self._types = [*types, *(argument.type for argument in self._arguments)]
+        self.promises_range = any(self._hint(a, "tt.pointer_range") for a in self._arguments)
+        """Whether offsets are said to fit in 32 bits, so that Triton may narrow them."""
 
     def edges(self) -> list[Edge]:
         """The edge cases that can matter to this function."""
@@ -129,9 +133,9 @@ class Trials:
         for position, kind in edge.integers.items():
             first, count = _EDGE_FILLS[kind]
             fills[position] = replace(fills[position], first=first, count=count, rising=False)
-        for (use, position), number in edge.values.items():
-            if use is not Use.PROGRAM_ID:
-                fills[position] = _fill_near(fills[position], use, number, edge)
+        for source, target in edge.values.items():
+            if source.is_argument:
+                fills[source.number] = _fill_near(fills[source.number], source.use, target)
         if edge.special_floats:
             fills = [replace(fill, special=True) for fill in fills]
         for position, fill in self._fixed_fills.items():
@@ -146,12 +150,12 @@ class Trials:
             if isinstance(value, np.generic) and not _is_pointer(argument.type)
         }
         program_id = tuple(self._program(random, axis, stage, edge) for axis in range(3))
-        grid = tuple(axis + random.randint(1, 3) for axis in program_id)
+        grid = tuple(_program_count(random, *each, edge) for each in enumerate(program_id))
         return Trial(values, scalars, contents, program_id, grid, edge.nan_where_unread)
 
     def _program(self, random: Random, axis: int, stage: int, edge: Edge) -> int:
         if (wanted := edge.values.get(Source(Use.PROGRAM_ID, axis))) is not None:
-            return min(max(_whole(wanted, edge), 0), _LAST_PROGRAM[axis])
+            return min(max(wanted.whole(), 0), _LAST_PROGRAM[axis])
         if edge.distant and axis in self._axes:
             if divisors := [each for each in self._axes[axis].divisors if each < _LARGE]:
                 return random.randrange(max(divisors), 3 * max(divisors))
@@ -188,7 +192,9 @@ class Trials:
         stage: int,
         edge: Edge,
     ) -> Value:
-        base, tiles = base_of(argument.index), _tiles_spanned(edge)
+        base = base_of(argument.index)
+        most_tiles = _MOST_TILES if self._scales[argument.index].trips else _MOST_MASKED_TILES
+        tiles = _tiles_spanned(edge, most_tiles)
         wanted = _wanted_of(argument, edge)
         if (members := members_of(type)) is not None:
             return tuple(self._value(random, argument, m, contents, stage, edge) for m in members)
@@ -210,22 +216,16 @@ class Trials:
             return (
                 values.reshape(shape)[()]
                 if shape or wanted is None
-                else round_to(np.float64(wanted), dtype)[()]
+                else round_to(np.float64(wanted.number), dtype)[()]
             )
         if dtype == BOOL:
             return np.bool_(random.getrandbits(1))
-        multiple = self._divisibility(argument)
+        multiple = max(self._hint(argument, "tt.divisibility"), 1)
         size = self._integer(random, argument, stage, tiles)
         kind = edge.integers.get(argument.index)
         if kind is Integers.LARGE:
             size = min(_LARGE, 1 << (8 * dtype.itemsize - 2))
-        size = (
-            _whole(
-                (size if wanted is None else wanted) / multiple,
-                edge if wanted is not None else _ORDINARY,
-            )
-            * multiple
-        )
+        size = (wanted or Target(size)).whole(multiple)
         size = 0 if kind is Integers.ZERO else -size if kind is Integers.NEGATIVE else size
         return wrap(np.uint64(size % (1 << 64)), dtype)
 
@@ -251,10 +251,10 @@ class Trials:
             size *= random.choice((1, 1, 4, 16))
         return int(size) // self._shrink + 1
 
-    def _divisibility(self, argument: BlockArgument) -> int:
+    def _hint(self, argument: BlockArgument, name: str) -> int:
         attributes = attribute(self._kernel.function, "arg_attrs")
-        hint = attributes and attributes.data[argument.index].data.get("tt.divisibility")
-        return max(hint.value.data, 1) if isinstance(hint, IntegerAttr) else 1
+        hint = attributes and attributes.data[argument.index].data.get(name)
+        return hint.value.data if isinstance(hint, IntegerAttr) else 0
 
 
 def _fixed_fills(kernel: Kernel) -> Iterator[tuple[int, Fill]]:
@@ -270,27 +270,26 @@ def _fixed_fills(kernel: Kernel) -> Iterator[tuple[int, Fill]]:
             yield from ((index, _ADDRESSES) for index in kernel.arguments_of(op.src))
 
 
-def _whole(number: float, edge: Edge) -> int:
-    return floor(number) if edge.rounds_down else ceil(number)
+def _program_count(random: Random, axis: int, program_id: int, edge: Edge) -> int:
+    count = program_id + random.randint(1, 3)
+    if wanted := edge.values.get(Source(Use.PROGRAM_COUNT, axis)):
+        return max(min(wanted.whole(), _LAST_PROGRAM[axis]), program_id + 1)
+    return count
 
 
-def _wanted_of(argument: BlockArgument, edge: Edge) -> float | None:
-    wanted = (
-        n
-        for (use, i), n in edge.values.items()
-        if i == argument.index and use is not Use.PROGRAM_ID
-    )
+def _wanted_of(argument: BlockArgument, edge: Edge) -> Target | None:
+    wanted = (t for s, t in edge.values.items() if s.is_argument and s.number == argument.index)
     return next(wanted, None)
 
 
-def _tiles_spanned(edge: Edge) -> int:
-    """Sizes grow to reach a program that the edge case picks, unless it is far off."""
-    ids = [ceil(n) for source, n in edge.values.items() if source.use is Use.PROGRAM_ID]
-    return max(ids) + 1 if 0 < max(ids, default=0) < _MOST_TILES else edge.tiles
+def _tiles_spanned(edge: Edge, most: int) -> int:
+    """Sizes grow to reach a program that the edge case picks, unless it is too far off."""
+    ids = [target.whole() for (use, _), target in edge.values.items() if use is Use.PROGRAM_ID]
+    return max(ids) + 1 if 0 < max(ids, default=0) < most else edge.tiles
 
 
-def _fill_near(fill: Fill, use: Use, number: float, edge: Edge) -> Fill:
-    whole = min(max(_whole(number, edge), -_HUGE), _HUGE)
+def _fill_near(fill: Fill, use: Use, target: Target) -> Fill:
+    number, whole = target.number, target.whole()
     if use is Use.TENSOR:
         return replace(fill, threshold=number, rising=False)
     if use is Use.SUBTRACTED:
