@@ -185,6 +185,21 @@ def test_a_wait_promises_nothing_if_a_slow_copy_would_let_it_pass():
         _output(body)
 
 
+def test_a_request_for_more_work_is_answered_through_its_barrier():
+    response = "!ttg.memdesc<2xi64, #flat, #ttg.shared_memory, mutable>"
+    wait = "ttng.wait_barrier %full, %c0 : !Bar"
+    body = f"""%answer = ttg.local_alloc : () -> {response}
+      ttng.barrier_expect %full, 16, %yes : !Bar
+      ttng.clc_try_cancel %answer, %full : {response}, !Bar
+      {wait}
+      %bits = ttng.clc_load_result %answer : {response} -> i128
+      %id = ttng.clc_get_program_id %bits, x : i128 -> i32
+      tt.descriptor_store %out[%id, %c0], %x : !Desc, !Half"""
+    assert (_output(body)[:64] == X[:64]).all()
+    with pytest.raises(InterpreterError, match="may still be writing"):
+        _output(body.replace(wait, ""))
+
+
 def test_a_stage_beyond_the_last_is_a_difference():
     sound = _text(COPIES)
     found = check(tritonx.parse(sound), tritonx.parse(sound.replace("tiles[%c0]", "tiles[%c2]")))

@@ -40,6 +40,7 @@ IRRELEVANT = {
         *("ttng.async_tma_copy_global_to_local:multicast", "ttng.async_tma_gather:multicast"),
         *("warpGroupLocal", "ttng.tmem_wait:kind"),
     ),
+    "no other program is ever taken over": ("ttng.clc_get_program_id:dim",),
     "a bulk store reaches global memory at once": ("read_only",),
     "the verifier allows only one value": ("ttng.async_tma_copy_global_to_local:isVolatile",),
     "the types of the op say the same": ("tt.expand_dims:axis", "swizzle_mode"),

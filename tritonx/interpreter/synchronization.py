@@ -139,6 +139,11 @@ def _took_over(op: ttng.CLCIsCanceledOp, _: Machine, response: Array) -> Array:
     return np.False_
 
 
+@MEANINGS.of(ttng.CLCGetProgramIdOp)
+def _program_taken_over(op: ttng.CLCGetProgramIdOp, _: Machine, response: Array) -> Array:
+    return np.int32(0)
+
+
 @dataclass
 class _Task:
     partition: Partition
