@@ -164,6 +164,14 @@ def test_older_spellings_mean_the_same_and_are_inherited():
     assert equivalent((64, 64), *both)
 
 
+def test_a_reshape_of_the_default_layout_keeps_the_older_spelling_of_its_ctas():
+    start = spell(BlockedEncoding.spread((256,), 4, 32)).removesuffix("}>")
+    old = parse_attribute(start + ", CTAsPerCGA = [2], CTASplitNum = [2], CTAOrder = [0]}>")
+    assert spell(infer_reshape((256,), old, (128, 2))).endswith(
+        "CTAsPerCGA = [2, 1], CTASplitNum = [2, 1], CTAOrder = [1, 0]}>"
+    )
+
+
 def test_the_older_wmma_finishes_a_row_before_its_second_tile():
     old = parse_attribute(
         "#ttg.amd_wmma<{version = 2, warpsPerCTA = [1, 1], tilesPerWarp = [2, 1]}>"

@@ -51,7 +51,7 @@ class BlockedEncoding(DotResultEncoding):
         rank = len(shape)
         size_per_thread, order = size_per_thread or (1,) * rank, order or row_major(rank)
         blocks = tuple(max(1, size // each) for size, each in zip(shape, size_per_thread))
-        cga = _spread_ctas(blocks, order, num_ctas)
+        cga = ONE_CTA if num_ctas == 1 else CgaLayout(_spread_ctas(blocks, order, num_ctas).bases())
         room, lanes, warps = cga.shape_per_cta(blocks), [1] * rank, [1] * rank
         for dim in order[:-1]:
             lanes[dim] = min(room[dim], threads_per_warp // prod(lanes))
@@ -140,7 +140,8 @@ class BlockedEncoding(DotResultEncoding):
         single_cta = None if self.cga.bases else self.cga.select([None] * len(target))
         if self.replace(cga=CgaLayout(self.cga.bases)) == BlockedEncoding.spread(source, *launch):
             default = BlockedEncoding.spread(target, *launch)
-            return default.replace(cga=single_cta or default.cga)
+            split = self.cga.legacy and _spread_ctas(target, default.order, self.cga.num_ctas)
+            return default.replace(cga=single_cta or CgaLayout(default.cga.bases, split))
         groups = _reshape_groups(source, target)
         if single_cta is None or not all(self._can_merge(dims, source) for dims, _ in groups):
             return None
@@ -188,15 +189,13 @@ def _with(sizes: Sizes, dim: int, size: int) -> Sizes:
     return (*sizes[:dim], size, *sizes[dim + 1 :])
 
 
-def _spread_ctas(blocks: Sizes, order: Sizes, num_ctas: int) -> CgaLayout:
+def _spread_ctas(blocks: Sizes, order: Sizes, num_ctas: int) -> CtaSplit:
     """CTAs divide the slowest dimension first. Those left over hold copies."""
-    if num_ctas == 1:
-        return ONE_CTA
     parts = [1] * len(order)
     for dim in reversed(order):
         parts[dim] = min(blocks[dim], num_ctas // prod(parts))
     ctas = (*parts[:-1], num_ctas // prod(parts[:-1]))
-    return CgaLayout(CtaSplit(ctas, tuple(parts), order).bases())
+    return CtaSplit(ctas, tuple(parts), order)
 
 
 def _reshape_groups(source: Shape, target: Shape) -> list[tuple[list[int], list[int]]]:
