@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from functools import partial
@@ -93,6 +94,8 @@ def _check(args: Namespace) -> int:
         raise Error("expected either a second file or -p PASSES; for a log, add --each-pass")
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
+    # Tiles are too small to share out, and on a busy machine NumPy's threads wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from tritonx.checking import check
     except ModuleNotFoundError as missing:
