@@ -40,7 +40,7 @@ class Rates:
 
 
 H200 = Rates(
-    error=0.1,
+    error=0.2,
     instructions_per_cycle=4,
     cycles_per_pass=1,
     cycles_per_request=1.3,
@@ -58,7 +58,7 @@ H200 = Rates(
     warps=64,
     programs=16,
 )
-_UNFITTED = replace(H200, error=0.2)
+_UNFITTED = replace(H200, error=0.3)
 A100 = replace(_UNFITTED, memory_bytes_per_cycle=13, product_bytes_per_cycle=2048)
 B200 = replace(_UNFITTED, memory_bytes_per_cycle=28, product_bytes_per_cycle=8192)
 MI300X = replace(

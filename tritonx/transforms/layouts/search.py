@@ -151,7 +151,7 @@ class LayoutSearch:
     """Candidates for the layouts of a module, which must not change while this is in use.
 
     With `exact`, no candidate changes how floats round. With `older_triton`, each is one that
-    Triton 3.6 to 3.8 accept.
+    Triton 3.4 to 3.8 accept.
     """
 
     def __init__(
