@@ -69,8 +69,19 @@ module attributes {"ttg.num-warps" = 4 : i32} {
 
 // -----
 
+// CHECK: ttg.shared = 0
+// CHECK-NEXT: @recursion_that_needs_no_memory
+func.func @recursion_that_needs_no_memory() {
+  func.call @recursion_that_needs_no_memory() : () -> ()
+  func.return
+}
+
+// -----
+
+#plain = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
 // expected-error @below {{a function that calls itself}}
 tt.func @again() {
+  %kept = ttg.local_alloc : () -> !ttg.memdesc<4xi32, #plain, #ttg.shared_memory, mutable>
   tt.call @again() : () -> ()
   tt.return
 }

@@ -48,6 +48,7 @@ class SharedPlan:
         self._as_compiled = as_compiled
         self._live = live_values(module) if as_compiled else None
         self._open: set[Operation] = set()
+        self._recursive: set[Operation | None] = set()
         called = {*map(_callee, module.walk())}
         functions = [*functions_in(module)]
         for function in functions:
@@ -61,9 +62,6 @@ class SharedPlan:
         return max((self.frames[kernel].size for kernel in self.kernels), default=0)
 
     def _frame(self, function: Operation) -> Frame:
-        if function in self._open:
-            message = "cannot allocate shared memory for a function that calls itself"
-            raise PassError(message, position_of(function.location))
         if function not in self.frames:
             self._open.add(function)
             timeline = Timeline(function, self._live)
@@ -75,6 +73,9 @@ class SharedPlan:
                 buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
             self.frames[function] = Frame(timeline, buffers, pack(buffers))
             self._open.remove(function)
+            if buffers and function in self._recursive:
+                message = "cannot allocate shared memory for a function that calls itself"
+                raise PassError(message, position_of(function.location))
         return self.frames[function]
 
     def _buffers(self, op: Operation, timeline: Timeline) -> Iterator[Buffer]:
@@ -82,7 +83,9 @@ class SharedPlan:
             yield from _allocated(op, timeline.lifetime(views_of(op)))
         elif op is timeline.function:
             yield Buffer(op, self._extra_warps(timeline), _WARP_STATE_ALIGNMENT, range(FOREVER))
-        elif (callee := _callee(op)) is not None:
+        elif (callee := _callee(op)) in self._open:
+            self._recursive.add(callee)
+        elif callee is not None:
             yield Buffer(op, self._frame(callee).size, _SCRATCH_ALIGNMENT, timeline.moment(op))
         elif op.name not in ATOMICS or timeline.is_used(op.results[0]):
             captures = isinstance(op, ttg.WarpSpecializeOp)
