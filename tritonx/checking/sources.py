@@ -18,9 +18,11 @@ from tritonx.interpreter.functions import CALLS, callee_of, entry_of
 from tritonx.interpreter.numbers import Array
 from tritonx.ir.edges import BranchingOp
 from tritonx.ir.ties import tie_into
-from tritonx.ir.types import element_of, is_tensor, shape_of
+from tritonx.ir.types import element_count, element_of, shape_of
 
 _MAX_VISITS = 200
+_FEW = 8
+"""So few elements cannot be counted on to lie on all sides of a number, and go as one scalar."""
 REDUCED_SPREAD = 1 / 4
 """How far below the wanted number the floats of a reduction may lie, as a share of it.
 
@@ -116,7 +118,7 @@ class Kernel:
             if value in seen:
                 continue
             seen.add(value)
-            if use is Use.SCALAR and is_tensor(value.type) and _is_data(value):
+            if use is Use.SCALAR and element_count(value.type) > _FEW and _is_data(value):
                 use = Use.TENSOR
             if isinstance(value, BlockArgument) and value.block is entry_of(self.function):
                 found[Source(use, value.index)] = wanted
