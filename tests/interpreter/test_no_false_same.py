@@ -68,6 +68,18 @@ REDUCED = """%r = "tt.reduce"(%row) <{axis = 0 : i32}> ({
 CONDITIONS = {
     "a float argument": "%k = arith.constant 1.5 : f32\n%hit = arith.cmpf oeq, %x, %k : f32",
     "a size": "%k = arith.constant 4096 : i32\n%hit = arith.cmpi sgt, %n, %k : i32",
+    "an unfolded constant": """%a = arith.constant 3000 : i32
+        %k = arith.addi %a, %a : i32
+        %hit = arith.cmpi eq, %n, %k : i32""",
+    "a counter that a loop carries": """%zero = arith.constant 0 : i32
+        %one = arith.constant 1 : i32
+        %step = arith.constant 8 : i32
+        %count = scf.for %i = %zero to %n step %step iter_args(%c = %zero) -> (i32) : i32 {
+          %next = arith.addi %c, %one : i32
+          scf.yield %next : i32
+        }
+        %k = arith.constant 300 : i32
+        %hit = arith.cmpi eq, %count, %k : i32""",
     "a quotient": """%k = arith.constant 777 : i32
         %d = arith.divsi %n, %k : i32
         %hit = arith.cmpi eq, %d, %k : i32""",

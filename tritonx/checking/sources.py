@@ -4,6 +4,7 @@ For `(n + 63) / 64` to be 4, the argument `n` should be about `4 * 64 - 63`. The
 arithmetic with constants, and hands the wanted number unchanged through all other ops.
 """
 
+import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -20,7 +21,7 @@ from tritonx.ir.edges import BranchingOp
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import element_count, element_of, shape_of
 
-_MAX_VISITS = 200
+_MAX_VISITS, _DEEPEST_CONSTANT = 200, 2
 _FEW = 8
 """So few elements cannot be counted on to lie on all sides of a number, and go as one scalar."""
 REDUCED_SPREAD = 1 / 4
@@ -38,6 +39,12 @@ KEEPING_VALUE = frozenset(
 DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi", "arith.floordivsi")
 _SUBTRACTIONS = ("arith.subi", "arith.subf")
 _PRODUCTS = ("arith.muli", "arith.mulf")
+_ARITHMETIC: dict[str, Callable[..., float]] = {
+    **dict.fromkeys(("arith.addi", "arith.addf"), operator.add),
+    **dict.fromkeys(_SUBTRACTIONS, operator.sub),
+    **dict.fromkeys(_PRODUCTS, operator.mul),
+    "arith.shli": lambda number, bits: number * 2 ** (bits % 64),
+}
 _OF_EITHER: dict[str, _Inverse] = {
     **dict.fromkeys(("arith.addi", "arith.addf"), np.subtract),
     **dict.fromkeys(_PRODUCTS, np.divide),
@@ -81,13 +88,13 @@ class Source(NamedTuple):
         return self.use not in (Use.PROGRAM_ID, Use.PROGRAM_COUNT)
 
 
-def constant_in(value: SSAValue) -> float | None:
-    """The number that a value is, or that fills it."""
+def constant_in(value: SSAValue, depth: int = _DEEPEST_CONSTANT) -> float | None:
+    """The number that a value is, or that fills it. Passes such as unrolling leave it unfolded."""
     while isinstance(value.owner, Operation) and value.owner.name in KEEPING_VALUE:
         value = value.owner.operands[0]
-    if isinstance(op := value.owner, arith.MulIOp):  # Unrolling leaves its step like this.
-        left, right = int_of(op.lhs), int_of(op.rhs)
-        return None if left is None or right is None else left * right
+    if isinstance(op := value.owner, Operation) and op.name in _ARITHMETIC and depth:
+        numbers = [constant_in(operand, depth - 1) for operand in op.operands]
+        return None if None in numbers else _ARITHMETIC[op.name](*numbers)
     number = int_of(value)
     return float_of(value) if number is None else number
 
@@ -126,6 +133,8 @@ class Kernel:
                 found.setdefault(Source(Use.PROGRAM_ID, value.owner.axis.value.data), wanted)
             elif isinstance(value.owner, tt.GetNumProgramsOp):
                 found.setdefault(Source(Use.PROGRAM_COUNT, value.owner.axis.value.data), wanted)
+            elif (bound := _bound_of_count(value, wanted)) is not None:
+                pending.append((*bound, use))
             elif (copied := self._copied_from(value)) is not None:
                 pending += [(each, wanted, use) for each in copied]
             elif isinstance(value.owner, Operation):
@@ -160,6 +169,21 @@ class Kernel:
             return [parent.upper_bound]
         callers = self._calls.get(parent, [parent]) if parent else []
         return [op.operands[index % len(op.operands)] for op in callers if op.operands]
+
+
+def _bound_of_count(value: SSAValue, wanted: Array) -> tuple[SSAValue, Array] | None:
+    """For a counter that a loop carries, the loop's upper bound and what it should be."""
+    if (tie := tie_into(value)) is None or not isinstance(loop := tie.op, scf.ForOp):
+        return None
+    first, later = (use.operation.operands[use.index] for use in tie.sources)
+    if not isinstance(add := later.owner, arith.AddIOp):
+        return None
+    start, step = constant_in(first), constant_in(add.rhs)
+    if start is None or not step or tie_into(add.lhs) != tie:
+        return None
+    trips = (wanted - start) / step + isinstance(value, BlockArgument)
+    lower, stride = constant_in(loop.lower_bound) or 0, constant_in(loop.step) or 1
+    return loop.upper_bound, lower + trips * stride
 
 
 def _is_address(value: SSAValue) -> bool:
