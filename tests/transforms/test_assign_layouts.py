@@ -10,6 +10,7 @@ from tritonx.transforms.layouts.search import LayoutSearch
 
 PASS = "tritongpu-assign-layouts"
 F, P, I = (f"tensor<2048x{each}, #wide>" for each in ("f32", "!tt.ptr<f32>", "i32"))  # noqa: E741
+PLAIN = "#ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>"
 NARROW = F.replace("#wide", "#narrow")
 
 
@@ -196,3 +197,10 @@ def test_assembly_that_may_see_its_layout_keeps_it(packed, pure, stays):
     before, search = op.result_types, LayoutSearch(module)
     apply_choice(module, search.best(1)[0].choice)
     assert (op.result_types == before) == stays
+
+
+def test_index_arithmetic_may_end_in_a_buffer():
+    sink = f"%m = ttg.local_alloc %i : ({I}) -> !ttg.memdesc<2048xi32, {PLAIN}, #ttg.shared_memory>"
+    module = kernel(sink, *loop(64, load("x", "pa"), store("pb", "x")))
+    before = tritonx.estimate(module).total
+    assert tritonx.estimate(tritonx.run(module, PASS)).total < before

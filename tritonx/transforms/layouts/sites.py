@@ -152,7 +152,7 @@ class SiteGraph:
         site = Site(number, op, rule, uses, values, movable)
         depths = (self._depths.get(_origin(use), _LONGEST_RECOMPUTATION) for use in uses)
         depth = 1 + max(depths, default=0)
-        if depth <= _LONGEST_RECOMPUTATION and movable and _is_cheap_to_repeat(op):
+        if depth <= _LONGEST_RECOMPUTATION and movable and values and _is_cheap_to_repeat(op):
             self._depths[values[0]], self.recomputable[values[0]] = depth, site
         else:
             self._add(site)
