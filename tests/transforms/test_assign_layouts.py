@@ -204,3 +204,30 @@ def test_index_arithmetic_may_end_in_a_buffer():
     module = kernel(sink, *loop(64, load("x", "pa"), store("pb", "x")))
     before = tritonx.estimate(module).total
     assert tritonx.estimate(tritonx.run(module, PASS)).total < before
+
+
+@pytest.mark.parametrize("is_asynchronous", [True, False])
+def test_a_loop_does_not_convert_a_product_that_is_still_being_computed(is_asynchronous):
+    dot = "ttng.warp_group_dot %a, %a, %sum {isAsync = true} : !tile * !tile -> !sum"
+    module = tritonx.parse(f"""
+    #mma = #ttg.nvidia_mma<{{versionMajor = 3, versionMinor = 0, warpsPerCTA = [4, 1],
+                            instrShape = [16, 64, 16]}}>
+    #rows = #ttg.blocked<{{sizePerThread = [1, 4], threadsPerWarp = [2, 16], warpsPerCTA = [4, 1],
+                          order = [1, 0]}}>
+    #shared = #ttg.nvmma_shared<{{swizzlingByteWidth = 128, transposed = false,
+                                 elementBitWidth = 16}}>
+    !tile = !ttg.memdesc<64x64xf16, #shared, #ttg.shared_memory>
+    !sum = tensor<64x64xf32, #mma>
+    !out = tensor<64x64xf32, #rows>
+    module attributes {{"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"}} {{
+      tt.func public @kernel(%a: !tile, %first: !sum, %i: i32, %n: i32) -> !out {{
+        %last = scf.for %k = %i to %n step %i iter_args(%sum = %first) -> (!sum) : i32 {{
+          %next = {dot if is_asynchronous else "math.exp %sum : !sum"}
+          scf.yield %next : !sum
+        }}
+        %done = ttng.warp_group_dot_wait %last {{pendings = 0 : i32}} : !sum
+        %out = ttg.convert_layout %done : !sum -> !out
+        tt.return %out : !out
+      }}
+    }}""")
+    assert any("scf.for" in names for names in moved_ops(module)) != is_asynchronous

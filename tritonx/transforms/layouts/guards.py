@@ -1,4 +1,4 @@
-"""What an assignment must keep beyond each op's own rule: the order of accesses, and rounding."""
+"""What an assignment must keep beyond each op's own rule: ordering, waits and rounding."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from xdsl.ir import Operation
 
 from tritonx.dialects import arith, tt
 from tritonx.dialects.encodings import DistributedEncoding
-from tritonx.dialects.layout_rules import Elementwise
+from tritonx.dialects.layout_rules import Elementwise, PassThrough
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import element_of, is_float, shape_of
 from tritonx.linear.tensors import WARP
@@ -21,6 +21,7 @@ class Guards:
 
     def __init__(self, graph: SiteGraph, exact: bool) -> None:
         self._pinned = {site for site in graph.sites if exact and _rounds_by_layout(site.op)}
+        self._pinned |= _carriers_of_unfinished_dots(graph)
         self._products = [*_flows_of_products(graph)] if exact else []
         self._bonds: dict[Site, Sequence[Site]] = {}
         by_op = {site.op: site for site in graph.sites}
@@ -60,6 +61,19 @@ def _rounds_by_layout(op: Operation) -> bool:
         )
         return any(is_float(result) for each in computing for result in each.result_types)
     return "atomic_rmw" in op.name and is_float(element_of(op.results[0].type))
+
+
+def _carriers_of_unfinished_dots(graph: SiteGraph) -> set[Site]:
+    """Loops and waits pass an asynchronous dot's result on before it may be read or converted."""
+    pending = [site for site in graph.sites if site.op.name == "ttng.warp_group_dot"]
+    carriers: set[Site] = set()
+    while pending:
+        for user in (flow.user for flow in pending.pop().outflows):
+            passes_on = user.rule is None or isinstance(user.rule, PassThrough)
+            if passes_on and user not in carriers:
+                carriers.add(user)
+                pending.append(user)
+    return carriers
 
 
 def _flows_of_products(graph: SiteGraph) -> Iterator[Flow]:
