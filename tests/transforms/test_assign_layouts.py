@@ -220,10 +220,12 @@ def test_a_loop_does_not_convert_a_product_that_is_still_being_computed(is_async
     !sum = tensor<64x64xf32, #mma>
     !out = tensor<64x64xf32, #rows>
     module attributes {{"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"}} {{
-      tt.func public @kernel(%a: !tile, %first: !sum, %i: i32, %n: i32) -> !out {{
+      tt.func public @kernel(%a: !tile, %first: !sum, %i: i32, %n: i32, %again: i1) -> !out {{
         %last = scf.for %k = %i to %n step %i iter_args(%sum = %first) -> (!sum) : i32 {{
           %next = {dot if is_asynchronous else "math.exp %sum : !sum"}
-          scf.yield %next : !sum
+          %late = ttng.warp_group_dot_wait %next {{pendings = 1 : i32}} : !sum
+          %kept = arith.select %again, %first, %late : !sum
+          scf.yield %kept : !sum
         }}
         %done = ttng.warp_group_dot_wait %last {{pendings = 0 : i32}} : !sum
         %out = ttg.convert_layout %done : !sum -> !out

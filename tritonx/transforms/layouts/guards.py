@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.ir import Operation
 
-from tritonx.dialects import arith, tt
+from tritonx.dialects import arith, tt, ttng
 from tritonx.dialects.encodings import DistributedEncoding
-from tritonx.dialects.layout_rules import Elementwise, PassThrough
+from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.internals import ops_under
+from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import element_of, is_float, shape_of
 from tritonx.linear.tensors import WARP
 from tritonx.transforms.layouts.hazards import hazards_in
@@ -64,12 +65,15 @@ def _rounds_by_layout(op: Operation) -> bool:
 
 
 def _carriers_of_unfinished_dots(graph: SiteGraph) -> set[Site]:
-    """Loops and waits pass an asynchronous dot's result on before it may be read or converted."""
-    pending = [site for site in graph.sites if site.op.name == "ttng.warp_group_dot"]
+    """Those that pass an asynchronous dot's result on, before it may be read or converted."""
+    pending = [site for site in graph.sites if isinstance(site.op, ttng.WarpGroupDotOp)]
     carriers: set[Site] = set()
     while pending:
         for user in (flow.user for flow in pending.pop().outflows):
-            passes_on = user.rule is None or isinstance(user.rule, PassThrough)
+            if isinstance(user.op, ttng.WarpGroupDotWaitOp):
+                passes_on = user.op.pendings.value.data > 0
+            else:
+                passes_on = isinstance(user.op, TiedOp | arith.SelectOp)
             if passes_on and user not in carriers:
                 carriers.add(user)
                 pending.append(user)
