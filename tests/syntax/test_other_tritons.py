@@ -3,6 +3,7 @@
 from functools import partial
 
 import pytest
+from xdsl.dialects.builtin import UnitAttr
 
 import tritonx
 from tests.bridge.hosts import run_stock
@@ -107,6 +108,30 @@ def test_a_forked_branch_is_not_joined_with_its_neighbour():
     body = f'"scf.if"(%c) <{{mode = 1}}> ({branch}, {{}}) : (i1) -> ()\nscf.if %c {branch}'
     text = after("canonicalize", kernel(body, f"%x: {SQUARE}, %c: i1"))
     assert (text.count("scf.if"), text.count("mode = 1")) == (2, 1)
+
+
+PAIR = "!llvm.struct<(i32, i32)>"
+MERGEABLE = {
+    "sums": "%1 = arith.addi %x, %two : i32\n%r = arith.addi %1, %two : i32",
+    "casts": "%1 = arith.extsi %x : i32 to i64\n%r = arith.trunci %1 : i64 to i32",
+    "choice": "%1 = arith.cmpi eq, %x, %two : i32\n%r = arith.select %1, %x, %two : i32",
+    "insert": f"%1 = llvm.insertvalue %x, %s[0] : {PAIR}\n%r = llvm.extractvalue %1[0] : {PAIR}",
+    "uniform": f"%1 = llvm.mlir.zero : {PAIR}\n%r = llvm.extractvalue %1[0] : {PAIR}",
+}
+
+
+@pytest.mark.parametrize("forked", [0, 1], ids=["producer", "user"])
+@pytest.mark.parametrize("case", MERGEABLE)
+def test_mlirs_own_ops_are_not_merged_once_forked(case, forked):
+    body = f"%two = arith.constant 2 : i32\n{MERGEABLE[case]}{used('%r', type='i32')}"
+    text, passes = kernel(body, f"%x: i32, %s: {PAIR}"), "llvm-forward-insertvalue,canonicalize"
+    plain, module = tritonx.parse(text), tritonx.parse(text)
+    pair = list(module.walk())[3:5]
+    pair[forked].properties["mode"] = UnitAttr()
+    assert len(list(tritonx.run(module, passes).walk())) > len(
+        list(tritonx.run(plain, passes).walk())
+    )
+    assert all(op.parent is not None for op in pair)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ from tritonx.dialects.arith.folding import (
 )
 from tritonx.dialects.arith.integers import AndIOp, IntegerBinaryOp, OrIOp, ShRSIOp, ShRUIOp, XOrIOp
 from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
+from tritonx.ir.forks import known_producer
 from tritonx.ir.types import bit_width, element_of
 from tritonx.rewrite.edits import copy_op, insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -51,7 +52,7 @@ def _skip(op: CastOp, source: SSAValue, properties: dict[str, Attribute] | None 
 
 @RULES.fold(*EXTENSIONS, TruncIOp)
 def _twice_the_same_way(op: CastOp) -> Folded:
-    first = op.src.owner
+    first = known_producer(op.src)
     if not isinstance(first, type(op)):
         return None
     # A flag promises something about the op's own operand, which is about to change.
@@ -65,7 +66,7 @@ def _twice_the_same_way(op: CastOp) -> Folded:
 
 @RULES.fold(TruncIOp, TruncFOp)
 def _narrows_extension(op: CastOp) -> Folded:
-    first = op.src.owner
+    first = known_producer(op.src)
     if not isinstance(first, ExtSIOp | ExtUIOp | ExtFOp):
         return None
     source = first.src
@@ -76,7 +77,7 @@ def _narrows_extension(op: CastOp) -> Folded:
 
 @RULES.fold(ExtFOp)
 def _contracts_truncation(op: ExtFOp) -> Folded:
-    first = op.src.owner
+    first = known_producer(op.src)
     if not isinstance(first, TruncFOp) or first.src.type != op.result.type:
         return None
     allowed = all(flags and "contract" in flags.flags for flags in (op.fastmath, first.fastmath))
@@ -90,7 +91,7 @@ def _integer_constant(op: CastOp) -> Folded:
 
 @RULES.fold(IndexCastOp, IndexCastUIOp)
 def _there_and_back(op: CastOp) -> Folded:
-    first = op.src.owner
+    first = known_producer(op.src)
     if isinstance(first, type(op)) and first.src.type == op.result.type:
         return first.src if bit_width(op.src.type) >= bit_width(op.result.type) else None
     return None
@@ -165,7 +166,7 @@ _JOINED: dict[tuple[type[Operation], type[Operation]], type[CastOp]] = {
 
 @RULES.pattern(*dict.fromkeys(second for _, second in _JOINED))
 def _join_casts(op: CastOp, rewriter: PatternRewriter) -> None:
-    if not isinstance(first := op.src.owner, CastOp):
+    if not isinstance(first := known_producer(op.src), CastOp):
         return
     joined = _JOINED.get((type(first), type(op)))
     if joined is None or "roundingmode" in op.properties:
@@ -177,7 +178,7 @@ def _join_casts(op: CastOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(TruncIOp)
 def _drops_shifted_in_bits(op: TruncIOp, rewriter: PatternRewriter) -> None:
     """The sign of the bits that a shift brings in is of no account if just those are dropped."""
-    shift = op.src.owner
+    shift = known_producer(op.src)
     dropped = bit_width(op.src.type) - bit_width(op.result.type)
     if isinstance(shift, ShRSIOp) and int_of(shift.rhs) == dropped:
         amount = insert_before(rewriter, ConstantOp(constant_of(shift.rhs)), op)
@@ -190,7 +191,7 @@ def _drops_shifted_in_bits(op: TruncIOp, rewriter: PatternRewriter) -> None:
 
 def extended_alike(op: Operation) -> tuple[CastOp, CastOp] | None:
     """The two extensions that give the operands of `op`, if they are of one kind and one type."""
-    lhs, rhs = (operand.owner for operand in op.operands)
+    lhs, rhs = map(known_producer, op.operands)
     if isinstance(lhs, EXTENSIONS) and isinstance(rhs, type(lhs)) and lhs.src.type == rhs.src.type:
         return lhs, rhs
     return None

@@ -34,6 +34,7 @@ from tritonx.dialects.arith.integers import (
     XOrIOp,
 )
 from tritonx.ir.constants import DenseAttr
+from tritonx.ir.forks import known_producer
 from tritonx.ir.types import bit_width, element_of, is_integer
 from tritonx.rewrite.edits import insert_before, replace
 from tritonx.rewrite.rules import Folded, InPlace, Rules
@@ -60,7 +61,7 @@ def _compares_integers(op: CmpIOp) -> Folded:
     if lhs is rhs:
         return int_constant(_holds(relation, 0, 0), op.result.type)
     if relation == "ne" and int_of(rhs) == 0:
-        first = lhs.owner
+        first = known_producer(lhs)
         if isinstance(first, EXTENSIONS) and first.src.type == i1:
             return first.src
     if element_of(lhs.type) == i1 and (relation, int_of(rhs)) in (("ne", 0), ("eq", -1)):
@@ -83,7 +84,7 @@ def _compare_before_extending(op: CmpIOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(XOrIOp)
 def _negated_comparison(op: XOrIOp, rewriter: PatternRewriter) -> None:
-    first = op.lhs.owner
+    first = known_producer(op.lhs)
     if isinstance(first, CmpIOp) and scalar_int_of(op.rhs) == -1:
         replace(rewriter, op, CmpIOp(opposite(first.relation), first.lhs, first.rhs))
 
@@ -108,7 +109,7 @@ def _compares_floats(op: CmpFOp) -> Folded:
 @RULES.pattern(CmpFOp)
 def _compare_before_converting(op: CmpFOp, rewriter: PatternRewriter) -> None:
     """Compares an integer itself with a constant, where converting it cannot change the outcome."""
-    first = op.lhs.owner
+    first = known_producer(op.lhs)
     bound, relation = _scalar_float_of(op.rhs), op.relation
     if not isinstance(first, SIToFPOp | UIToFPOp) or bound is None or math.isnan(bound):
         return
@@ -141,7 +142,7 @@ def _compare_before_converting(op: CmpFOp, rewriter: PatternRewriter) -> None:
 
 def _compared_arms(op: SelectOp) -> CmpIOp | None:
     """The condition, if it compares the two values that it chooses between."""
-    test = op.condition.owner
+    test = known_producer(op.condition)
     if isinstance(test, CmpIOp) and {test.lhs, test.rhs} == {op.true_value, op.false_value}:
         return test
     return None
@@ -167,7 +168,7 @@ def _known_choice(op: SelectOp) -> Folded:
 def _nested_choice(op: SelectOp, rewriter: PatternRewriter) -> None:
     operands = [*op.operands]
     for arm in (2, 1):
-        inner = operands[arm].owner
+        inner = known_producer(operands[arm])
         if isinstance(inner, SelectOp) and inner.condition is op.condition:
             operands[arm] = inner.operands[arm]
             replace(rewriter, op, SelectOp(*operands))

@@ -24,6 +24,7 @@ from tritonx.dialects.arith.floats import (
 )
 from tritonx.dialects.arith.folding import evaluate, float_of, fold_floats
 from tritonx.ir.constants import Scalar, bits_of, float_attr
+from tritonx.ir.forks import known_producer
 from tritonx.rewrite.edits import replace
 from tritonx.rewrite.rules import Folded, Rules
 
@@ -123,7 +124,7 @@ def _of_constants(op: FloatBinaryOp) -> Folded:
 
 
 def _negated(value: SSAValue) -> SSAValue | None:
-    op = value.owner
+    op = known_producer(value)
     return op.operand if isinstance(op, NegFOp) else None
 
 
@@ -139,7 +140,7 @@ def _flush(op: FlushDenormalsOp) -> Folded:
             return float_attr(math.copysign(0, scalar.value.data), scalar.type)
         return None if denormal is None else scalar
 
-    return op.operand if type(op.operand.owner) is type(op) else evaluate(op, flushed)
+    return op.operand if type(known_producer(op.operand)) is type(op) else evaluate(op, flushed)
 
 
 def _with_flags_of(op: Operation, op_class: type[FloatBinaryOp], *operands: SSAValue) -> Operation:

@@ -14,6 +14,7 @@ from tritonx.dialects import ub
 from tritonx.dialects.arith.constant import ConstantOp, integer_behind
 from tritonx.dialects.arith.integers import XOrIOp
 from tritonx.ir.constants import DenseAttr, Scalar, bits_of, bool_attr, float_attr, wrapped_int_attr
+from tritonx.ir.forks import known_producer
 from tritonx.ir.internals import operands_of
 from tritonx.ir.types import bit_width, element_of
 
@@ -69,7 +70,7 @@ def is_one(value: SSAValue) -> bool:
 
 def negation_of(condition: SSAValue) -> SSAValue | None:
     """`c`, if the condition is `c xor true`."""
-    op = condition.owner
+    op = known_producer(condition)
     return op.lhs if type(op) is XOrIOp and int_of(op.rhs) == -1 else None
 
 

@@ -46,6 +46,7 @@ from tritonx.dialects.arith.integers import (
     SubUIExtendedOp,
     XOrIOp,
 )
+from tritonx.ir.forks import known_producer
 from tritonx.ir.types import bit_width
 from tritonx.rewrite.edits import insert_before, replace
 from tritonx.rewrite.rules import Folded, Rules
@@ -64,7 +65,7 @@ _DIVISIONS = (
 
 def _operands_if(value: SSAValue, op_class: type[Operation]) -> Sequence[SSAValue | None]:
     """The two operands of the op that defines `value`; two Nones if it is of another class."""
-    op = value.owner
+    op = known_producer(value)
     return op.operands if isinstance(op, op_class) else (None, None)
 
 
@@ -146,7 +147,7 @@ def _flips_back(op: XOrIOp) -> Folded:
 
 @RULES.fold(DivSIOp, DivUIOp)
 def _divides_product(op: IntegerBinaryOp) -> Folded:
-    product, no_wrap = op.lhs.owner, "nsw" if isinstance(op, DivSIOp) else "nuw"
+    product, no_wrap = known_producer(op.lhs), "nsw" if isinstance(op, DivSIOp) else "nuw"
     if isinstance(product, MulIOp) and no_wrap in product.overflow.flags:
         return _other(product.operands, op.rhs)
     return None
@@ -254,7 +255,7 @@ def _join_offsets(op: AddIOp | SubIOp, rewriter: PatternRewriter) -> None:
     """`(x + 1) - 3` becomes `x + -2`, and likewise for the other signs."""
     if (outer := _as_offset(op)) is None:
         return
-    first = outer[1].owner
+    first = known_producer(outer[1])
     if not isinstance(first, AddIOp | SubIOp) or (inner := _as_offset(first)) is None:
         return
     sign, value, offset = outer[0] * inner[0], inner[1], outer[0] * inner[2] + outer[2]
@@ -284,7 +285,7 @@ def _adds_negation(op: AddIOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(SubIOp)
 def _subtracts_minuend(op: SubIOp, rewriter: PatternRewriter) -> None:
     """`(a - b) - a` becomes `0 - b`."""
-    first = op.lhs.owner
+    first = known_producer(op.lhs)
     if isinstance(first, SubIOp) and first.lhs is op.rhs:
         zero = insert_before(rewriter, _zero(op), op).result
         replace(rewriter, op, SubIOp(zero, first.rhs, op.overflow & first.overflow))
@@ -293,7 +294,7 @@ def _subtracts_minuend(op: SubIOp, rewriter: PatternRewriter) -> None:
 @RULES.pattern(MulIOp, AndIOp, OrIOp, XOrIOp)
 def _join_constants(op: IntegerBinaryOp, rewriter: PatternRewriter) -> None:
     """`(x * 2) * 3` becomes `x * 6`."""
-    first = op.lhs.owner
+    first = known_producer(op.lhs)
     if not isinstance(first, type(op)):
         return
     inner, outer = scalar_int_of(first.rhs), scalar_int_of(op.rhs)

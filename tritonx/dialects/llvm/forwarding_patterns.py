@@ -15,6 +15,7 @@ from tritonx.dialects.llvm.aggregates import ExtractValueOp, InsertValueOp, Posi
 from tritonx.dialects.llvm.constants import UniformOp
 from tritonx.dialects.llvm.packing import inserts_behind
 from tritonx.dialects.llvm.types import VALUE, member_count
+from tritonx.ir.forks import has_unknown_property, known_producer
 from tritonx.ir.internals import users_of, uses_of
 from tritonx.rewrite.edits import replace, set_operand
 from tritonx.rewrite.rules import Rules
@@ -57,11 +58,13 @@ def _changes_part_of(insert: InsertValueOp, position: Position) -> bool:
 
 @RULES.pattern(ExtractValueOp)
 def forward_inserted_values(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
-    source = op.container.owner
-    if not isinstance(source, InsertValueOp) or _changes_part_of(source, op.indices):
+    source = known_producer(op.container)
+    if not isinstance(source, InsertValueOp) or has_unknown_property(op):
+        return
+    if _changes_part_of(source, op.indices):
         return
     *_, root = inserts_behind(op.container)
-    if isinstance(root.container.owner, InsertValueOp):
+    if isinstance(known_producer(root.container), InsertValueOp):
         return  # A circle, in a block that nothing reaches.
     for extract, insert in _reads_in_tree(root):
         position = extract.indices
@@ -83,7 +86,8 @@ def _reads_in_tree(
         insert, depth = pending.pop()
         path.enter(insert, depth)
         for use in uses_of(insert.res):
-            user = use.operation
+            if has_unknown_property(user := use.operation):
+                continue
             if isinstance(user, ExtractValueOp):
                 reads.append((user, path.latest_overlapping(user.indices)))
             elif isinstance(user, InsertValueOp) and use.index == 0:
@@ -105,8 +109,8 @@ def _read_from(
 @RULES.pattern(ExtractValueOp)
 def fold_member_of_uniform(op: ExtractValueOp, rewriter: PatternRewriter) -> None:
     """A member of `undef`, `poison` or `zero` is the same."""
-    source, member = op.container.owner, op.res.type
-    if isinstance(source, UniformOp) and VALUE.accepts(member):
+    source, member = known_producer(op.container), op.res.type
+    if isinstance(source, UniformOp) and VALUE.accepts(member) and not has_unknown_property(op):
         replace(rewriter, op, type(source).make((), (member,)))
 
 
@@ -133,9 +137,9 @@ def _is_wgmma(op: Operation | Block) -> bool:
 
 def _copied_from(op: InsertValueOp, index: int) -> SSAValue | None:
     """The aggregate whose member at `index` this op inserts at the same place."""
-    if op.indices != (index,):
+    if op.indices != (index,) or has_unknown_property(op):
         return None
-    source = op.value.owner
+    source = known_producer(op.value)
     if not isinstance(source, ExtractValueOp) or source.indices != (index,):
         return None
     return source.container

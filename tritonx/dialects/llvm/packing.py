@@ -17,7 +17,8 @@ from xdsl.ir import Attribute, SSAValue
 from tritonx.dialects.llvm.aggregates import ExtractValueOp, InsertValueOp, position_attr
 from tritonx.dialects.llvm.constants import UndefOp
 from tritonx.dialects.llvm.types import AGGREGATE, StructType, member_count, member_type
-from tritonx.ir.internals import create_op, defining_op, type_of
+from tritonx.ir.forks import known_producer
+from tritonx.ir.internals import create_op, type_of
 from tritonx.text.attribute_writer import spell
 
 
@@ -78,14 +79,14 @@ def unpack_struct(
 
 
 def inserts_behind(aggregate: SSAValue) -> Iterator[InsertValueOp]:
-    """The chain of inserts that made a value, latest first."""
+    """The chain of inserts that made a value, latest first. It ends before a fork's insert."""
     seen: set[InsertValueOp] = set()
-    insert: Any = defining_op(aggregate)
+    insert: Any = known_producer(aggregate)
     # In a block that nothing reaches, a chain may be a circle.
     while type(insert) is InsertValueOp and insert not in seen:
         yield insert
         seen.add(insert)
-        insert = defining_op(insert.container)
+        insert = known_producer(insert.container)
 
 
 def _member_types(aggregate: Attribute) -> tuple[Attribute, ...]:

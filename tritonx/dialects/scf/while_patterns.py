@@ -10,6 +10,7 @@ from tritonx.dialects.scf.branches import IfOp
 from tritonx.dialects.scf.if_patterns import has_idle_else
 from tritonx.dialects.scf.loops import WhileOp
 from tritonx.dialects.scf.scopes import is_defined_in, uses_inside
+from tritonx.ir.forks import has_unknown_property, known_producer
 from tritonx.ir.internals import (
     append_operands,
     keep_operands,
@@ -38,7 +39,7 @@ def _condition_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
 
 @RULES.pattern(WhileOp)
 def _comparison_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
-    test = op.condition_op.condition.owner
+    test = known_producer(op.condition_op.condition)
     if not isinstance(test, arith.CmpIOp):
         return
     outcomes = {test.relation: True, opposite(test.relation): False}
@@ -48,7 +49,9 @@ def _comparison_holds_in_body(op: WhileOp, rewriter: PatternRewriter) -> None:
         operands = [argument if each is value else each for each in test.operands]
         for user in dict.fromkeys(users_of(argument)):
             repeats = isinstance(user, arith.CmpIOp) and [user.lhs, user.rhs] == operands
-            if repeats and (outcome := outcomes.get(user.relation)) is not None:  # pyright: ignore
+            if not repeats or has_unknown_property(user):
+                continue
+            if (outcome := outcomes.get(user.relation)) is not None:  # pyright: ignore
                 replace(rewriter, user, insert_before(rewriter, bool_constant(outcome), op))
 
 
@@ -74,7 +77,7 @@ def _move_guarded_code_to_body(op: WhileOp, rewriter: PatternRewriter) -> None:
     guard = last.prev_op
     if not isinstance(guard, IfOp) or guard.condition is not last.condition:
         return
-    if not has_idle_else(guard):
+    if not has_idle_else(guard) or has_unknown_property(guard):
         return
     # The body's arguments that stand for the guard's results, by the results' numbers.
     stand_ins = [
