@@ -58,3 +58,20 @@ def test_source_remat_casts_around_an_unknown_op():
         "ttg.convert_layout",
     )
     assert str(unknown.operands[0].type) == str(unknown.results[0].type) == "tensor<32xf32>"
+
+
+@pytest.mark.parametrize(("dim", "parts"), [(1, 2), (0, 1)])
+def test_coalescing_a_slice_keeps_triton_35s_spelling_of_ctas(dim, parts):
+    pointers = f"tensor<512x!tt.ptr<f32>, #ttg.slice<{{dim = {dim}, parent = #tile}}>>"
+    text = f"""
+    #tile = #ttg.blocked<{{sizePerThread = [1, 1], threadsPerWarp = [32, 1], warpsPerCTA = [4, 1],
+      order = [1, 0], CTAsPerCGA = [2, 1], CTASplitNum = [2, 1], CTAOrder = [1, 0]}}>
+    module attributes {{"ttg.num-ctas" = 2 : i32, "ttg.num-warps" = 4 : i32}} {{
+      tt.func @f(%p: {pointers}) {{
+        %0 = tt.load %p : {pointers}
+        tt.return
+      }}
+    }}"""
+    result = tritonx.to_text(tritonx.run(tritonx.parse(text), "tritongpu-coalesce"))
+    assert f"order = [0], CTAsPerCGA = [2], CTASplitNum = [{parts}], CTAOrder = [0]" in result
+    assert "CGALayout" not in result

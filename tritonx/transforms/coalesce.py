@@ -39,6 +39,8 @@ from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings import (
     BlockedEncoding,
     CgaLayout,
+    DotOperandEncoding,
+    SliceEncoding,
     layout_of,
 )
 from tritonx.dialects.encodings.base import has_layout
@@ -215,7 +217,11 @@ def _cga_of(encoding: Attribute, tensor: Attribute) -> CgaLayout:
         return own
     bases = layout_of(tensor).bases[BLOCK]
     units = [min(filter(None, steps), default=1) for steps in zip(*bases)]
-    return CgaLayout(tuple(tuple(map(int.__floordiv__, basis, units)) for basis in bases))
+    cga = CgaLayout(tuple(tuple(map(int.__floordiv__, basis, units)) for basis in bases))
+    while isinstance(encoding, SliceEncoding | DotOperandEncoding):
+        encoding = encoding.parent
+    is_older = isinstance(root := getattr(encoding, "cga", None), CgaLayout) and root.legacy
+    return cga.in_older_spelling(len(units)) if is_older and bases else cga
 
 
 def _convert_around(rewriter: PatternRewriter, op: Operation, encoding: Attribute) -> None:

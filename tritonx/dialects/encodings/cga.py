@@ -83,6 +83,18 @@ class CgaLayout:
         split = self.legacy and self.legacy.select(dims)
         return CgaLayout(bases, split if split and split.bases() == bases else None)
 
+    def in_older_spelling(self, rank: int) -> "CgaLayout":
+        """As Triton 3.5 writes it, if that can say the same: its copies follow its parts."""
+        dims = [dim for basis in self.bases for dim, step in enumerate(basis) if step]
+        parts = tuple(1 << dims.count(dim) for dim in range(rank))
+        order = tuple(dict.fromkeys([*dims, *reversed(range(rank))]))
+        copies = self.num_ctas >> len(dims)
+        ctas = tuple(
+            count * copies if dim == order[-1] else count for dim, count in enumerate(parts)
+        )
+        split = CtaSplit(ctas, parts, order)
+        return CgaLayout(self.bases, split) if split.bases() == self.bases else self
+
     def replicated_along(self, dim: int, rank: int) -> "CgaLayout":
         """The layout in which every CTA has the whole of one dimension."""
         return self.select([None if other == dim else other for other in range(rank)])
