@@ -6,7 +6,7 @@ from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
 from tritonx.ir.errors import ParseError, Position
-from tritonx.text.truncation import BRACKET
+from tritonx.text.truncation import COMMENT_OR_STRING
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
 _DUMP_BANNER = "// -----// "
@@ -123,7 +123,7 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
 
 def has_module(text: str) -> bool:
     """Whether a line opens a module or a function."""
-    return bool(_openings(text))
+    return _line_with(f"{_MODULE}|{_FUNCTION}").search(text) is not None
 
 
 def split_sections(text: str, filename: str = "<string>") -> list[Section]:
@@ -163,8 +163,11 @@ def _openings(text: str, opening: str | None = None) -> list[re.Match[str]]:
     """The lines that open a module or, if none does, a function. Group 1 is what precedes that."""
     if opening is None:
         return _openings(text, _MODULE) or _openings(text, _FUNCTION)
-    line = rf"^(?!{_BLANK})(.*?)(?<![\w.`])(?:{opening}){_NOT_QUOTED}"
-    return [*re.finditer(line, text, re.MULTILINE)]
+    return [*_line_with(opening).finditer(text)]
+
+
+def _line_with(opening: str) -> re.Pattern[str]:
+    return re.compile(rf"^(?!{_BLANK})(.*?)(?<![\w.`])(?:{opening}){_NOT_QUOTED}", re.MULTILINE)
 
 
 def _without_prefix(text: str, filename: str, first_line: int) -> str:
@@ -212,8 +215,8 @@ def _end_of_ir(text: str, start: int) -> int:
     """Where the first line of prose begins that is outside all brackets and below an op."""
     depth, counted, has_op = 0, start, False
     for prose in _PROSE.finditer(text, start):
-        for bracket in BRACKET.finditer(text, counted, prose.end()):
-            depth += bool(bracket[1]) - bool(bracket[2])
+        code = COMMENT_OR_STRING.sub("", text[counted : prose.end()])
+        depth += sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
         has_op = has_op or has_module(text[counted : prose.end()])
         if depth == 0 and has_op:
             return prose.end()

@@ -5,7 +5,8 @@ import re
 from tritonx.ir.errors import ParseError
 from tritonx.text.scanner import Scanner
 
-BRACKET = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?|([({\[])|([)}\]])')
+COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?')
+_BRACKET = re.compile(COMMENT_OR_STRING.pattern + r"|([({\[])|([)}\]])")
 
 _MISSING_LOCATION = re.compile(r"the location \S+ is never defined")
 
@@ -31,7 +32,7 @@ def with_truncation(error: ParseError, reader: Scanner) -> ParseError:
 def unclosed_bracket(text: str) -> int | None:
     """The offset of the innermost bracket that is still open where the text ends."""
     opened: list[int] = []
-    for match in BRACKET.finditer(text):
+    for match in _BRACKET.finditer(text):
         if match[1]:
             opened.append(match.start())
         elif match[2] and opened:
