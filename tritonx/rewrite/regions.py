@@ -12,6 +12,7 @@ from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import (
     blocks_in,
     operand_uses,
+    operands_of,
     ops_in,
     ops_under,
     set_arguments,
@@ -91,7 +92,8 @@ def _erase_dead_arguments(rewriter: PatternRewriter, region: Region) -> bool:
 def _needed_by(op: Operation, optional: Collection[SSAValue]) -> list[SSAValue]:
     """All that the op uses, but for what it passes to the `optional` block arguments."""
     if not isinstance(op, BranchingOp):
-        return [value for user in (op, *ops_under(op)) for value in user.operands]
+        users = (op, *ops_under(op)) if op.regions else (op,)
+        return [value for user in users for value in operands_of(user)]
     targets = [argument for block in op.successors for argument in block.args]
     steering = [None] * (len(op.operands) - len(targets))
     return [v for v, target in zip(op.operands, [*steering, *targets]) if target not in optional]
