@@ -30,7 +30,7 @@ def build(kernel: str, target: str, stages: int) -> tuple[Any, dict[str, Any]]:
     import triton
 
     from examples.kernels.stages import load_kernel
-    from tritonx.host.installed import gpu_target
+    from tritonx.host.triton.installed import gpu_target
 
     source, options = load_kernel(kernel)
     compiled = triton.compile(source, gpu_target(target), options | {"num_stages": stages})

@@ -13,8 +13,8 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 import tritonx
-from tritonx.checking import Verdict
 from tritonx.dialects import arith, ttg, ttng
+from tritonx.interpreter import Verdict
 from tritonx.ir.constants import int_attr
 from tritonx.ir.locations import position_of
 

@@ -32,13 +32,13 @@ from triton.runtime import Autotuner
 import tritonx
 from benchmarks.measure import print_table
 from benchmarks.workloads import WORKLOADS, training_step
-from tritonx.host.binaries import options_in
-from tritonx.host.card import current_card
-from tritonx.host.installed import parse_kernel
-from tritonx.host.launches import Launch, watching_launches
-from tritonx.host.rehearsal import Rehearsal
+from tritonx.host.hook.launches import Launch, watching_launches
+from tritonx.host.triton.installed import parse_kernel
 from tritonx.tuning import read_results
 from tritonx.tuning.accesses import find_accesses
+from tritonx.tuning.binaries import options_in
+from tritonx.tuning.card import current_card
+from tritonx.tuning.rehearsal import Rehearsal
 
 SHORTEST = 12  # Microseconds.
 TURNS = 41

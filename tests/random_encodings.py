@@ -14,9 +14,9 @@ from tritonx.dialects.encodings import (
     NvidiaMmaEncoding,
     SliceEncoding,
 )
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import HARDWARE, dim_names
-from tritonx.text.attribute_writer import spell
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,10 @@ import tritonx
 PACKAGE = Path(tritonx.__file__).parent
 KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
 LAYERS = (
-    "linear ir text bridge definitions rewrite dialects analysis syntax transforms pipeline "
-    "interpreter checking reports api host tuning universe __init__ cli"
+    "linear ir dialects analysis transforms pipeline interpreter api host reports reduce tuning "
+    "universe __init__ cli"
 )
 RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
-RELEASED_REEXPORT = "interpreter/__init__.py imports tritonx.checking."
 
 
 def imports_of(path: Path) -> Iterator[str]:
@@ -43,7 +42,7 @@ def test_layers_import_only_earlier_ones() -> None:
         if module.split(".")[0] == "tritonx"
         and layer_of(module) > RANK[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
     ]
-    assert [each for each in upward if not each.startswith(RELEASED_REEXPORT)] == []
+    assert upward == []
 
 
 def test_no_files_import_each_other() -> None:
@@ -56,7 +55,6 @@ def test_no_files_import_each_other() -> None:
     graph = {
         name: {each if each in paths else each.rpartition(".")[0] for each in imports_of(path)}
         for name, path in paths.items()
-        if name not in ("tritonx", "tritonx.interpreter")  # They only re-export, and do so lazily.
     }
     assert len([*TopologicalSorter(graph).static_order()]) >= len(graph)
 

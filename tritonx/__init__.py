@@ -34,8 +34,8 @@ __all__ = [
 if TYPE_CHECKING:
     from tritonx.analysis.cost import estimate
     from tritonx.api import new_context, parse, run, to_text, verify
-    from tritonx.checking import check
-    from tritonx.host.hook import inside_triton
+    from tritonx.host.hook.inside import inside_triton
+    from tritonx.interpreter import check
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
     from tritonx.reports.explain import explain
     from tritonx.tuning import tune, tuned
@@ -43,7 +43,7 @@ else:
     _HOMES = {
         "estimate": "analysis.cost",
         "explain": "reports.explain",
-        "inside_triton": "host.hook",
+        "inside_triton": "host.hook.inside",
         **dict.fromkeys(("tune", "tuned"), "tuning"),
         **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(

@@ -11,9 +11,9 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 from tritonx.dialects.adoption import verify_adopted
 from tritonx.dialects.context import new_context
 from tritonx.ir.collector import collector_paused
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.running import Passes, run_passes
-from tritonx.syntax.parser import parse_module
-from tritonx.syntax.printer import print_module
 
 
 def parse(text: str, filename: str = "<string>", *, context: Context | None = None) -> ModuleOp:
@@ -55,6 +55,6 @@ def to_text(module: Operation, *, locations: bool = False, generic: bool = False
 
 
 def check(before: ModuleOp, after: ModuleOp, **options: Any) -> Any:
-    """Runs both on the CPU and compares them: `tritonx.checking.check`, which needs NumPy."""
-    checking = import_module("tritonx.checking")  # Without NumPy, this says what to install.
-    return checking.check(before, after, **options)
+    """Runs both on the CPU and compares them: `tritonx.interpreter.check`, which needs NumPy."""
+    interpreter = import_module("tritonx.interpreter")  # Without NumPy, this says what to install.
+    return interpreter.check(before, after, **options)

@@ -15,9 +15,9 @@ def _with_mlir_options(base: type, **members: object) -> Any:
     """The class under any of its names, with options that are parsed as in `tritonx-opt`."""
 
     def from_spec(cls: type, spec: ArgSpec) -> Any:
-        from tritonx.bridge.running_tool import is_command
+        from tritonx.ir.bridge.running_tool import is_command
         from tritonx.ir.errors import PassError
-        from tritonx.pipeline.parsing import configured
+        from tritonx.pipeline.pass_lists import configured
 
         try:
             return configured(cls, spec.name, str(spec).partition("{")[2].removesuffix("}"))
@@ -30,21 +30,21 @@ def _with_mlir_options(base: type, **members: object) -> Any:
 
 @cache
 def _frontend() -> Any:
-    from tritonx.syntax.frontend_and_target import TritonFrontend
+    from tritonx.pipeline.frontend_and_target import TritonFrontend
 
     return _with_mlir_options(TritonFrontend)
 
 
 @cache
 def _target() -> Any:
-    from tritonx.syntax.frontend_and_target import TritonTarget
+    from tritonx.pipeline.frontend_and_target import TritonTarget
 
     return _with_mlir_options(TritonTarget)
 
 
 @cache
 def _pass(name: str) -> Any:
-    from tritonx.bridge.running_tool import for_xdsl
+    from tritonx.ir.bridge.running_tool import for_xdsl
     from tritonx.ir.errors import Error
 
     base = pass_class(name)

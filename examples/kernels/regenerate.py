@@ -8,9 +8,9 @@ from pathlib import Path
 
 import triton
 
-from tritonx.host.blocks import Place
-from tritonx.host.installed import TritonModule, gpu_target, load_module
-from tritonx.host.steps import Step, opened_up, run_steps
+from tritonx.host.hook.blocks import Place
+from tritonx.host.triton.installed import TritonModule, gpu_target, load_module
+from tritonx.host.triton.steps import Step, opened_up, run_steps
 
 from .stages import KERNELS, StopCompile, ir_at
 

@@ -5,9 +5,9 @@ import importlib
 import triton
 from triton.compiler import ASTSource
 
-from tritonx.host.blocks import Place, Rewrite
-from tritonx.host.hook import rewriting
-from tritonx.host.installed import gpu_target
+from tritonx.host.hook.blocks import Place, Rewrite
+from tritonx.host.hook.inside import rewriting
+from tritonx.host.triton.installed import gpu_target
 
 KERNELS = ("attention", "matmul", "softmax", "layer_norm", "scan")
 TARGETS = {"sm80": "cuda:80", "sm90": "cuda:90", "sm100": "cuda:100", "gfx942": "hip:gfx942"}

@@ -12,7 +12,7 @@ import pytest
 import tritonx
 from tritonx.cli import opt, opt_driver
 from tritonx.cli.opt_flags import parse_flags
-from tritonx.pipeline.parsing import make_pass
+from tritonx.pipeline.pass_lists import make_pass
 from tritonx.transforms import PASS_NAMES
 
 TRITONX_OPT = Path(sysconfig.get_path("scripts"), "tritonx-opt")

@@ -7,10 +7,10 @@ from xdsl.utils.exceptions import VerifyException
 
 import tritonx
 from tritonx.dialects import arith, tt, ttg
+from tritonx.dialects.context import parse_attribute
 from tritonx.dialects.encodings import BlockedEncoding, layout_of
 from tritonx.ir.constants import DenseAttr, float_attr, int_attr
 from tritonx.ir.types import tensor_type
-from tritonx.syntax.parser import parse_attribute
 
 ROW = BlockedEncoding((1,), (32,), (4,), (0,))
 INTEGERS = tensor_type((128,), i32, ROW)

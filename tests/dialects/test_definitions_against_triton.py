@@ -7,8 +7,8 @@ import pytest
 from wheel import NO_TRITON, run_triton
 
 from tritonx.dialects import dialect_factories
-from tritonx.syntax.parser import parse_module
-from tritonx.syntax.printer import print_module
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 

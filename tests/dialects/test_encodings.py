@@ -4,6 +4,7 @@ import pytest
 
 from tests.random_encodings import LAUNCHES, Encodings
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
+from tritonx.dialects.context import parse_attribute
 from tritonx.dialects.encodings import (
     BlockedEncoding,
     DotOperandEncoding,
@@ -22,10 +23,9 @@ from tritonx.dialects.encodings.inference import (
     is_expensive_view,
 )
 from tritonx.dialects.encodings.intel import DpasEncoding, Subgroup2DBlockEncoding
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import integer_type, tensor_type
 from tritonx.linear.tensors import reshape, select_dims
-from tritonx.syntax.parser import parse_attribute
-from tritonx.text.attribute_writer import spell
 
 I8 = integer_type(8)
 ROWS = BlockedEncoding((1, 4), (4, 8), (4, 1), (1, 0))

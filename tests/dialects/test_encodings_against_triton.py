@@ -10,6 +10,7 @@ import pytest
 from tests.random_encodings import LAUNCHES, Encodings, Launch, tensor_text
 from tests.wheel import NO_TRITON, load_module, run_triton
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
+from tritonx.dialects.context import parse_attribute
 from tritonx.dialects.encodings.inference import (
     infer_fp4_to_fp,
     infer_join,
@@ -17,10 +18,9 @@ from tritonx.dialects.encodings.inference import (
     infer_split,
     infer_trans,
 )
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, integer_type, tensor_type
 from tritonx.linear.tensors import HARDWARE
-from tritonx.syntax.parser import parse_attribute
-from tritonx.text.attribute_writer import spell
 
 pytest.importorskip("triton", reason=NO_TRITON)
 pytestmark = pytest.mark.parametrize("launch", LAUNCHES, ids=str)

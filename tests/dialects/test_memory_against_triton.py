@@ -19,10 +19,10 @@ from tritonx.dialects.encodings.tensor_memory import (
 )
 from tritonx.dialects.ttg import MemDescType
 from tritonx.dialects.ttng.tmem_access import access_packing
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import tensor_type
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import HARDWARE, named_shape
-from tritonx.text.attribute_writer import spell
 
 pytest.importorskip("triton", reason=NO_TRITON)
 

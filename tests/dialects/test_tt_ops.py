@@ -12,8 +12,8 @@ from tritonx.dialects.versions import predates_3_9
 from tritonx.ir.effects import is_effect_free, only_reads
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import encoding_of, shape_of, tensor_type
-from tritonx.syntax.parser import parse_module
-from tritonx.syntax.printer import print_module
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 
 TILE = BlockedEncoding.spread((16, 32), 4, 32, 1)
 

@@ -18,11 +18,11 @@ from tests.generated.kernels import kernel
 from tests.generated.reference import LOWER, Reference, TritonFailed
 from tests.generated.tapes import Tape
 from tests.wheel import LAYOUT_PASS, fingerprint
-from tritonx.checking.comparison import compare
 from tritonx.interpreter import Verdict
+from tritonx.interpreter.checker.comparison import compare
 from tritonx.pipeline.running import run_passes
-from tritonx.transforms.layouts.choices import apply_choice
-from tritonx.transforms.layouts.search import LayoutSearch
+from tritonx.transforms.layouts.search.choices import apply_choice
+from tritonx.transforms.layouts.search.climb import LayoutSearch
 
 _LOWERING = "tritongpu-lower-register-ops"
 """Its output describes one thread, which the interpreter cannot run."""

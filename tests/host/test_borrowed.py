@@ -13,10 +13,10 @@ from wheel import LAYOUT_PASS, NO_TRITON, fingerprint, run_triton
 import tritonx
 from tritonx.cli import opt
 from tritonx.cli.pass_flags import add_pass_flags, passes_from
-from tritonx.host import catalogue
-from tritonx.host.compiling import finished_ttgir
-from tritonx.host.installed import gpu_target
-from tritonx.host.isolation import announce, transform_in_child
+from tritonx.host.triton import catalogue
+from tritonx.host.triton.compiling import finished_ttgir
+from tritonx.host.triton.installed import gpu_target
+from tritonx.host.triton.isolation import announce, transform_in_child
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language

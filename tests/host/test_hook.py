@@ -16,8 +16,8 @@ from xdsl.passes import ModulePass
 
 import tritonx
 from tritonx import inside_triton
-from tritonx.host.digest import pipeline_digest
-from tritonx.host.installed import parse_kernel, print_kernel
+from tritonx.host.hook.digest import pipeline_digest
+from tritonx.host.triton.installed import parse_kernel, print_kernel
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language

@@ -12,9 +12,9 @@ from xdsl.passes import ModulePass
 
 import tritonx
 from tritonx import inside_triton
-from tritonx.host import hook
-from tritonx.host.blocks import Rewrite
-from tritonx.host.installed import gpu_target
+from tritonx.host.hook import inside as hook
+from tritonx.host.hook.blocks import Rewrite
+from tritonx.host.triton.installed import gpu_target
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language

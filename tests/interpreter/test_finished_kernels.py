@@ -10,7 +10,7 @@ pytest.importorskip("triton", reason=NO_TRITON)
 
 from benchmarks.pipeline_faults import planted
 from examples.kernels.stages import ir_at
-from tritonx.host.blocks import Place
+from tritonx.host.hook.blocks import Place
 
 
 @pytest.mark.parametrize(

@@ -19,15 +19,15 @@ from xdsl.irdl import (
 )
 
 import tritonx
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import BOOL, Keywords, Kind, like
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.context import collect_dialect
 from tritonx.ir.constants import FALSE, int_attr
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import BOOL, Keywords, Kind, like
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import bool_like, is_float, tensor_type
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 
 class LaneType(Record, TypeAttribute):

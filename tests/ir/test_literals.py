@@ -6,9 +6,9 @@ import pytest
 from wheel import NO_TRITON, run_triton
 
 import tritonx
-from tritonx.syntax.parser import parse_attribute
-from tritonx.text.attribute_writer import spell
-from tritonx.text.literals import quoted, unquoted
+from tritonx.dialects.context import parse_attribute
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.text.literals import quoted, unquoted
 
 WIDTHS = {"f64": 64, "f32": 32, "f16": 16, "bf16": 16, "f8E5M2": 8, "f8E4M3FN": 8}
 

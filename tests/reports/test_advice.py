@@ -16,9 +16,9 @@ from triton.experimental.gluon import language as gl  # noqa: E402
 from triton.experimental.gluon._runtime import GluonASTSource  # noqa: E402
 
 from examples.kernels.stages import StopCompile  # noqa: E402
-from tritonx.host.blocks import Rewrite  # noqa: E402
-from tritonx.host.hook import rewriting  # noqa: E402
-from tritonx.host.installed import gpu_target  # noqa: E402
+from tritonx.host.hook.blocks import Rewrite  # noqa: E402
+from tritonx.host.hook.inside import rewriting  # noqa: E402
+from tritonx.host.triton.installed import gpu_target  # noqa: E402
 from tritonx.reports.explain.report import report_on  # noqa: E402
 
 COSTLY = ("shared", "warp", "round-trip")

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tritonx.cli.main import main
+from tritonx.dialects.context import parse_attribute
 from tritonx.reports.layouts.words import describe
-from tritonx.syntax.parser import parse_attribute
 
 ROWS = (
     "#ttg.blocked<{sizePerThread = [1, 2], threadsPerWarp = [8, 4], warpsPerCTA = [2, 1], "

@@ -8,7 +8,7 @@ import pytest
 
 from tests.wheel import NO_TRITON
 from tritonx.cli.main import main
-from tritonx.host.blocks import Place
+from tritonx.host.hook.blocks import Place
 
 KERNEL = """
 #rows = #ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [2, 16], warpsPerCTA = [4, 1],

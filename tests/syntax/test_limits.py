@@ -5,9 +5,9 @@ from collections.abc import Callable
 import pytest
 
 import tritonx
-from tritonx.text.location_reader import MAX_LOCATION_DEPTH
-from tritonx.text.number_reader import MAX_CONSTANT_ELEMENTS
-from tritonx.text.scanner import MAX_NESTING
+from tritonx.ir.text.location_reader import MAX_LOCATION_DEPTH
+from tritonx.ir.text.number_reader import MAX_CONSTANT_ELEMENTS
+from tritonx.ir.text.scanner import MAX_NESTING
 
 
 def holding(attribute: str) -> str:

@@ -17,7 +17,7 @@ import pytest
 from xdsl.dialects.builtin import ModuleOp
 
 import tritonx
-from tritonx.syntax.source import split_sections
+from tritonx.pipeline.source import split_sections
 from tritonx.transforms import PASS_NAMES
 
 TESTS = Path(__file__).parents[1]

@@ -3,7 +3,7 @@
 import pytest
 
 import tritonx
-from tritonx.syntax.source import split_log
+from tritonx.pipeline.source import split_log
 
 CLEAN = """#blocked = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], \
 warpsPerCTA = [4], order = [0]}>

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import tritonx
-from tritonx.transforms.layouts.choices import apply_choice, changes_of
-from tritonx.transforms.layouts.search import LayoutSearch
+from tritonx.transforms.layouts.search.choices import apply_choice, changes_of
+from tritonx.transforms.layouts.search.climb import LayoutSearch
 
 PASS = "tritongpu-assign-layouts"
 F, P, I = (f"tensor<2048x{each}, #wide>" for each in ("f32", "!tt.ptr<f32>", "i32"))  # noqa: E741

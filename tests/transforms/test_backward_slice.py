@@ -1,8 +1,9 @@
 """The backward slice itself: its two rules, and what it blames when it refuses."""
 
 import tritonx
-from tritonx.text.attribute_writer import spell
-from tritonx.transforms.layouts import Slice, backward_slice, refusals
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.transforms.layouts import Slice, backward_slice
+from tritonx.transforms.layouts.engine import refusals
 
 HEADER = """
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>

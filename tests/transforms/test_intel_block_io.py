@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, f16
 from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding
 from tritonx.dialects.encodings.intel import DpasEncoding
 from tritonx.ir.types import tensor_type
-from tritonx.transforms.layouts.intel_block_io import (
+from tritonx.transforms.layouts.intel.block_io import (
     block_messages,
     coalesced_store_encoding,
     gather_messages,

@@ -12,9 +12,9 @@ from tests.generated.tapes import random_tape
 from tritonx.transforms.layouts import (
     IntelRemoveLayoutConversionsPass,
     RemoveLayoutConversionsPass,
-    long_slices,
 )
-from tritonx.transforms.layouts.slice import Slicer
+from tritonx.transforms.layouts.engine import long_slices
+from tritonx.transforms.layouts.engine.slice import Slicer
 
 PASSES = [RemoveLayoutConversionsPass, IntelRemoveLayoutConversionsPass]
 

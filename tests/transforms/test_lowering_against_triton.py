@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import ModuleOp, i32
 
 import tritonx
 from tritonx.dialects import arith, llvm, tt, ttg
+from tritonx.dialects.context import parse_attribute
 from tritonx.dialects.encodings import layout_of
 from tritonx.ir.constants import int_attr
 from tritonx.ir.types import shape_of
-from tritonx.syntax.parser import parse_attribute
 
 PASS = "tritongpu-lower-register-ops"
 MODULE = {"ttg.num-ctas": 1, "ttg.num-warps": 4, "ttg.threads-per-warp": 32}

@@ -12,7 +12,7 @@ from xdsl.pattern_rewriter import (
 )
 
 import tritonx
-from tritonx.syntax.source import split_sections
+from tritonx.pipeline.source import split_sections
 from tritonx.transforms import layouts
 from tritonx.transforms.canonicalize_loops import RemoveDeadCarriedValues
 

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 
 import tritonx
-from tritonx.pipeline.parsing import NestedPass, name_of, parse_pipeline
+from tritonx.pipeline.pass_lists import NestedPass, name_of, parse_pipeline
 from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
 from tritonx.transforms.cse import CSEPass
 from tritonx.universe import UNIVERSE

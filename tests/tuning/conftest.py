@@ -3,7 +3,7 @@
 import pytest
 from wheel import NO_TRITON
 
-from tritonx.host import card
+from tritonx.tuning import card
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime.cache import get_cache_manager
 
 import tritonx
-from tritonx.host.card import Card
 from tritonx.interpreter import run_kernel
+from tritonx.tuning.card import Card
 
 TYPES = {"*fp32": np.float32, "*i32": np.int32, "*i64": np.int64}
 

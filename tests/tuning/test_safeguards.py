@@ -10,10 +10,10 @@ import triton.language as tl  # noqa: E402
 from stand_in_gpu import Stream, tensor  # noqa: E402
 
 import tritonx  # noqa: E402
-from tritonx.host import card  # noqa: E402
-from tritonx.host.launches import watching_launches  # noqa: E402
-from tritonx.host.rehearsal import Rehearsal  # noqa: E402
+from tritonx.host.hook.launches import watching_launches  # noqa: E402
+from tritonx.tuning import card  # noqa: E402
 from tritonx.tuning.accesses import find_accesses  # noqa: E402
+from tritonx.tuning.rehearsal import Rehearsal  # noqa: E402
 
 
 def in_place(x, y, counter):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from tritonx.definitions.operations import Op
 from tritonx.dialects import tt
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.internals import blocks_in
 
 

@@ -15,11 +15,11 @@ from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.cli.pass_flags import PassFinder, add_pass_flags, passes_from
 from tritonx.ir.errors import Error
 from tritonx.pipeline.plugins import place_in_plugin
+from tritonx.pipeline.source import split_log
 from tritonx.reports.quoting import printable
-from tritonx.syntax.source import split_log
 
 if TYPE_CHECKING:
-    from tritonx.checking.each_pass import Compare, Stage
+    from tritonx.interpreter.checker.each_pass import Compare, Stage
 
 _SAME, _DIFFERENT, _BAD_INPUT, _UNKNOWN = range(4)
 _STATUSES = {"same": _SAME, "different": _DIFFERENT, "unknown": _UNKNOWN}
@@ -97,12 +97,12 @@ def _check(args: Namespace) -> int:
     # Tiles are too small to share out, and on a busy machine NumPy's threads wait for each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        from tritonx.checking import check
+        from tritonx.interpreter import check
     except ModuleNotFoundError as missing:
         if missing.name not in ("numpy", "ml_dtypes"):
             raise
         raise Error(str(missing)) from None
-    from tritonx.checking.each_pass import stages_of
+    from tritonx.interpreter.checker.each_pass import stages_of
     from tritonx.reports.check import describe
 
     options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
@@ -125,7 +125,7 @@ def _check(args: Namespace) -> int:
 
 
 def _check_log(text: str, name: str, compare: Compare, args: Namespace) -> int:
-    from tritonx.checking.each_pass import compiles_in
+    from tritonx.interpreter.checker.each_pass import compiles_in
 
     compiles = [each for each in compiles_in(split_log(text, name)) if len(each.dumps) > 1]
     if not compiles:
@@ -146,7 +146,7 @@ def _check_log(text: str, name: str, compare: Compare, args: Namespace) -> int:
 
 
 def _check_stages(stages: Iterable[Stage], compare: Compare, args: Namespace) -> int:
-    from tritonx.checking.each_pass import check_stages
+    from tritonx.interpreter.checker.each_pass import check_stages
     from tritonx.reports.check import describe_step, summarize_steps
 
     steps = []

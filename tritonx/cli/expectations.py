@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from tritonx.cli.exit_status import report
-from tritonx.host.isolation import Diagnosed
+from tritonx.host.triton.isolation import Diagnosed
 from tritonx.ir.errors import Error, Position
-from tritonx.syntax.source import Section
+from tritonx.pipeline.source import Section
 
 _MARKER = re.compile(
     r"expected-(error|warning|remark|note)(-re)? *"

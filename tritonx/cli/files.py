@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from threading import current_thread, main_thread
 
 from tritonx.ir.errors import Error
-from tritonx.syntax.source import decode
+from tritonx.pipeline.source import decode
 
 STANDARD_STREAM = "-"
 

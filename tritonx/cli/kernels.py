@@ -13,9 +13,9 @@ from tritonx.cli.batch import Batch, run_batch
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import display_name, read_text
 from tritonx.ir.errors import Error, Position, suggestion
+from tritonx.pipeline.reading import parse_module
+from tritonx.pipeline.source import Dump, split_log
 from tritonx.reports.subject import require_ttgir
-from tritonx.syntax.parser import parse_module
-from tritonx.syntax.source import Dump, split_log
 
 _T = TypeVar("_T")
 _FIRST_LOWERING = "convert-scf-to-cf"
@@ -97,7 +97,7 @@ def _announced(dump: Dump, name: str, which: str) -> Dump:
 
 
 def _compiled(module: ModuleOp, name: str, args: Namespace) -> ModuleOp:
-    from tritonx.host.compiling import finished_ttgir  # Only --target needs Triton.
+    from tritonx.host.triton.compiling import finished_ttgir  # Only --target needs Triton.
 
     if "ttg.num-warps" in module.attributes:
         raise Error(f"--target compiles TTIR, but {name} is TTGIR already; leave the flag out")

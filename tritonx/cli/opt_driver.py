@@ -19,15 +19,15 @@ from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, write_te
 from tritonx.cli.opt_flags import Request, help_text, parse_flags
 from tritonx.dialects.context import new_context
 from tritonx.ir.errors import Error, PassError
-from tritonx.pipeline.parsing import name_of
+from tritonx.pipeline.pass_lists import name_of
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.reproducers import reproducer_pipeline, without_trailer
 from tritonx.pipeline.running import verify_after
-from tritonx.syntax.parser import parse_module
-from tritonx.syntax.printer import print_module
-from tritonx.syntax.source import Section, find_module, split_sections
+from tritonx.pipeline.source import Section, find_module, split_sections
 
 if TYPE_CHECKING:
-    from tritonx.host.borrowed import TritonText
+    from tritonx.host.triton.borrowed import TritonText
 
 _PER_PASS_SWITCHES = ("mlir-print-ir-before-all", "mlir-print-ir-after-all", "mlir-timing")
 
@@ -131,7 +131,7 @@ class _Driver:
     def _first_ir(self, section: Section, passes: list[ModulePass]) -> ModuleOp | TritonText:
         """Triton gets the text as it is, so its passes also run on IR that we cannot parse."""
         if passes and self._finder.as_borrowed(passes[0]):
-            from tritonx.host.borrowed import TritonText
+            from tritonx.host.triton.borrowed import TritonText
 
             text = without_trailer(find_module(section.text, self._filename, section.first_line))
             return TritonText("\n" * (section.first_line - 1) + text, text, self._filename)
@@ -146,7 +146,7 @@ class _Driver:
     def _marked(self, module: ModuleOp) -> ModuleOp:
         if not self._finder.borrowed:
             return module
-        from tritonx.host.installed import mark_for_triton
+        from tritonx.host.triton.installed import mark_for_triton
 
         return mark_for_triton(module)
 

@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 from tritonx.cli.files import STANDARD_STREAM
 from tritonx.cli.pass_flags import PLUGIN_HELP, WITH_TRITON_HELP, PassFinder
 from tritonx.ir.errors import Error
-from tritonx.pipeline.parsing import options_of, parse_value
+from tritonx.pipeline.pass_lists import options_of, parse_value
 from tritonx.transforms import PASS_NAMES, pass_class
 
 _SWITCHES = {

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from xdsl.passes import ModulePass
 
 from tritonx.ir.errors import PassError, suggestion
-from tritonx.pipeline.parsing import configured, make_pass, parse_pipeline
+from tritonx.pipeline.pass_lists import configured, make_pass, parse_pipeline
 from tritonx.pipeline.plugins import load_plugin, universe_passes
 from tritonx.transforms import MLIR_NAMES, PASS_NAMES
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from tritonx.host.borrowed import BorrowedPasses
-    from tritonx.host.catalogue import TritonPass
+    from tritonx.host.triton.borrowed import BorrowedPasses
+    from tritonx.host.triton.catalogue import TritonPass
 
 WITH_TRITON_HELP = "Run the passes that tritonx lacks on the installed Triton"
 PLUGIN_HELP = "Load the passes of a Python file or module"
@@ -70,7 +70,7 @@ class PassFinder:
         if name in self.plugins:
             return configured(self.plugins[name], name, options)
         if name in self.borrowed:
-            from tritonx.host.borrowed import BorrowedPasses
+            from tritonx.host.triton.borrowed import BorrowedPasses
 
             return BorrowedPasses((self.borrowed[name].configured(options),))
         if not self.has(name):
@@ -84,14 +84,14 @@ class PassFinder:
         """Borrowed passes that follow each other become one, so that Triton keeps the module."""
         if not self.borrowed:
             return passes
-        from tritonx.host.borrowed import joined
+        from tritonx.host.triton.borrowed import joined
 
         return joined(passes)
 
     def as_borrowed(self, module_pass: ModulePass) -> BorrowedPasses | None:
         if not self.borrowed:
             return None
-        from tritonx.host.borrowed import BorrowedPasses
+        from tritonx.host.triton.borrowed import BorrowedPasses
 
         return module_pass if isinstance(module_pass, BorrowedPasses) else None
 
@@ -114,7 +114,7 @@ def _is_ours(name: str) -> bool:
 
 
 def _triton_passes() -> dict[str, TritonPass]:
-    from tritonx.host.catalogue import triton_passes  # Most runs never load Triton.
+    from tritonx.host.triton.catalogue import triton_passes  # Most runs never load Triton.
 
     return triton_passes()
 

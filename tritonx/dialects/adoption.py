@@ -15,8 +15,8 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from tritonx.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo, values_of
 from tritonx.dialects.context import new_context
+from tritonx.ir.bridge.twins import SHARED_DIALECTS, Twins, refusal_of, undo, values_of
 from tritonx.ir.errors import PassError, VerifyError
 from tritonx.ir.internals import ops_under, retype
 from tritonx.ir.interning import is_ours

@@ -4,13 +4,13 @@ from typing import Self
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
 from tritonx.dialects.amdg import registers, synchronization
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.versions import older_forms, retired_ops
 from tritonx.dialects.versions.base import renamed, respelled
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 __all__ = ["DIALECT"]
 

@@ -17,18 +17,18 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure
 
-from tritonx.definitions.constraints import I32_ARRAY, Kind, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import Op
-from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects.checks import require_types
 from tritonx.ir.constants import DenseAttr, bits_of, int_array, ints_of, wrapped_int_attr
+from tritonx.ir.definitions.constraints import I32_ARRAY, Kind, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op
+from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.types import element_count, is_integer
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 
 class _Branch(BranchingOp, Op):

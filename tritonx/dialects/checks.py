@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute
 
-from tritonx.definitions.constraints import Kind
+from tritonx.ir.definitions.constraints import Kind
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import element_of, is_integer, shape_of
-from tritonx.text.attribute_writer import spell
 
 INTEGER_OR_INDEX = Kind[Attribute](
     "an integer or an index", lambda found: is_integer(found) or type(found) is IndexType

@@ -9,8 +9,9 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
 
-from tritonx.bridge.takeover import KernelDialects
 from tritonx.dialects import dialect_factories
+from tritonx.ir.bridge.takeover import KernelDialects
+from tritonx.ir.text.attribute_reader import AttributeReader
 
 
 class OwnContext(Context):
@@ -46,6 +47,17 @@ def new_context(base: Context | None = None, *, allow_unregistered: bool = False
     for name, factory in factories.items():
         context.register_dialect(name, factory)
     return context
+
+
+def parse_attribute(text: str, context: Context | None = None) -> Attribute:
+    """Reads one attribute or type, which alias definitions may precede."""
+    reader = AttributeReader(new_context() if context is None else context, text, "<string>")
+    while reader.peek_alias_definition():
+        reader.alias_definition()
+    attribute = reader.attribute()
+    if not reader.at_end:
+        reader.expected("nothing more")
+    return attribute
 
 
 class KernelContext(Context):

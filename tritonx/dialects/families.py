@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from tritonx.definitions.operations import Op, define_op
+from tritonx.ir.definitions.operations import Op, define_op
 
 
 def define_ops(prefix: str, families: Mapping[type[Op], str | Iterable[str]]) -> dict[str, object]:

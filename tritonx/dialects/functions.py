@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRef
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.traits import CallableOpInterface
 
-from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.checks import require_types
+from tritonx.ir.definitions.constraints import Kind, require
 from tritonx.ir.internals import ops_in
-from tritonx.text.reader import Argument, Reader
-from tritonx.text.writer import Writer
+from tritonx.ir.text.reader import Argument, Reader
+from tritonx.ir.text.writer import Writer
 
 VISIBILITIES = ("public", "private", "nested")
 

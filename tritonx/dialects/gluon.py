@@ -2,14 +2,14 @@
 
 from xdsl.irdl import result_def, traits_def
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings.base import UnresolvedEncoding
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.traits import SameElement, SameShape
 from tritonx.dialects.tt.types import TENSOR
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.types import encoding_of
 
 __all__ = ["DIALECT"]

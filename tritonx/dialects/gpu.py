@@ -6,14 +6,14 @@ from xdsl.dialects.builtin import ArrayAttr, IntegerAttr
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import Kind
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.keywords import BareWordAttr, WordAttr
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.constraints import Kind
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import INDEX
-from tritonx.text.reader import Reader
-from tritonx.text.writer import Writer
 
 _INDEX_ATTRIBUTE = Kind[IntegerAttr](
     "an index", lambda found: isinstance(found, IntegerAttr) and found.type == INDEX

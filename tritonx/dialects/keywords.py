@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import OpaqueSyntaxAttribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import I32, ShortForm, require
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import I32, ShortForm, require
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_reader import AttributeReader
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 class WordAttr(Record):

@@ -5,12 +5,12 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32, Keywords, Kind
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.llvm.types import STRUCT, pointer_into, pointer_type
+from tritonx.ir.definitions.constraints import I32, Keywords, Kind
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import Reads, Writes
 from tritonx.ir.types import is_float, is_integer
 

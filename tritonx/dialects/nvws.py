@@ -19,12 +19,6 @@ from xdsl.irdl import (
 )
 from xdsl.traits import HasParent, IsTerminator, Pure, RecursiveMemoryEffect
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import I32, I32_ARRAY, Keywords, Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.signature import Parts
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops
@@ -33,11 +27,17 @@ from tritonx.dialects.tt.types import INT_TENSOR, TensorDescType
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.ttg.warps import parse_num_warps
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import I32, I32_ARRAY, Keywords, Kind, require, tensor_of
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.signature import Parts
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
-from tritonx.text.reader import Reader
-from tritonx.text.writer import Writer
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 __all__ = ["DIALECT"]
 

@@ -3,9 +3,9 @@
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i32
 from xdsl.irdl import opt_prop_def, prop_def, result_def
 
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.context import collect_dialect
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 
 __all__ = ["DIALECT"]
 

@@ -7,16 +7,16 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import I32, Keywords
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.proton import START_OR_END, MarkOp
 from tritonx.dialects.tt.types import INTEGER, POINTER
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import I32, Keywords
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 __all__ = ["DIALECT"]
 

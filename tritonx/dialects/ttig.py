@@ -5,10 +5,6 @@ from xdsl.ir import Attribute, Operation
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Keywords
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import intel
 from tritonx.dialects.layout_rules import Rigid
@@ -27,6 +23,10 @@ from tritonx.dialects.tt.types import (
     TensorDescType,
     mask_like,
 )
+from tritonx.ir.definitions.constraints import BOOL, I32, Keywords
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, Allocates, Memory, Reads, Writes
 from tritonx.ir.types import element_of
 

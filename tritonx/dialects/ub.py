@@ -4,10 +4,10 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import IsTerminator, Pure
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import Constant
 from tritonx.dialects.context import collect_dialect
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import Constant
 
 
 class PoisonAttr(Record):

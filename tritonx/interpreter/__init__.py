@@ -1,7 +1,4 @@
-"""A reference interpreter on NumPy."""
-
-from importlib import import_module
-from typing import TYPE_CHECKING
+"""A reference interpreter on NumPy, and the checker that compares two modules with it."""
 
 try:
     import ml_dtypes
@@ -13,6 +10,8 @@ except ImportError as missing:
         name=missing.name,
     ) from None
 
+from tritonx.interpreter.checker.comparison import check
+from tritonx.interpreter.checker.results import CheckResult, Difference, Gap, Observation, Verdict
 from tritonx.interpreter.errors import InterpreterError
 from tritonx.interpreter.launch import run_kernel
 
@@ -26,13 +25,3 @@ __all__ = [
     "check",
     "run_kernel",
 ]
-
-# The checker's names were released here, and the checker imports this package.
-if TYPE_CHECKING:
-    from tritonx.checking import CheckResult, Difference, Gap, Observation, Verdict, check
-else:
-
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        return getattr(import_module("tritonx.checking"), name)

@@ -13,12 +13,12 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from tritonx.definitions.operations import Op
 from tritonx.interpreter.buffers import Buffer
 from tritonx.interpreter.clocks import Barrier, Event, Partition
 from tritonx.interpreter.errors import Hazard, InterpreterError, Unfinished
 from tritonx.interpreter.functions import functions_in
 from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import element_count, shape_of

@@ -1,1 +1,1 @@
-"""Lists of passes: parsing them from text, and running them."""
+"""From file to file: finding a module in text, reading it, running passes, and printing it."""

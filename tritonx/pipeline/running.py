@@ -11,8 +11,8 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 from tritonx.dialects.adoption import verify_adopted
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
-from tritonx.pipeline.parsing import name_of, parse_pipeline
-from tritonx.transforms.base import RewritePass
+from tritonx.pipeline.pass_lists import name_of, parse_pipeline
+from tritonx.transforms.rewriting import RewritePass
 
 _Item = str | ModulePass | type[ModulePass] | PassPipeline
 Passes = _Item | Iterable[_Item]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tritonx.checking.each_pass import Step
-from tritonx.checking.results import CheckResult, Difference, Observation
+from tritonx.interpreter.checker.each_pass import Step
+from tritonx.interpreter.checker.results import CheckResult, Difference, Observation
 from tritonx.ir.errors import Position
 from tritonx.reports.quoting import quote_source
 

@@ -12,7 +12,7 @@ from tritonx.analysis.allocation.packing import Buffer
 from tritonx.analysis.allocation.shared_plan import SharedPlan
 from tritonx.dialects import ttg
 from tritonx.ir.constants import int_attr
-from tritonx.transforms.base import RewritePass
+from tritonx.transforms.rewriting import RewritePass
 
 
 @dataclass(frozen=True)

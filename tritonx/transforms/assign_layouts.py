@@ -8,9 +8,9 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.cost import require_layouts
 from tritonx.ir.errors import PassError
-from tritonx.transforms.base import RewritePass
-from tritonx.transforms.layouts.choices import apply_choice
-from tritonx.transforms.layouts.search import LayoutSearch
+from tritonx.transforms.layouts.search.choices import apply_choice
+from tritonx.transforms.layouts.search.climb import LayoutSearch
+from tritonx.transforms.rewriting import RewritePass
 
 
 @dataclass(frozen=True)

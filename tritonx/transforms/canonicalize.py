@@ -13,13 +13,13 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import ConstantLike, HasFolder
 from xdsl.utils.exceptions import UnregisteredConstructException
 
-from tritonx.definitions.operations import Op
 from tritonx.dialects import arith
 from tritonx.dialects.versions import predates_3_9
-from tritonx.rewrite.greedy import apply_greedily
-from tritonx.rewrite.rules import canonicalization_patterns
-from tritonx.transforms.base import RewritePass
+from tritonx.ir.definitions.operations import Op
+from tritonx.ir.rewrite.greedy import apply_greedily
+from tritonx.ir.rewrite.rules import canonicalization_patterns
 from tritonx.transforms.reciprocal import MultiplyByReciprocal
+from tritonx.transforms.rewriting import RewritePass
 
 
 @dataclass(frozen=True)

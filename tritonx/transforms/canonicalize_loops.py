@@ -13,8 +13,8 @@ from xdsl.traits import IsolatedFromAbove
 from tritonx.analysis.liveness import dead_ties, may_run_forever
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import defining_op, ops_under, used_value, users_of
-from tritonx.rewrite.tie_removal import drop_ties
-from tritonx.transforms.base import RewritePass
+from tritonx.ir.rewrite.tie_removal import drop_ties
+from tritonx.transforms.rewriting import RewritePass
 
 __all__ = ["CanonicalizeLoopsPass", "RemoveDeadCarriedValues"]
 

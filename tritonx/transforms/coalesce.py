@@ -50,6 +50,7 @@ from tritonx.dialects.tt.types import pointee_like
 from tritonx.ir.constants import int_attr
 from tritonx.ir.errors import PassError
 from tritonx.ir.locations import position_of
+from tritonx.ir.rewrite.edits import copy_op, insert_before, replace
 from tritonx.ir.types import (
     Shape,
     bit_width,
@@ -61,8 +62,7 @@ from tritonx.ir.types import (
     with_encoding,
 )
 from tritonx.linear.tensors import BLOCK, row_major
-from tritonx.rewrite.edits import copy_op, insert_before, replace
-from tritonx.transforms.base import RewritePass
+from tritonx.transforms.rewriting import RewritePass
 
 __all__ = ["CoalescePass"]
 

@@ -17,9 +17,9 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Resource
 from tritonx.ir.cfg import dominator_tree
 from tritonx.ir.effects import ANYWHERE, READ, WRITE, Effects, effects_of
 from tritonx.ir.internals import ops_in
-from tritonx.rewrite.edits import is_dead, replace_uses
-from tritonx.rewrite.fingerprints import Fingerprints
-from tritonx.transforms.base import RewritePass
+from tritonx.ir.rewrite.edits import is_dead, replace_uses
+from tritonx.ir.rewrite.fingerprints import Fingerprints
+from tritonx.transforms.rewriting import RewritePass
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from tritonx.dialects import llvm
 from tritonx.dialects.llvm.forwarding_patterns import RULES
 from tritonx.ir.internals import defining_op, operands_of, ops_under
-from tritonx.transforms.base import RewritePass
+from tritonx.transforms.rewriting import RewritePass
 
 __all__ = ["FORWARDING_PATTERNS", "ForwardInsertValuePass"]
 

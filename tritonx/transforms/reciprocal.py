@@ -10,8 +10,8 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from tritonx.dialects import arith, tt
 from tritonx.dialects.tt.base import module_attribute
 from tritonx.ir.constants import DenseAttr, float_attr
+from tritonx.ir.rewrite.edits import insert_before, replace
 from tritonx.ir.types import element_of
-from tritonx.rewrite.edits import insert_before, replace
 
 _ACCURATE_RANGE = 2.0**126
 """`tt.approx_divf` is good to two units in the last place for divisors up to this, or down to its

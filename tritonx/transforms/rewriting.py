@@ -1,7 +1,33 @@
-"""What a user's own pass builds on."""
+"""What a pass builds on: ours, and a user's own."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
+from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.adoption import adopted
-from tritonx.rewrite.edits import replace
-from tritonx.transforms.base import RewritePass
+from tritonx.ir.rewrite.edits import replace
 
 __all__ = ["RewritePass", "adopted", "replace"]
+
+
+@dataclass(frozen=True)
+class RewritePass(ModulePass):
+    """A pass that makes every edit through one `PatternRewriter`, so that a listener hears all."""
+
+    @abstractmethod
+    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
+        """Does the work of the pass. xDSL's own `arith`, `scf` and so on are ours meanwhile."""
+
+    def apply(
+        self, ctx: Context, op: ModuleOp, listener: PatternRewriterListener | None = None
+    ) -> None:
+        rewriter = PatternRewriter(InsertPoint.at_end(op.body.block))
+        if listener is not None:
+            rewriter.extend_from_listener(listener)
+        with adopted(op):
+            self.rewrite(ctx, op, rewriter)

@@ -16,7 +16,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.traits import SymbolOpInterface
 
 from tritonx.ir.internals import ops_in, ops_under
-from tritonx.transforms.base import RewritePass
+from tritonx.transforms.rewriting import RewritePass
 
 _PRIVATE = StringAttr("private")
 

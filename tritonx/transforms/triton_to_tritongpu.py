@@ -39,9 +39,7 @@ from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.errors import PassError
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.locations import position_of
-from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of, with_encoding
-from tritonx.linear.bits import is_power_of_two
-from tritonx.rewrite.edits import (
+from tritonx.ir.rewrite.edits import (
     copy_op,
     insert_after_definition,
     insert_before,
@@ -49,8 +47,10 @@ from tritonx.rewrite.edits import (
     retype,
     set_operand,
 )
-from tritonx.rewrite.rules import folds_of
-from tritonx.transforms.base import RewritePass
+from tritonx.ir.rewrite.rules import folds_of
+from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of, with_encoding
+from tritonx.linear.bits import is_power_of_two
+from tritonx.transforms.rewriting import RewritePass
 
 __all__ = ["ConvertTritonToTritonGPUPass"]
 

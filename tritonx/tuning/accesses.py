@@ -6,14 +6,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.calls import flow_through_calls
-from tritonx.definitions.operations import Op
 from tritonx.dialects import scf, tt
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
-from tritonx.host.rehearsal import Accesses, Unfit
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.effects import READ, WRITE, effects_of, is_effect_free
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import element_of
 from tritonx.reports.quoting import short_place, source_position
+from tritonx.tuning.rehearsal import Accesses, Unfit
 
 _FOREIGN_CODE = (tt.ElementwiseInlineAsmOp, tt.ExternElementwiseOp)
 

@@ -19,10 +19,10 @@ from functools import partial
 from statistics import median
 from typing import Any, NamedTuple
 
-from tritonx.host.binaries import Binary, load_binary
-from tritonx.host.launches import Kernel
-from tritonx.host.rehearsal import Rehearsal
+from tritonx.host.hook.launches import Kernel
 from tritonx.tuning import variants
+from tritonx.tuning.binaries import Binary, load_binary
+from tritonx.tuning.rehearsal import Rehearsal
 from tritonx.tuning.variants import Variant
 from tritonx.tuning.workers import Workers
 

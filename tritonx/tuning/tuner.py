@@ -13,15 +13,15 @@ from importlib import import_module
 from pathlib import Path
 from statistics import median
 
-from tritonx.host.binaries import digest_without_locations, override_path
-from tritonx.host.card import Card, current_card
-from tritonx.host.installed import import_triton, parse_kernel
-from tritonx.host.launches import Kernel, Launch, watching_launches
-from tritonx.host.rehearsal import Accesses, Rehearsal, Unfit
+from tritonx.host.hook.launches import Kernel, Launch, watching_launches
+from tritonx.host.triton.installed import import_triton, parse_kernel
 from tritonx.ir.errors import Error
 from tritonx.tuning import variants
 from tritonx.tuning.accesses import find_accesses
+from tritonx.tuning.binaries import digest_without_locations, override_path
+from tritonx.tuning.card import Card, current_card
 from tritonx.tuning.climb import Climb, Receiver, Space, is_beyond_noise
+from tritonx.tuning.rehearsal import Accesses, Rehearsal, Unfit
 from tritonx.tuning.results import (
     FilePath,
     Result,

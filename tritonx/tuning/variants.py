@@ -12,15 +12,15 @@ from xdsl.ir import Operation
 from tritonx.api import run
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.ttg.types import MemDescType
-from tritonx.host.binaries import Binary, build_binary
-from tritonx.host.installed import parse_kernel, print_kernel
+from tritonx.host.triton.installed import parse_kernel, print_kernel
 from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.internals import retype
 from tritonx.ir.types import is_tensor, with_encoding
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
-from tritonx.transforms.layouts.choices import apply_choice, changes_of
-from tritonx.transforms.layouts.search import LayoutSearch
+from tritonx.transforms.layouts.search.choices import apply_choice, changes_of
+from tritonx.transforms.layouts.search.climb import LayoutSearch
+from tritonx.tuning.binaries import Binary, build_binary
 
 _WARPS, _REGISTER_LIMIT = "ttg.num-warps", "ttg.maxnreg"
 _PREDICTED_BEST = 16

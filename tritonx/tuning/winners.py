@@ -8,13 +8,13 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from typing import Any
 
-from tritonx.host.binaries import digest_without_locations
-from tritonx.host.blocks import Rewrite
-from tritonx.host.card import current_card
-from tritonx.host.digest import pipeline_digest
-from tritonx.host.hook import rewriting
-from tritonx.host.installed import import_triton
+from tritonx.host.hook.blocks import Rewrite
+from tritonx.host.hook.digest import pipeline_digest
+from tritonx.host.hook.inside import rewriting
+from tritonx.host.triton.installed import import_triton
 from tritonx.ir.errors import Error
+from tritonx.tuning.binaries import digest_without_locations
+from tritonx.tuning.card import current_card
 from tritonx.tuning.results import FilePath, Result, key_of, read_results
 from tritonx.tuning.variants import Variant, apply_variant
 

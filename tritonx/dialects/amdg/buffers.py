@@ -4,10 +4,6 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import I32, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
 from tritonx.dialects.tt.types import I32_LIKE, POINTER_TENSOR, TENSOR, PointerType
@@ -16,6 +12,10 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.base import ChangedOp
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.constraints import I32, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bool_like, element_of, with_element
 

@@ -5,9 +5,9 @@ from xdsl.pattern_rewriter import PatternRewriter
 from tritonx.dialects.amdg.registers import ConcatOp, ExtractSliceOp
 from tritonx.ir.constants import ints_of
 from tritonx.ir.forks import known_producer
+from tritonx.ir.rewrite.edits import replace
+from tritonx.ir.rewrite.rules import Rules
 from tritonx.ir.types import shape_of
-from tritonx.rewrite.edits import replace
-from tritonx.rewrite.rules import Rules
 
 RULES = Rules()
 

@@ -3,11 +3,11 @@
 from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import prop_def, result_def
 
-from tritonx.definitions.constraints import BOOL
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.ir.constants import FALSE
+from tritonx.ir.definitions.constraints import BOOL
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 
 _CACHE = "oilist(`cacheModifier` `=` $cache)"
 _NO_ALIAS = "(`forceNoAlias` $forceNoAlias^)?"

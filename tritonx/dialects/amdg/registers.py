@@ -5,9 +5,6 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32, I64_ARRAY, require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.encodings import DistributedEncoding, LinearEncoding
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
 from tritonx.dialects.layout_rules import WithinThreads
@@ -18,6 +15,9 @@ from tritonx.dialects.tt.types import FLOAT_TENSOR, NUMBER_TENSOR, TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import ints_of
+from tritonx.ir.definitions.constraints import I32, I64_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import Shape, element_count, shape_of
 from tritonx.linear import LinearLayout

@@ -3,11 +3,11 @@
 from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import I32
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
+from tritonx.ir.definitions.constraints import I32
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 
 

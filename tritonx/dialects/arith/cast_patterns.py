@@ -35,9 +35,9 @@ from tritonx.dialects.arith.folding import (
 from tritonx.dialects.arith.integers import AndIOp, IntegerBinaryOp, OrIOp, ShRSIOp, ShRUIOp, XOrIOp
 from tritonx.ir.constants import UNIT, Scalar, bits_of, float_attr, int_attr, scalar_from_bits
 from tritonx.ir.forks import known_producer
+from tritonx.ir.rewrite.edits import copy_op, insert_before, replace
+from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 from tritonx.ir.types import bit_width, element_of
-from tritonx.rewrite.edits import copy_op, insert_before, replace
-from tritonx.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 

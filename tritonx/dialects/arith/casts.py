@@ -5,9 +5,6 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FIXED_INTEGERS,
@@ -22,8 +19,11 @@ from tritonx.dialects.arith.flags import (
 )
 from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, element_of, encoding_of, with_element
-from tritonx.text.attribute_writer import spell
 
 
 def _format(clauses: str = "") -> str:

@@ -35,9 +35,9 @@ from tritonx.dialects.arith.integers import (
 )
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.forks import known_producer
+from tritonx.ir.rewrite.edits import insert_before, replace
+from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 from tritonx.ir.types import bit_width, element_of, is_integer
-from tritonx.rewrite.edits import insert_before, replace
-from tritonx.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 

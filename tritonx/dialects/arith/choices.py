@@ -9,10 +9,6 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import Keywords, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FLOATS,
@@ -21,11 +17,15 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
 )
 from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.definitions.constraints import Keywords, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _ORDERS = ("eq", "gt", "ge", "lt", "le", "ne")
 INTEGER_PREDICATES = Keywords(

@@ -10,16 +10,16 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import Kind, require
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import Constant
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.ir.constants import DenseAttr, Scalar
+from tritonx.ir.definitions.constraints import Kind, require
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import Constant
 from tritonx.ir.types import element_of, is_integer
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _LITERAL: Kind[Scalar | DenseAttr] = Kind(
     "a number or dense<...>", lambda found: type(found) in (IntegerAttr, FloatAttr, DenseAttr)

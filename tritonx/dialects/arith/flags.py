@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import Keywords, Kind, like, require
 from tritonx.dialects.checks import INTEGER_OR_INDEX
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import Keywords, Kind, like, require
 from tritonx.ir.types import is_float, is_integer
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_reader import AttributeReader
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 INTEGERS = like(INTEGER_OR_INDEX)
 FIXED_INTEGERS = like(Kind("an integer", is_integer))

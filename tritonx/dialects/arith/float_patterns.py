@@ -25,8 +25,8 @@ from tritonx.dialects.arith.floats import (
 from tritonx.dialects.arith.folding import evaluate, float_of, fold_floats
 from tritonx.ir.constants import Scalar, bits_of, float_attr
 from tritonx.ir.forks import known_producer
-from tritonx.rewrite.edits import replace
-from tritonx.rewrite.rules import Folded, Rules
+from tritonx.ir.rewrite.edits import replace
+from tritonx.ir.rewrite.rules import Folded, Rules
 
 RULES = Rules()
 

@@ -4,9 +4,6 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, Pure
 
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.arith.flags import (
     FASTMATH_CLAUSE,
     FLOATS,
@@ -15,6 +12,9 @@ from tritonx.dialects.arith.flags import (
     FastMathAttr,
 )
 from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 
 
 class FastMathOp(Op):

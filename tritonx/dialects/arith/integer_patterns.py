@@ -47,9 +47,9 @@ from tritonx.dialects.arith.integers import (
     XOrIOp,
 )
 from tritonx.ir.forks import known_producer
+from tritonx.ir.rewrite.edits import insert_before, replace
+from tritonx.ir.rewrite.rules import Folded, Rules
 from tritonx.ir.types import bit_width
-from tritonx.rewrite.edits import insert_before, replace
-from tritonx.rewrite.rules import Folded, Rules
 
 RULES = Rules()
 

@@ -8,9 +8,8 @@ from tritonx.dialects.arith.folding import bool_constant, int_of
 from tritonx.dialects.cf.jumps import AssertOp, BranchOp, CondBranchOp, SwitchOp
 from tritonx.ir.edges import BranchingOp, Edge
 from tritonx.ir.internals import users_of, uses_of
-from tritonx.ir.types import bit_width
-from tritonx.rewrite.block_arguments import forward_uniform_arguments, set_edges
-from tritonx.rewrite.edits import (
+from tritonx.ir.rewrite.block_arguments import forward_uniform_arguments, set_edges
+from tritonx.ir.rewrite.edits import (
     erase_block,
     inline_before,
     insert_before,
@@ -18,7 +17,8 @@ from tritonx.rewrite.edits import (
     replace,
     set_uses,
 )
-from tritonx.rewrite.rules import Rules
+from tritonx.ir.rewrite.rules import Rules
+from tritonx.ir.types import bit_width
 
 RULES = Rules()
 

@@ -8,15 +8,15 @@ from xdsl.dialects.builtin import StringAttr, i1
 from xdsl.ir import SSAValue
 from xdsl.irdl import prop_def, traits_def
 
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.effects import Writes
 from tritonx.ir.types import is_integer
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 
 def _read_case(reader: Reader) -> Edge:

@@ -2,7 +2,6 @@
 
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import MmaEncoding
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
 from tritonx.dialects.encodings.fields import (
@@ -19,6 +18,9 @@ from tritonx.dialects.encodings.fields import (
 )
 from tritonx.dialects.encodings.legacy import WARP_GRID_FIELDS, WarpGrid
 from tritonx.dialects.encodings.linear import layout_from_bases
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape, bit_width
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import (
@@ -33,8 +35,6 @@ from tritonx.linear.tensors import (
     row_major,
     with_order,
 )
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 _MFMA_LANES = 64
 _MFMA_TILES = ((32, 32), (16, 16), (64, 4), (4, 64))

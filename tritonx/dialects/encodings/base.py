@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.fields import require_powers_of_two
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
 from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of
 from tritonx.linear import LayoutError, LinearLayout

@@ -3,7 +3,6 @@
 from math import prod
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import DotResultEncoding
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
 from tritonx.dialects.encodings.fields import (
@@ -15,11 +14,12 @@ from tritonx.dialects.encodings.fields import (
     spell_fields,
 )
 from tritonx.dialects.encodings.legacy import CtaSplit
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import LANE, REGISTER, WARP, grid, row_major
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 _LEVELS = ("sizePerThread", "threadsPerWarp", "warpsPerCTA")
 _FIELDS = dict.fromkeys((*_LEVELS, "order"), numbers)

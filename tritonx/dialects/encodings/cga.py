@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.fields import Bases, Fields, vectors
 from tritonx.dialects.encodings.legacy import SPLIT_FIELDS, CtaSplit
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import (

@@ -2,14 +2,14 @@
 
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import DistributedEncoding, DotResultEncoding
 from tritonx.dialects.encodings.fields import number, read_fields, require_one_of, spell_fields
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import REGISTER, select_dims
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 
 class SliceEncoding(DistributedEncoding):

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from tritonx.definitions.constraints import require
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_reader import UNKNOWN_CAUSE, AttributeReader
 from tritonx.linear.bits import is_power_of_two
-from tritonx.text.attribute_reader import UNKNOWN_CAUSE, AttributeReader
 
 Sizes = tuple[int, ...]
 Bases = tuple[Sizes, ...]

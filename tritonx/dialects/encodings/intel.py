@@ -4,7 +4,6 @@ from typing import Self
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import DistributedEncoding, MmaEncoding
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
 from tritonx.dialects.encodings.fields import (
@@ -17,12 +16,13 @@ from tritonx.dialects.encodings.fields import (
     require_powers_of_two,
     spell_fields,
 )
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import LANE, REGISTER, WARP, along, grid, row_major, with_order
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 
 class _IntelEncoding(DistributedEncoding):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.fields import (
     Bases,
     Fields,
@@ -13,6 +12,7 @@ from tritonx.dialects.encodings.fields import (
     require_order,
     require_powers_of_two,
 )
+from tritonx.ir.definitions.constraints import require
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import BLOCK, REGISTER, WARP, along, copies, row_major, with_order
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import DistributedEncoding, register_order
 from tritonx.dialects.encodings.fields import Bases, read_fields, spell_fields, vectors
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LayoutError, LinearLayout
 from tritonx.linear.tensors import (
@@ -19,8 +21,6 @@ from tritonx.linear.tensors import (
     shrink_to,
     with_order,
 )
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 
 def layout_from_bases(bases: Mapping[str, Bases], rank: int | None = None) -> LinearLayout:

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
 from tritonx.dialects.encodings.base import Encoding
 from tritonx.dialects.encodings.fields import Bases
+from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 

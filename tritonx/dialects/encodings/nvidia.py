@@ -2,7 +2,6 @@
 
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.base import MmaEncoding
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
 from tritonx.dialects.encodings.fields import (
@@ -13,11 +12,12 @@ from tritonx.dialects.encodings.fields import (
     require_one_of,
     spell_fields,
 )
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import LANE, REGISTER, WARP, along, grid, row_major
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 _VOLTA, _AMPERE, _HOPPER = 1, 2, 3
 _FIELDS = {

@@ -3,7 +3,6 @@
 from math import prod
 from typing import Self
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.cga import CGA_FIELDS, ONE_CTA, CgaLayout
 from tritonx.dialects.encodings.fields import (
     Bases,
@@ -16,6 +15,9 @@ from tritonx.dialects.encodings.fields import (
     spell_fields,
 )
 from tritonx.dialects.encodings.memory import OFFSET, SharedEncoding
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import (
@@ -28,8 +30,6 @@ from tritonx.linear.tensors import (
     select_dims,
     with_order,
 )
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 _MAX_BOX_SIZE = 256
 """How far one copy by the tensor memory accelerator reaches along a dimension."""

@@ -2,7 +2,6 @@
 
 from typing import Self, cast
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.fields import (
     Bases,
@@ -21,6 +20,9 @@ from tritonx.dialects.encodings.fields import (
 from tritonx.dialects.encodings.legacy import SPLIT_FIELDS
 from tritonx.dialects.encodings.linear import layout_from_bases
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION, Padding, SharedEncoding
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
@@ -33,8 +35,6 @@ from tritonx.linear.tensors import (
     shape_of,
     with_order,
 )
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 _BASES_FIELDS = {OFFSET: vectors, BLOCK: vectors}
 

@@ -8,8 +8,6 @@ from typing import ClassVar, Self
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.fields import (
     Bases,
@@ -22,12 +20,14 @@ from tritonx.dialects.encodings.fields import (
 )
 from tritonx.dialects.encodings.legacy import CtaSplit
 from tritonx.dialects.encodings.memory import MemoryEncoding
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
 from tritonx.linear.tensors import along, copies, dim_names, shape_of, shrink_to
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
 
 ROW, COLUMN = "row", "col"
 COLUMN_BITS = 32

@@ -10,20 +10,20 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32_ARRAY, I64_ARRAY, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.types import AGGREGATE, INTEGER, VECTOR, member_type
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.definitions.constraints import I32_ARRAY, I64_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import create_op, operands_of, type_of
+from tritonx.ir.text.attribute_writer import spell, spell_integers
 from tritonx.ir.types import element_count, element_of
-from tritonx.text.attribute_writer import spell, spell_integers
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 Position = tuple[int, ...]
 """The way to a member: one index for each level of nested structs and arrays."""

@@ -9,16 +9,16 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Commutative, NoMemoryEffect, Pure
 
-from tritonx.definitions.constraints import Keywords, Kind, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.attributes import FAST_MATH, NO_FAST_MATH, NO_FLAGS, OVERFLOW, words
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER_LIKE, POINTER_LIKE, VALUE
+from tritonx.ir.definitions.constraints import Keywords, Kind, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _ONE_TYPE = SameType("lhs", "rhs", "res")
 

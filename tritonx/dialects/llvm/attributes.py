@@ -10,17 +10,17 @@ from xdsl.dialects.llvm import FastMathAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import Keywords, ShortForm, require
 from tritonx.dialects.keywords import FlagSet, WordAttr
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import Keywords, ShortForm, require
+from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
+from tritonx.ir.text.scanner import GAP, token
 from tritonx.ir.types import is_integer
-from tritonx.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
-from tritonx.text.scanner import GAP, token
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_reader import AttributeReader
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _DISTINCT = token(r"distinct\[[0-9]{1,9}\]<>")
 _COMMA_BEFORE_ATTRIBUTE = token(f",(?={GAP}#)")

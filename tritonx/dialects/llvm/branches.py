@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Self
 from xdsl.irdl import opt_prop_def, traits_def
 from xdsl.traits import IsTerminator
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.dialects.llvm.attributes import LoopAnnotationAttr
 from tritonx.dialects.llvm.types import INTEGER
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operations import Op, op_definition
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 
 @op_definition

@@ -10,10 +10,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, opt_result_def, prop_def, traits_def
 from xdsl.traits import MemoryEffect
 
-from tritonx.definitions.constraints import I32_ARRAY, Keywords, require
-from tritonx.definitions.operands import var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.arithmetic import FastMathOp
@@ -28,12 +24,16 @@ from tritonx.dialects.llvm.memory import READS_AND_WRITES
 from tritonx.dialects.llvm.symbols import FuncOp, require_symbol
 from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
+from tritonx.ir.definitions.constraints import I32_ARRAY, Keywords, require
+from tritonx.ir.definitions.operands import var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.effects import NO_EFFECTS, Effects
 from tritonx.ir.verifier import LooksAtOthers
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Operand, Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Operand, Reader
+    from tritonx.ir.text.writer import Writer
 
 _IN_SIGNATURE = ("arg_attrs", "res_attrs", OPERAND_SEGMENTS)
 

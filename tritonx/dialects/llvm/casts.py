@@ -7,12 +7,12 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.llvm.arithmetic import FastMathOp
 from tritonx.dialects.llvm.attributes import NO_FLAGS, OVERFLOW
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER_LIKE, POINTER_LIKE, SCALAR_LIKE
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.types import bit_width, element_count, element_of, shape_of
 
 _TYPES = "attr-dict `:` type($arg) `to` type($res)"

@@ -10,13 +10,13 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import Constant
 from tritonx.dialects.llvm.types import AGGREGATE, VALUE, member_count, member_type
 from tritonx.ir.constants import DenseAttr
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import Constant
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, element_count, element_of, integer_type, is_integer
-from tritonx.text.attribute_writer import spell
 
 
 def string_type(text: StringAttr) -> Attribute:

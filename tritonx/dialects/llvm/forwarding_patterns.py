@@ -17,8 +17,8 @@ from tritonx.dialects.llvm.packing import inserts_behind
 from tritonx.dialects.llvm.types import VALUE, member_count
 from tritonx.ir.forks import has_unknown_property, known_producer
 from tritonx.ir.internals import users_of, uses_of
-from tritonx.rewrite.edits import replace, set_operand
-from tritonx.rewrite.rules import Rules
+from tritonx.ir.rewrite.edits import replace, set_operand
+from tritonx.ir.rewrite.rules import Rules
 
 RULES = Rules()
 

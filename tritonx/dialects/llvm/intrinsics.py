@@ -4,13 +4,13 @@ from xdsl.dialects.builtin import i1
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, define_op
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.arithmetic import FastMathOp
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER, INTEGER_LIKE, POINTER, STRUCT
 from tritonx.ir.constants import int_array
+from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, define_op
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import Reads, Writes
 from tritonx.ir.types import bool_like
 

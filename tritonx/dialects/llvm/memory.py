@@ -10,10 +10,6 @@ from xdsl.ir import Attribute, Operation, SSAValue, TypeAttribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect, Pure
 
-from tritonx.definitions.constraints import I32_ARRAY, I64, Keywords, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.llvm.attributes import NO_FLAGS, NO_WRAP, words
 from tritonx.dialects.llvm.types import (
     FLOAT_LIKE,
@@ -29,13 +25,17 @@ from tritonx.dialects.llvm.types import (
     member_type,
 )
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.definitions.constraints import I32_ARRAY, I64, Keywords, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import READ, WRITE, Allocates, Effects, Reads, Writes
 from tritonx.ir.internals import operands_of, type_of
 from tritonx.ir.types import element_of
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _ORDERINGS = Keywords(
     {"not_atomic": 0, "unordered": 1, "monotonic": 2}

@@ -2,11 +2,11 @@
 
 from typing import ClassVar, Self
 
-from tritonx.definitions.attributes import Record
 from tritonx.dialects.llvm.attributes import EntriesAttr, words
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
-from tritonx.text.literals import quoted
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.ir.text.literals import quoted
 
 
 class _TwoStrings(Record):

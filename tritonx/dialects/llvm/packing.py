@@ -19,7 +19,7 @@ from tritonx.dialects.llvm.constants import UndefOp
 from tritonx.dialects.llvm.types import AGGREGATE, StructType, member_count, member_type
 from tritonx.ir.forks import known_producer
 from tritonx.ir.internals import create_op, type_of
-from tritonx.text.attribute_writer import spell
+from tritonx.ir.text.attribute_writer import spell
 
 
 def pack_struct(

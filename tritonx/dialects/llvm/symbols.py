@@ -9,9 +9,6 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue, TypeAttribute
 from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, SymbolOpInterface
 
-from tritonx.definitions.constraints import I32, I64, require
-from tritonx.definitions.operands import opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.llvm.attributes import (
@@ -27,13 +24,16 @@ from tritonx.dialects.llvm.attributes import (
 from tritonx.dialects.llvm.constants import string_type
 from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, address_space_of
 from tritonx.ir.constants import UNIT, int_attr
+from tritonx.ir.definitions.constraints import I32, I64, require
+from tritonx.ir.definitions.operands import opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.literals import name_or_quoted
 from tritonx.ir.verifier import LooksAtOthers
-from tritonx.text.literals import name_or_quoted
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 

@@ -14,17 +14,17 @@ from xdsl.dialects.builtin import IntAttr, IntegerType, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.definitions.attributes import ParametrizedRecord
-from tritonx.definitions.constraints import Kind, require
+from tritonx.ir.definitions.attributes import ParametrizedRecord
+from tritonx.ir.definitions.constraints import Kind, require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
+from tritonx.ir.text.attribute_writer import spell, spell_integers
+from tritonx.ir.text.literals import quoted
 from tritonx.ir.types import is_float, is_integer, shape_of
-from tritonx.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
-from tritonx.text.attribute_writer import spell, spell_integers
-from tritonx.text.literals import quoted
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_reader import AttributeReader
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 VOID = LLVMVoidType()
 

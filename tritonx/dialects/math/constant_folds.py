@@ -55,8 +55,8 @@ from tritonx.dialects.math.operators import (
     TruncOp,
 )
 from tritonx.ir.constants import Scalar, bool_attr, float_attr
+from tritonx.ir.rewrite.rules import Folded, Rules
 from tritonx.ir.types import bit_width, element_of
-from tritonx.rewrite.rules import Folded, Rules
 
 RULES = Rules()
 

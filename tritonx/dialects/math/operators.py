@@ -4,14 +4,14 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.arith.flags import FASTMATH_CLAUSE, FLOATS, INTEGERS, ROUNDING
 from tritonx.dialects.arith.floats import FastMathOp, FloatBinaryOp, FloatUnaryOp
 from tritonx.dialects.arith.integers import IntegerBinaryOp
 from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
 

@@ -7,14 +7,14 @@ from xdsl.dialects.builtin import UnitAttr, f32, i1, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.llvm.types import INTEGER, POINTER, VALUE, StructType, pointer_into
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE
-from tritonx.text.attribute_writer import spell
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
+from tritonx.ir.text.attribute_writer import spell
 
 _SHARED_POINTER = pointer_into(3)
 _WORD = Kind[Attribute]("i32 or f32", lambda found: found in (i32, f32))

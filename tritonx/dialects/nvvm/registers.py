@@ -4,9 +4,9 @@ from xdsl.dialects.builtin import i32, i64
 from xdsl.irdl import opt_prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.operations import Op
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.attributes import ConstantRangeAttr
+from tritonx.ir.definitions.operations import Op
 
 
 class _Fixed(Op):

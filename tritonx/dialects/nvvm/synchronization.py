@@ -3,13 +3,13 @@
 from xdsl.dialects.builtin import UnitAttr, i32
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def
 
-from tritonx.definitions.constraints import BOOL, I32, I64, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
+from tritonx.ir.definitions.constraints import BOOL, I32, I64, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 
 
 class _Bare(Op):

@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import BareWordAttr, WordsOrNumber
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.types import is_float
 
 

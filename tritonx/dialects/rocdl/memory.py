@@ -6,15 +6,15 @@ from xdsl.dialects.builtin import i16, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import I32, Kind, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.signature import Parts
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.families import define_ops
-from tritonx.text.attribute_syntax import BORROWED_SYNTAX
-from tritonx.text.reader import Reader
-from tritonx.text.writer import Writer
+from tritonx.ir.definitions.constraints import I32, Kind, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.signature import Parts
+from tritonx.ir.definitions.traits import DerivedType, SameType
+from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 _POINTER = Kind[Attribute]("an !llvm.ptr", lambda found: found.name == "llvm.ptr")
 _LDS_SPACE, _BUFFER_SPACE = 3, 8

@@ -6,13 +6,13 @@ from xdsl.dialects.builtin import i16
 from xdsl.ir import OpaqueSyntaxAttribute
 from xdsl.irdl import prop_def
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import I32, IntOf
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import WordsOrNumber
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import I32, IntOf
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _INSTRUCTION_KINDS = (
     *("non_mem_non_sideeffect", "valu", "salu", "mfma_wmma"),

@@ -5,10 +5,10 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, IntOf
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
+from tritonx.ir.definitions.constraints import BOOL, I32, IntOf
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 
 
 def _conversion(

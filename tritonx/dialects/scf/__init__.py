@@ -1,11 +1,11 @@
 """MLIR's `scf` dialect: structured loops and branches."""
 
-from tritonx.bridge.licm import extend_licm
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
+from tritonx.ir.bridge.licm import extend_licm
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 

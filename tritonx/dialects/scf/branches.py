@@ -10,9 +10,6 @@ from xdsl.ir import Attribute, Region, SSAValue, Use
 from xdsl.irdl import opt_prop_def, prop_def, region_def, traits_def, var_region_def, var_result_def
 from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 
-from tritonx.definitions.constraints import I64_ARRAY, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.scf.terminators import (
@@ -23,13 +20,16 @@ from tritonx.dialects.scf.terminators import (
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, int_array, ints_of
+from tritonx.ir.definitions.constraints import I64_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.internals import blocks_in, operand_uses
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 
 class _Choice(TiedOp, Op):

@@ -28,9 +28,9 @@ from tritonx.ir.internals import (
     append_operands,
     used_value,
 )
-from tritonx.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
-from tritonx.rewrite.rules import Folded, InPlace, Rules
-from tritonx.rewrite.tie_removal import drop_ties
+from tritonx.ir.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
+from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
+from tritonx.ir.rewrite.tie_removal import drop_ties
 
 RULES = Rules()
 

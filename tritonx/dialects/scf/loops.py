@@ -10,9 +10,6 @@ from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
 from xdsl.irdl import opt_prop_def, region_def, traits_def, var_result_def
 from xdsl.traits import RecursiveMemoryEffect
 
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects import arith
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.checks import INTEGER_OR_INDEX, require_types
@@ -24,14 +21,17 @@ from tritonx.dialects.scf.terminators import (
     terminator_of,
 )
 from tritonx.ir.constants import UNIT, bits_of
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.internals import defining_op, operand_uses
+from tritonx.ir.text.reader import Argument, Operand
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
-from tritonx.text.reader import Argument, Operand
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _BOUNDS = 3
 

@@ -10,14 +10,14 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.traits import IsTerminator, Pure
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.internals import append_op
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Argument, Reader
+    from tritonx.ir.text.reader import Argument, Reader
 
 
 class _Terminator(Op):

@@ -14,10 +14,10 @@ from tritonx.dialects.scf.scopes import computes_all_it_passes, is_defined_in
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp, terminator_of
 from tritonx.ir.constants import ints_of
 from tritonx.ir.internals import operand_uses, used_value
+from tritonx.ir.rewrite.edits import inline_before, replace, replace_uses
+from tritonx.ir.rewrite.rules import Rules
+from tritonx.ir.rewrite.tie_removal import drop_ties
 from tritonx.ir.ties import Tie, TiedOp
-from tritonx.rewrite.edits import inline_before, replace, replace_uses
-from tritonx.rewrite.rules import Rules
-from tritonx.rewrite.tie_removal import drop_ties
 
 RULES = Rules()
 

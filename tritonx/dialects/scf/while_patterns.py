@@ -18,8 +18,8 @@ from tritonx.ir.internals import (
     set_results,
     users_of,
 )
-from tritonx.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
-from tritonx.rewrite.rules import Rules
+from tritonx.ir.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
+from tritonx.ir.rewrite.rules import Rules
 
 RULES = Rules()
 

@@ -4,10 +4,10 @@ from typing import Self
 
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import Keywords, Kind, require
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import Keywords, Kind, require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 def _from_one(*words: str) -> Keywords:

@@ -9,14 +9,14 @@ from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, TensorT
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import traits_def
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operations import Op
-from tritonx.definitions.traits import Satisfies
 from tritonx.dialects.encodings import DistributedEncoding, Encoding
 from tritonx.ir.constants import ints_of
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operations import Op
+from tritonx.ir.definitions.traits import Satisfies
 from tritonx.ir.internals import operands_of, type_of
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, encoding_of, shape_of
-from tritonx.text.attribute_writer import spell
 
 MAX_TENSOR_ELEMENTS = 1 << 20
 

@@ -7,14 +7,14 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import SameVariadicOperandSize, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.layout_rules import DescriptorLayout
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
+from tritonx.ir.definitions.constraints import Kind, require, tensor_of
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, Reads, Writes
 from tritonx.ir.types import Shape, bit_width, element_count, element_of, shape_of, with_encoding
 

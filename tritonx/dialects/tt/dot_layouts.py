@@ -3,10 +3,10 @@
 from xdsl.dialects.builtin import f32, i8
 from xdsl.ir import Attribute
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings import AmdWmmaEncoding, DotOperandEncoding, NvidiaMmaEncoding
 from tritonx.dialects.encodings.base import UnresolvedEncoding
 from tritonx.dialects.encodings.cga import ONE_CTA
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
 from tritonx.ir.types import bit_width, element_of, encoding_of, is_float
 

@@ -7,15 +7,15 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.tt.attributes import INPUT_PRECISION, SCALED_FORMAT
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.dot_layouts import verify_dot_layouts
 from tritonx.dialects.tt.types import FLOAT, FLOAT_TENSOR, NUMBER_TENSOR
 from tritonx.ir.constants import TRUE, bool_attr, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.types import Shape, bit_width, shape_of
 
 _SCALED = tensor_of(Kind("a float or i8", lambda found: found == i8 or FLOAT.accepts(found)))

@@ -7,10 +7,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 from xdsl.traits import ConditionallySpeculatable, EffectInstance, MemoryEffect, Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.dialects.tt.attributes import PROPAGATE_NAN, ROUNDING
 from tritonx.dialects.tt.base import TritonOp, types_of
@@ -25,6 +21,10 @@ from tritonx.dialects.tt.types import (
     scalar_or_tensor,
 )
 from tritonx.ir.constants import FALSE, bool_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import ANYWHERE, NO_EFFECTS, READ, WRITE, Effects
 from tritonx.ir.types import bit_width, element_count, element_of, is_tensor, shape_of, with_element
 

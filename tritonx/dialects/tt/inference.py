@@ -5,14 +5,14 @@ from math import prod
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings import DistributedEncoding, SliceEncoding, layout_of
 from tritonx.dialects.encodings.base import UnresolvedEncoding, has_layout
 from tritonx.dialects.encodings.inference import infer_join, infer_reshape, infer_split, infer_trans
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, element_of, encoding_of, shape_of, tensor_type, with_encoding
 from tritonx.linear.tensors import REGISTER
-from tritonx.text.attribute_writer import spell
 
 
 def expanded(source: Attribute, axis: int) -> TensorType:

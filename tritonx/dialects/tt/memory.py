@@ -7,10 +7,6 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect
 
-from tritonx.definitions.constraints import BOOL, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType
 from tritonx.dialects.layout_rules import AccessLayout, SameLayout
 from tritonx.dialects.tt.attributes import (
     LOAD_POLICY,
@@ -32,6 +28,10 @@ from tritonx.dialects.tt.types import (
 )
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, BlockPointerAccessOp
 from tritonx.ir.constants import FALSE, bool_attr
+from tritonx.ir.definitions.constraints import BOOL, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, Effects, Reads, Writes
 from tritonx.ir.types import bit_width, bool_like
 

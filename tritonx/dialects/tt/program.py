@@ -15,9 +15,6 @@ from xdsl.traits import (
     SymbolOpInterface,
 )
 
-from tritonx.definitions.constraints import BOOL, I32_ARRAY, Kind, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects import functions
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES
@@ -26,13 +23,16 @@ from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
 from tritonx.dialects.versions.base import verify_older_inputs
+from tritonx.ir.definitions.constraints import BOOL, I32_ARRAY, Kind, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
+from tritonx.ir.text.attribute_reader import function_type
+from tritonx.ir.text.literals import name_or_quoted
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import LooksAtOthers
-from tritonx.text.attribute_reader import function_type
-from tritonx.text.literals import name_or_quoted
-from tritonx.text.reader import Reader
-from tritonx.text.writer import Writer
 
 _IN_SIGNATURE = ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs")
 _VISIBILITY = Kind[StringAttr](

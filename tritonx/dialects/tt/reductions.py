@@ -8,10 +8,6 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def, var_result_def
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
-from tritonx.definitions.constraints import BOOL, I32, require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, Satisfies
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.encodings import (
     BlockedEncoding,
@@ -22,6 +18,10 @@ from tritonx.dialects.tt.inference import reduced, require_axis, require_type, s
 from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import bool_attr, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, Satisfies
 from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under

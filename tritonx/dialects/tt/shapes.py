@@ -8,10 +8,6 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import NoMemoryEffect, Pure
 
-from tritonx.definitions.constraints import I32, I32_ARRAY, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings import (
     layout_of,
     unique_elements_per_thread,
@@ -31,6 +27,10 @@ from tritonx.dialects.tt.inference import require_equivalent, require_type, slic
 from tritonx.dialects.tt.traits import SameElement
 from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
+from tritonx.ir.definitions.constraints import I32, I32_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import (
     element_count,
     element_of,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 from xdsl.traits import OpTrait
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.tt.base import types_of
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
 
 

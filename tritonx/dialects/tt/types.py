@@ -7,8 +7,10 @@ from typing import Any, Self
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, TensorType, i1, i32, i64
 from xdsl.ir import Attribute, TypeAttribute
 
-from tritonx.definitions.attributes import ParametrizedRecord
-from tritonx.definitions.constraints import Kind, require, tensor_of
+from tritonx.ir.definitions.attributes import ParametrizedRecord
+from tritonx.ir.definitions.constraints import Kind, require, tensor_of
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter, spell_shape
 from tritonx.ir.types import (
     Shape,
     element_of,
@@ -21,8 +23,6 @@ from tritonx.ir.types import (
     tensor_type,
     with_element,
 )
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter, spell_shape
 
 _GLOBAL = "global"
 _ADDRESS_SPACES = (_GLOBAL, "descriptor", "constant")

@@ -6,7 +6,6 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.exceptions import VerifyException
 
-from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import arith
 from tritonx.dialects.arith.folding import (
     constant_of,
@@ -38,10 +37,11 @@ from tritonx.ir.constants import (
     int_array,
     ints_of,
 )
+from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.forks import known_producer
+from tritonx.ir.rewrite.edits import copy_op, insert_before, replace
+from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 from tritonx.ir.types import bit_width, element_count, element_of
-from tritonx.rewrite.edits import copy_op, insert_before, replace
-from tritonx.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 

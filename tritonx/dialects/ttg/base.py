@@ -5,10 +5,10 @@ from typing import ClassVar
 from xdsl.ir import Operation
 from xdsl.irdl import traits_def
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.traits import Satisfies
 from tritonx.dialects.tt.base import TritonOp, num_ctas, types_of
 from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.traits import Satisfies
 
 
 def _verify_buffers(op: Operation) -> None:

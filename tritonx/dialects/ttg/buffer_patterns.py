@@ -17,8 +17,8 @@ from tritonx.ir.internals import (
     set_arguments,
     set_results,
 )
-from tritonx.rewrite.edits import replace_uses
-from tritonx.rewrite.rules import Folded, InPlace, Rules
+from tritonx.ir.rewrite.edits import replace_uses
+from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 
 RULES = Rules()
 

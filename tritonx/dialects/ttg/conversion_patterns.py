@@ -18,9 +18,9 @@ from tritonx.dialects.ttg.registers import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr, ints_of
 from tritonx.ir.forks import known_producer
 from tritonx.ir.internals import create_op
+from tritonx.ir.rewrite.edits import insert_before, replace
+from tritonx.ir.rewrite.rules import OpPattern, Rules
 from tritonx.ir.types import encoding_of, shape_of
-from tritonx.rewrite.edits import insert_before, replace
-from tritonx.rewrite.rules import OpPattern, Rules
 
 
 class ConversionCleanUp(OpPattern):

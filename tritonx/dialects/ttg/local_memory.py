@@ -4,10 +4,6 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import I32, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings.memory import SharedEncoding
 from tritonx.dialects.layout_rules import AnyLayout, SameLayout
 from tritonx.dialects.tt.attributes import RMW_KIND
@@ -22,6 +18,10 @@ from tritonx.dialects.ttg.rules import (
 )
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.ir.constants import int_attr
+from tritonx.ir.definitions.constraints import I32, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Allocates, Frees, Reads, Writes
 from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of
 

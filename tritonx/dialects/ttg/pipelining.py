@@ -4,12 +4,12 @@ from xdsl.dialects.builtin import i1
 from xdsl.irdl import prop_def, region_def, result_def, traits_def, var_result_def
 from xdsl.traits import IsTerminator, Pure
 
-from tritonx.definitions.constraints import I32, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.dialects.ttg.base import GpuOp
+from tritonx.ir.definitions.constraints import I32, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import SameType
 
 
 @op_definition

@@ -7,9 +7,6 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import DistributedEncoding, NvidiaMmaEncoding, equivalent, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import infer_fp4_to_fp
@@ -22,6 +19,9 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_same_contents
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.types import (
     element_of,

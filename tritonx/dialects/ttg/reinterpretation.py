@@ -2,11 +2,11 @@
 
 from itertools import count
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION
 from tritonx.dialects.encodings.tensor_memory import COLUMN, COLUMN_BITS, ROW, rows_used
 from tritonx.dialects.ttg.rules import bits_of_ctas_left_out
 from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.types import bit_width
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import Span

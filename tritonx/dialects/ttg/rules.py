@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import EffectInstance, MemoryEffect, Resource
 
-from tritonx.definitions.constraints import require
 from tritonx.dialects.ttg.types import MemDescType, contents_of, memdesc_of
+from tritonx.ir.definitions.constraints import require
 from tritonx.ir.effects import ALLOCATE, NO_EFFECTS, WRITE, Effects
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.linear.tensors import BLOCK
-from tritonx.text.attribute_writer import spell
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue, TypeAttribute
 
-from tritonx.definitions.attributes import ParametrizedRecord, Record
-from tritonx.definitions.constraints import Kind, require
 from tritonx.dialects.encodings.memory import MemoryEncoding
+from tritonx.ir.definitions.attributes import ParametrizedRecord, Record
+from tritonx.ir.definitions.constraints import Kind, require
+from tritonx.ir.text.attribute_writer import spell, spell_shape
 from tritonx.ir.types import Shape, bit_width, element_of, encoding_of, is_tensor, shape_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
-from tritonx.text.attribute_writer import spell, spell_shape
 
 if TYPE_CHECKING:
-    from tritonx.text.attribute_reader import AttributeReader
-    from tritonx.text.attribute_writer import AttributeWriter
+    from tritonx.ir.text.attribute_reader import AttributeReader
+    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 class AsyncTokenType(Record, TypeAttribute):

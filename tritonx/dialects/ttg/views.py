@@ -8,9 +8,6 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32_ARRAY, require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.memory import MemoryEncoding, SharedEncoding
 from tritonx.dialects.encodings.shared_linear import transposed_shared
 from tritonx.dialects.tt.base import declared_num_warps
@@ -19,9 +16,12 @@ from tritonx.dialects.ttg.reinterpretation import verify_reinterpretation
 from tritonx.dialects.ttg.rules import require_same_element
 from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.ir.constants import ints_of
+from tritonx.ir.definitions.constraints import I32_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape
 from tritonx.linear import tensors
-from tritonx.text.attribute_writer import spell
 
 VIEW_TYPES = "attr-dict `:` qualified(type($src)) `->` qualified(type($result))"
 

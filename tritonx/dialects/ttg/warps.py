@@ -23,18 +23,18 @@ from xdsl.traits import (
     RecursiveMemoryEffect,
 )
 
-from tritonx.definitions.constraints import I32_ARRAY, require
-from tritonx.definitions.operands import var_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.checks import require_types
 from tritonx.dialects.tt.base import declared_num_warps, enclosing
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.ir.constants import int_array, ints_of
+from tritonx.ir.definitions.constraints import I32_ARRAY, require
+from tritonx.ir.definitions.operands import var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.linear.bits import is_power_of_two
 
 if TYPE_CHECKING:
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 WARPS_PER_GROUP = 4
 _MAX_WARPS = 1 << 30

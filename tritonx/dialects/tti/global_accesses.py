@@ -3,10 +3,6 @@
 from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 
-from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
 from tritonx.dialects.tt.types import (
@@ -19,6 +15,10 @@ from tritonx.dialects.tt.types import (
 )
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE
+from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 
 _GSAN = "tti.experimental_gsan_"
 _MASKED = DerivedType("mask", "ptr", mask_like)

@@ -4,10 +4,6 @@ from xdsl.dialects.builtin import StringAttr, i1, i8, i32
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, I32_ARRAY, Keywords, Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
-from tritonx.definitions.traits import SameType
 from tritonx.dialects.encodings import NvidiaMmaEncoding
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.layout_rules import Elementwise
@@ -16,6 +12,18 @@ from tritonx.dialects.tt.dots import verify_product_shapes
 from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import FLOAT_LIKE, INT_LIKE, INT_TENSOR, POINTER_LIKE, TENSOR
 from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.definitions.constraints import (
+    BOOL,
+    I32,
+    I32_ARRAY,
+    Keywords,
+    Kind,
+    require,
+    tensor_of,
+)
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import encoding_of, shape_of
 

@@ -5,14 +5,14 @@ from typing import ClassVar, Self
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
 from xdsl.ir import Attribute
 
-from tritonx.definitions.attributes import Record
-from tritonx.definitions.constraints import require
 from tritonx.dialects.encodings.fields import read_struct, spell_struct
 from tritonx.dialects.keywords import WordAttr
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.dialects.tt.types import AnyTensorDescType
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import AttributeWriter
+from tritonx.ir.definitions.attributes import Record
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _PRIORITIES = (
     "none",

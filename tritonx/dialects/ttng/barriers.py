@@ -6,9 +6,6 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i1, i32, i6
 from xdsl.ir import SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, traits_def
 
-from tritonx.definitions.constraints import BOOL, I32, require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import OFFSET
 from tritonx.dialects.encodings.shared import SwizzledSharedEncoding
@@ -19,6 +16,9 @@ from tritonx.dialects.ttg.rules import require_mutable, require_same_contents
 from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.dialects.ttg.warps import is_specialized
 from tritonx.ir.constants import FALSE, TRUE, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.linear.tensors import BLOCK, REGISTER

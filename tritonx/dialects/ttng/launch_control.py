@@ -5,14 +5,14 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import MemDescType, contents_of, memdesc_of
 from tritonx.dialects.ttng.barriers import require_contiguous, verify_barrier_of_each_cta
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import integer_type
 

@@ -6,15 +6,15 @@ from xdsl.ir import Attribute
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import Keywords, Kind, require
-from tritonx.definitions.operands import var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import equivalent, unique_elements_per_thread
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.registers import doubled, unpacks_to
+from tritonx.ir.definitions.constraints import Keywords, Kind, require
+from tritonx.ir.definitions.operands import var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
-from tritonx.text.attribute_writer import spell
 
 _KIND = Keywords(("add", "sub", "mul", "fma", "min", "max"))
 _TENSOR = Kind[Attribute]("a tensor", is_tensor)

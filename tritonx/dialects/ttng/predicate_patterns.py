@@ -11,8 +11,8 @@ from tritonx.dialects.ttng.barriers import ArriveBarrierOp, BarrierExpectOp, Wai
 from tritonx.dialects.ttng.tensor_core import TCGen5CommitOp
 from tritonx.dialects.ttng.tensor_memory import TMEMStoreOp
 from tritonx.dialects.ttng.tma import AsyncTMACopyGlobalToLocalOp, AsyncTMAGatherOp
-from tritonx.rewrite.edits import set_operand
-from tritonx.rewrite.rules import Rules
+from tritonx.ir.rewrite.edits import set_operand
+from tritonx.ir.rewrite.rules import Rules
 
 RULES = Rules()
 

@@ -9,9 +9,6 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, opt_result_def, prop_def, traits_def
 from xdsl.traits import EffectInstance, MemoryEffect
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.encodings.tensor_memory import (
     COLUMN_BITS,
@@ -27,6 +24,9 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.dialects.ttng.barriers import verify_barrier_of_each_cta
 from tritonx.dialects.ttng.tensor_memory import Dependency, TensorMemoryOp
 from tritonx.dialects.ttng.warp_group_dot import MATRIX_ENCODINGS
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import (
     NO_EFFECTS,
     SHARED_MEMORY,
@@ -36,14 +36,14 @@ from tritonx.ir.effects import (
     Reads,
     Writes,
 )
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, bit_width, is_float
 from tritonx.linear.tensors import BLOCK
-from tritonx.text.attribute_writer import spell
 
 if TYPE_CHECKING:
-    from tritonx.definitions.signature import Parts
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.definitions.signature import Parts
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 _MAX_INSTRUCTION_COLUMNS = 256
 _FP8_FORMATS = ("e4m3", "e5m2")

@@ -17,10 +17,6 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Keywords, require
-from tritonx.definitions.operands import operand_def, opt_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import Satisfies, values_named
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import SharedEncoding
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
@@ -47,14 +43,18 @@ from tritonx.dialects.ttng.attributes import LoadReductionAttr
 from tritonx.dialects.ttng.tmem_access import Packing, access_packing
 from tritonx.dialects.versions.base import ChangedOp
 from tritonx.ir.constants import TRUE, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, Keywords, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import Satisfies, values_named
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
 from tritonx.ir.types import bit_width, encoding_of, shape_of
 from tritonx.linear.tensors import BLOCK, REGISTER, dim_name
 
 if TYPE_CHECKING:
-    from tritonx.definitions.signature import Parts
-    from tritonx.text.reader import Reader
-    from tritonx.text.writer import Writer
+    from tritonx.ir.definitions.signature import Parts
+    from tritonx.ir.text.reader import Reader
+    from tritonx.ir.text.writer import Writer
 
 
 _TARGET_WITH_TENSOR_MEMORY = re.compile("cuda:1[01][0-9]")

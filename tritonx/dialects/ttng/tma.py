@@ -8,9 +8,6 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import BOOL, I32, Kind, require, tensor_of
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND
@@ -24,10 +21,13 @@ from tritonx.dialects.ttng.attributes import TensorDescIm2ColType
 from tritonx.dialects.ttng.barriers import is_shared_by, verify_barrier
 from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, TRUE
+from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, encoding_of, is_float
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER
-from tritonx.text.attribute_writer import spell
 
 _MAX_RANK = 5
 _L2_POLICY: Kind[Attribute] = Kind(

@@ -6,10 +6,6 @@ from xdsl.dialects.builtin import UnitAttr, f32, i1
 from xdsl.ir import Attribute
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def, var_result_def
 
-from tritonx.definitions.constraints import BOOL, I32, require
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.encodings import DotOperandEncoding, NvidiaMmaEncoding
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.encodings.shared_linear import SharedLinearEncoding
@@ -21,6 +17,10 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import TENSOR_OR_MEMDESC, MemDescType, contents_of
 from tritonx.dialects.ttg.warps import require_warp_groups
 from tritonx.ir.constants import FALSE, int_attr
+from tritonx.ir.definitions.constraints import BOOL, I32, require
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import bit_width, is_float
 

@@ -9,13 +9,13 @@ from xdsl.ir import Attribute
 from xdsl.irdl import OptionalDef
 from xdsl.utils import exceptions
 
-from tritonx.definitions.constraints import require
-from tritonx.definitions.format import Format
-from tritonx.definitions.operations import Op
 from tritonx.dialects.tt.base import TritonOp, declared_num_warps
 from tritonx.dialects.tt.types import AnyTensorDescType
+from tritonx.ir.definitions.constraints import require
+from tritonx.ir.definitions.format import Format
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.errors import ParseError
-from tritonx.text.reader import Reader
+from tritonx.ir.text.reader import Reader
 
 _SYNTAX_ERRORS = (ParseError, exceptions.ParseError)
 """A reader that works for xDSL's parser fails with xDSL's error."""

@@ -5,12 +5,12 @@ from xdsl.ir import Attribute
 from xdsl.irdl import SameVariadicOperandSize, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32_ARRAY, require
-from tritonx.definitions.operands import operand_def, var_operand_def
-from tritonx.definitions.operations import op_definition
-from tritonx.definitions.traits import DerivedType, SameType
 from tritonx.dialects.tt.types import POINTER, PointerType
 from tritonx.dialects.versions.base import OlderOp
+from tritonx.ir.definitions.constraints import I32_ARRAY, require
+from tritonx.ir.definitions.operands import operand_def, var_operand_def
+from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import element_of, is_tensor
 
 

@@ -5,12 +5,12 @@ from typing import Any, Self
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import opt_prop_def
 
-from tritonx.definitions.constraints import I32_ARRAY
-from tritonx.definitions.signature import OPERAND_SEGMENTS, Parts
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY, PADDING
 from tritonx.dialects.tt.base import TritonOp
-from tritonx.text.reader import Reader
-from tritonx.text.writer import Writer
+from tritonx.ir.definitions.constraints import I32_ARRAY
+from tritonx.ir.definitions.signature import OPERAND_SEGMENTS, Parts
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 HINTS = "`` custom<_Hints>($cache, $evict)"
 """Where the hints stand in the format of a `CacheHintedOp`."""

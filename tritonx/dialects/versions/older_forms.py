@@ -5,15 +5,15 @@ from xdsl.ir import Attribute
 from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from tritonx.definitions.constraints import I32
-from tritonx.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.definitions.operations import Op, op_definition
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES
 from tritonx.dialects.tt.types import TensorDescType
 from tritonx.dialects.ttg.synchronization import AsyncCommitGroupOp, AsyncWaitOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.dialects.versions.base import OlderOp, respelled
+from tritonx.ir.definitions.constraints import I32
+from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
+from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
 
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)

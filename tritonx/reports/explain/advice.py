@@ -27,7 +27,7 @@ from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind, is_transpose, load_behind
 from tritonx.reports.quoting import short_place, source_line, source_position
-from tritonx.transforms.layouts.policy import DOTS
+from tritonx.transforms.layouts.engine.policy import DOTS
 
 NONE_NEEDED = "none needed"
 _NOTHING = "nothing simple"

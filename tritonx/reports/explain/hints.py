@@ -8,8 +8,8 @@ from xdsl.ir import Operation
 from tritonx.analysis.cost import Estimate
 from tritonx.reports.explain.reasons import mention
 from tritonx.reports.quoting import short_place, source_position
-from tritonx.transforms.layouts.choices import changes_of
-from tritonx.transforms.layouts.search import LayoutSearch
+from tritonx.transforms.layouts.search.choices import changes_of
+from tritonx.transforms.layouts.search.climb import LayoutSearch
 
 _BAD_COALESCING = 0.25
 _LEAST_SHARE = 0.05

@@ -30,7 +30,7 @@ from tritonx.ir.effects import GLOBAL_MEMORY, effects_of, only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import encoding_of
-from tritonx.transforms.layouts.policy import DOTS, keeps_all_threads_busy
+from tritonx.transforms.layouts.engine.policy import DOTS, keeps_all_threads_busy
 
 LOOPS = (scf.ForOp, scf.WhileOp)
 _TAKE_ANY_LAYOUT = ("ttg.local_alloc", "ttg.local_store", "tt.assert", "tt.print", "tt.unsplat")

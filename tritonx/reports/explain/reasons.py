@@ -13,10 +13,10 @@ from tritonx.reports.explain.holders import Holder, Holders, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import short_place, source_position
-from tritonx.transforms.layouts import refusals
-from tritonx.transforms.layouts.plan import Plan
-from tritonx.transforms.layouts.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
-from tritonx.transforms.layouts.rematerialize import Rematerialize
+from tritonx.transforms.layouts.engine import refusals
+from tritonx.transforms.layouts.engine.plan import Plan
+from tritonx.transforms.layouts.engine.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 
 SAME_LAYOUTS = "both layouts put every element in the same register, so it moves nothing"
 _NOUNS = {

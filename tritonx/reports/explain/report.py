@@ -20,7 +20,9 @@ from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bit_width, element_of, is_tensor
+from tritonx.pipeline.reading import parse_module
 from tritonx.reports.explain.advice import Adviser
 from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.holders import Holders, moves_nothing
@@ -29,9 +31,7 @@ from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, 
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
 from tritonx.reports.subject import function_name, require_ttgir
-from tritonx.syntax.parser import parse_module
-from tritonx.text.writer import Writer
-from tritonx.transforms.layouts.rematerialize import Rematerialize
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 from tritonx.transforms.layouts.slice_query import policy_for
 
 

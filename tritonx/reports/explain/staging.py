@@ -22,7 +22,7 @@ from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import is_tensor, shape_of
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access
-from tritonx.transforms.layouts.policy import DOTS
+from tritonx.transforms.layouts.engine.policy import DOTS
 
 _WRITERS = (ttg.LocalAllocOp, ttg.LocalStoreOp)
 _ONLY_REARRANGE = (ttg.ConvertLayoutOp, InThreadTransposeOp, tt.TransOp, tt.ReshapeOp)

@@ -17,12 +17,12 @@ from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.memory import OFFSET, PARTITION, SharedEncoding
 from tritonx.dialects.encodings.tensor_memory import COLUMN, COLUMN_BITS, ROW, rows_used
 from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, bit_width, shape_of
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER, WARP
 from tritonx.reports.layouts.view import Look, View, place_name
 from tritonx.reports.layouts.words import describe
 from tritonx.reports.quoting import counted
-from tritonx.text.attribute_writer import spell
 
 _CONVERSIONS = {
     ConversionKind.REGISTERS: "each thread reorders its own registers",

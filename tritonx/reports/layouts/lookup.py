@@ -22,6 +22,9 @@ from tritonx.dialects.encodings.tensor_memory import (
 from tritonx.dialects.tt.types import PointerType
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.errors import Error, Position
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.text.reader import Reader
 from tritonx.ir.types import (
     Shape,
     bit_width,
@@ -31,11 +34,8 @@ from tritonx.ir.types import (
     shape_of,
     tensor_type,
 )
-from tritonx.syntax.parser import read_module
-from tritonx.syntax.source import find_module
-from tritonx.text.attribute_reader import AttributeReader
-from tritonx.text.attribute_writer import spell
-from tritonx.text.reader import Reader
+from tritonx.pipeline.reading import read_module
+from tritonx.pipeline.source import find_module
 
 _VALUE = re.compile(r"%([^#@]+)(?:#([0-9]{1,9}))?(?:@([0-9]{1,9}))?")
 _SUFFIX = re.compile(r"_[0-9]+$")

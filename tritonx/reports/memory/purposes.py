@@ -16,10 +16,10 @@ from tritonx.dialects.encodings.tensor_memory import TensorMemoryScalesEncoding
 from tritonx.dialects.ttg.types import contents_of, memdesc_of
 from tritonx.ir.errors import Position
 from tritonx.ir.locations import name_in
+from tritonx.ir.text.attribute_writer import spell, spell_shape
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.reports.quoting import counted, short_place, source_position
-from tritonx.text.attribute_writer import spell, spell_shape
-from tritonx.transforms.layouts.policy import DOTS
+from tritonx.transforms.layouts.engine.policy import DOTS
 
 _SCRATCH_KINDS = {
     "ttg.convert_layout": "conversion",

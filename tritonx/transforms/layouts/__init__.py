@@ -41,15 +41,19 @@ Triton's words for ours:
 
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.assignment import apply_layouts
-from tritonx.transforms.layouts.cost import CostModel
-from tritonx.transforms.layouts.hoist import HoistAboveWidening, HoistIntoBranches, HoistToLoads
-from tritonx.transforms.layouts.intel import IntelRemoveLayoutConversionsPass
+from tritonx.transforms.layouts.engine.hoist import (
+    HoistAboveWidening,
+    HoistIntoBranches,
+    HoistToLoads,
+)
+from tritonx.transforms.layouts.engine.policy import Policy
+from tritonx.transforms.layouts.engine.propagate import PropagateLayouts
+from tritonx.transforms.layouts.engine.refusals import Refusal
+from tritonx.transforms.layouts.engine.remat_cost import CostModel
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
+from tritonx.transforms.layouts.engine.slice import Slice
+from tritonx.transforms.layouts.intel.policy import IntelRemoveLayoutConversionsPass
 from tritonx.transforms.layouts.phases import CleanUpConversions
-from tritonx.transforms.layouts.policy import Policy
-from tritonx.transforms.layouts.propagate import PropagateLayouts
-from tritonx.transforms.layouts.refusals import Refusal
-from tritonx.transforms.layouts.rematerialize import Rematerialize
-from tritonx.transforms.layouts.slice import Slice
 from tritonx.transforms.layouts.slice_query import backward_slice
 from tritonx.transforms.layouts.triton import RemoveLayoutConversionsPass, TritonPolicy
 

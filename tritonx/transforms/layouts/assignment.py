@@ -10,9 +10,9 @@ from tritonx.dialects.layout_rules import LayoutRule, PassThrough, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.cfg import reachable_blocks
 from tritonx.ir.internals import blocks_in, operand_uses, operands_of, ops_in, type_of, used_value
+from tritonx.ir.rewrite.edits import retype, set_uses
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of, with_encoding
-from tritonx.rewrite.edits import retype, set_uses
 from tritonx.transforms.layouts.edits import convert_after_definition, retype_constant
 
 Assignment = Mapping[SSAValue | Operation, Attribute]

@@ -5,8 +5,8 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.constants import DenseAttr
+from tritonx.ir.rewrite.edits import copy_op, insert_after_definition
 from tritonx.ir.types import is_tensor, with_encoding
-from tritonx.rewrite.edits import copy_op, insert_after_definition
 
 
 def convert_after_definition(

@@ -14,12 +14,12 @@ from tritonx.dialects.functions import functions_in
 from tritonx.dialects.ttg.conversion_patterns import ConversionCleanUp
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import ops_under, used_value
-from tritonx.rewrite.edits import replace_uses
-from tritonx.rewrite.greedy import apply_greedily
-from tritonx.rewrite.rules import canonicalization_patterns
-from tritonx.transforms.layouts.planner import Planner, is_conversion
-from tritonx.transforms.layouts.policy import Phase, Policy
-from tritonx.transforms.layouts.propagate import PropagateLayouts
+from tritonx.ir.rewrite.edits import replace_uses
+from tritonx.ir.rewrite.greedy import apply_greedily
+from tritonx.ir.rewrite.rules import canonicalization_patterns
+from tritonx.transforms.layouts.engine.planner import Planner, is_conversion
+from tritonx.transforms.layouts.engine.policy import Phase, Policy
+from tritonx.transforms.layouts.engine.propagate import PropagateLayouts
 
 __all__ = [
     "clean_up_control_flow",

@@ -5,14 +5,14 @@ from xdsl.ir import Attribute, Operation
 from tritonx.dialects.adoption import adopted
 from tritonx.dialects.tt.base import enclosing
 from tritonx.ir.internals import operand_uses, ops_under
-from tritonx.transforms.layouts.copies import Copies
-from tritonx.transforms.layouts.intel import intel_policy
-from tritonx.transforms.layouts.planner import is_conversion, wanted_by
-from tritonx.transforms.layouts.policy import Policy
-from tritonx.transforms.layouts.refusals import (
+from tritonx.transforms.layouts.engine.copies import Copies
+from tritonx.transforms.layouts.engine.planner import is_conversion, wanted_by
+from tritonx.transforms.layouts.engine.policy import Policy
+from tritonx.transforms.layouts.engine.refusals import (
     Refusal,
 )
-from tritonx.transforms.layouts.slice import Slice, Slicer
+from tritonx.transforms.layouts.engine.slice import Slice, Slicer
+from tritonx.transforms.layouts.intel.policy import intel_policy
 from tritonx.transforms.layouts.triton import triton_policy
 
 

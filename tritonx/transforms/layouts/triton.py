@@ -9,22 +9,22 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import tt, versions
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
-from tritonx.transforms.base import RewritePass
 from tritonx.transforms.layouts import phases
-from tritonx.transforms.layouts.cost import CostModel
-from tritonx.transforms.layouts.hoist import HoistToLoads
-from tritonx.transforms.layouts.long_slices import (
+from tritonx.transforms.layouts.engine.hoist import HoistToLoads
+from tritonx.transforms.layouts.engine.long_slices import (
     HoistAboveWidening,
     HoistIntoBranches,
     Rematerialize,
 )
-from tritonx.transforms.layouts.policy import (
+from tritonx.transforms.layouts.engine.policy import (
     ATOMICS,
     DESCRIPTOR_LOADS,
     DOTS,
     Policy,
     keeps_all_threads_busy,
 )
+from tritonx.transforms.layouts.engine.remat_cost import CostModel
+from tritonx.transforms.rewriting import RewritePass
 
 _ANCHORS = DOTS | ATOMICS | DESCRIPTOR_LOADS | {"ttng.tmem_load"}
 

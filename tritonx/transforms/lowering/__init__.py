@@ -14,9 +14,9 @@ from xdsl.pattern_rewriter import PatternRewriter
 from tritonx.ir.cfg import reachable_blocks
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import blocks_in, ops_in
-from tritonx.transforms.base import RewritePass
 from tritonx.transforms.lowering import elementwise, functions, views
 from tritonx.transforms.lowering.converter import Converter
+from tritonx.transforms.rewriting import RewritePass
 
 __all__ = ["LowerRegisterOpsPass"]
 

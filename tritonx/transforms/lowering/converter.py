@@ -10,8 +10,8 @@ from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.llvm import pack_struct, unpack_struct
 from tritonx.ir.internals import create_op, uses_of
+from tritonx.ir.rewrite.edits import replace, retype, set_uses
 from tritonx.ir.types import is_tensor
-from tritonx.rewrite.edits import replace, retype, set_uses
 from tritonx.transforms.forward_insertvalue import EraseDeadChain
 from tritonx.transforms.lowering.registers import lowered_type
 

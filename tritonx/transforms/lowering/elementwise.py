@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tritonx.definitions.operations import Op
 from tritonx.dialects import arith, llvm, tt
 from tritonx.ir.constants import DenseAttr, int_attr
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.types import bit_width, element_of, is_float
 from tritonx.transforms.lowering.converter import Converter, Rule, has_lowered_types
 from tritonx.transforms.lowering.registers import held_elements, scalar_type

@@ -6,11 +6,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 from xdsl.rewriter import Rewriter
 
-from tritonx.definitions.signature import OPERAND_SEGMENTS
 from tritonx.dialects import llvm, tt
 from tritonx.dialects.functions import find_symbol
 from tritonx.dialects.llvm.attributes import LinkageAttr
 from tritonx.ir.constants import int_array
+from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import ops_under
 from tritonx.transforms.lowering.converter import Converter, Rule

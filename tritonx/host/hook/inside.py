@@ -1,0 +1,83 @@
+"""Runs a tritonx pipeline on each kernel while Triton compiles it."""
+
+import functools
+import threading
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from xdsl.passes import ModulePass
+
+from tritonx.api import run
+from tritonx.host.hook.blocks import Place, Rewrite, open_block
+from tritonx.host.hook.digest import pipeline_digest
+from tritonx.host.hook.inductor_patches import patch_inductor
+from tritonx.host.hook.triton_patches import patch_triton
+from tritonx.host.triton.installed import parse_kernel, print_kernel, triton_version
+from tritonx.ir.errors import ParseError, PassError, VerifyError
+from tritonx.pipeline.running import Passes, resolve_passes
+
+__all__ = ["inside_triton"]
+
+_patching = threading.Lock()
+
+
+@contextmanager
+def inside_triton(
+    passes: Passes,
+    *,
+    before: str | None = None,
+    after: str | None = None,
+    replace: str | None = None,
+    occurrence: int | None = None,
+) -> Generator[None]:
+    """Runs `passes` on every kernel that is asked of Triton or `torch.compile` in the block.
+
+    They run on the final TTGIR, or else `before`, `after` or in place of (`replace`) the pass of
+    Triton's with that `triton-opt` name: at each of its runs, or only at `occurrence`, counted
+    from 1. Such kernels are cached apart from ordinary ones and from those of any other pipeline.
+    """
+    place = _place(occurrence, before=before, after=after, replace=replace)
+    pipeline = resolve_passes(passes)
+    with rewriting(Rewrite(pipeline_digest(pipeline), functools.partial(_edit, pipeline), place)):
+        yield
+
+
+@contextmanager
+def rewriting(rewrite: Rewrite) -> Generator[None]:
+    """Applies `rewrite` to every kernel that is asked for in the block. Raises `PassError`."""
+    triton_version()
+    with _patching:
+        _patch_once()
+    with open_block(rewrite):
+        yield
+
+
+@functools.cache
+def _patch_once() -> None:
+    patch_triton()
+    patch_inductor()
+
+
+def _place(occurrence: int | None, **names: str | None) -> Place | None:
+    given: list[Any] = [(relation, name) for relation, name in names.items() if name is not None]
+    if len(given) > 1:
+        raise PassError("expected only one of before=, after= and replace=")
+    if occurrence is not None and not given:
+        raise PassError("occurrence= needs one of before=, after= and replace=")
+    if occurrence is not None and (not isinstance(occurrence, int) or occurrence < 1):
+        raise PassError(f"expected an occurrence of 1 or more, found {occurrence!r}")
+    return Place(given[0][0], given[0][1], occurrence) if given else None
+
+
+def _edit(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> str | None:
+    if not passes:
+        return None
+    try:
+        module = parse_kernel(text, "<Triton's IR>")
+    except (ParseError, VerifyError) as error:
+        mode = metadata.get("instrumentation_mode")
+        cause = f", under instrumentation_mode={mode!r}" if mode else ""
+        message = f"tritonx cannot read the IR that Triton makes here{cause}: {error.message}"
+        raise PassError(message, error.position, error.source_line) from None
+    return print_kernel(run(module, passes))

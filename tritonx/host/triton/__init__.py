@@ -1,0 +1,1 @@
+"""Compiling with the installed Triton, and borrowing its passes. Nothing here patches it."""

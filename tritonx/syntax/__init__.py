@@ -1,1 +1,0 @@
-"""Whole modules: their context, reading, verifying and printing."""

@@ -1,0 +1,85 @@
+"""The shape that rematerialization and the hoists share: decide first, then rewrite."""
+
+from abc import abstractmethod
+from typing import TypeGuard
+
+from xdsl.ir import Attribute, Operation, Use
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.functions import is_function
+from tritonx.dialects.tt.base import enclosing
+from tritonx.dialects.ttg import ConvertLayoutOp
+from tritonx.ir.forks import has_unknown_property
+from tritonx.ir.internals import operand_uses, ops_under
+from tritonx.transforms.layouts.engine.copies import Copies
+from tritonx.transforms.layouts.engine.plan import Plan, apply_plan
+from tritonx.transforms.layouts.engine.policy import Policy
+from tritonx.transforms.layouts.engine.refusals import Refusal
+from tritonx.transforms.layouts.engine.slice import Slicer
+
+
+def wanted_by(conversion: ConvertLayoutOp) -> tuple[Use, Attribute]:
+    """A conversion's operand, and the encoding that would make the conversion needless."""
+    return operand_uses(conversion)[0], conversion.result.type.encoding
+
+
+def is_conversion(op: Operation) -> TypeGuard[ConvertLayoutOp]:
+    """True for Triton's own conversion between two known layouts; the pass leaves others alone."""
+    return (
+        isinstance(op, ConvertLayoutOp)
+        and has_layout(op.src.type)
+        and has_layout(op.result.type)
+        and not has_unknown_property(op)
+    )
+
+
+class Planner(RewritePattern):
+    """A pattern that removes or moves a conversion, if `plan` finds a way.
+
+    One instance serves one walk in program order. It tries each conversion once, and only those
+    that the function had when the walk reached it: a plan may copy conversions, so trying the new
+    ones too would never end.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.copies = Copies()
+        self._untried: set[Operation] = set()
+        self._functions: set[Operation] = set()
+
+    def conversions_to_try(self, function: Operation) -> list[ConvertLayoutOp]:
+        """Starts on a function. This happens by itself at its first conversion."""
+        conversions = [*filter(is_conversion, ops_under(function))]
+        self._functions.add(function)
+        self._untried.update(conversions)
+        return conversions
+
+    @abstractmethod
+    def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        """How to remove the conversion, or why it stays. It changes no IR."""
+
+    def apply(self, plan: Plan, rewriter: PatternRewriter) -> None:
+        apply_plan(plan, self.copies, rewriter)
+
+    def keep(self, conversion: ConvertLayoutOp) -> None:
+        """Notes that a conversion stays, so that later slices can end at it."""
+        self.copies.add(conversion.src, wanted_by(conversion)[1], conversion.result)
+
+    def new_slicer(self) -> Slicer:
+        return Slicer(self.policy, self.copies)
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not is_conversion(op):
+            return
+        if op not in self._untried:
+            function = next(filter(is_function, enclosing(op)), None)
+            if function is None or function in self._functions:
+                return
+            self.conversions_to_try(function)
+        self._untried.remove(op)
+        outcome = self.plan(op)
+        if isinstance(outcome, Plan):
+            self.apply(outcome, rewriter)
+        else:
+            self.keep(op)

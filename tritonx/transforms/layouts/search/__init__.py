@@ -1,0 +1,1 @@
+"""The search by cost, which `tritongpu-assign-layouts` and the tuner choose layouts with."""

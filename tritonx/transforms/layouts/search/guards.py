@@ -1,0 +1,93 @@
+"""What an assignment must keep beyond each op's own rule: ordering, waits and rounding."""
+
+from collections.abc import Iterator, Sequence
+
+from xdsl.ir import Operation
+
+from tritonx.dialects import arith, tt, ttng
+from tritonx.dialects.encodings import DistributedEncoding
+from tritonx.dialects.layout_rules import Elementwise
+from tritonx.ir.internals import ops_under
+from tritonx.ir.ties import TiedOp
+from tritonx.ir.types import element_of, is_float, shape_of
+from tritonx.linear.tensors import WARP
+from tritonx.transforms.layouts.search.hazards import hazards_in
+from tritonx.transforms.layouts.search.sites import Flow, Layouts, Site, SiteGraph
+
+_PICKS = arith.MaximumFOp | arith.MinimumFOp | arith.MaxNumFOp | arith.MinNumFOp | arith.SelectOp
+
+
+class Guards:
+    """With `exact`, floats must also round as they do now."""
+
+    def __init__(self, graph: SiteGraph, exact: bool) -> None:
+        self._pinned = {site for site in graph.sites if exact and _rounds_by_layout(site.op)}
+        self._pinned |= _carriers_of_unfinished_dots(graph)
+        self._products = [*_flows_of_products(graph)] if exact else []
+        self._bonds: dict[Site, Sequence[Site]] = {}
+        by_op = {site.op: site for site in graph.sites}
+        for ops, reads_back in hazards_in(graph.function):
+            sites = [by_op[op] for op in ops if op in by_op]
+            alike = len({(shape_of(site.type), site.encoding) for site in sites}) == 1
+            if reads_back or not alike or len(sites) < len(ops):
+                self._pinned.update(sites)
+            else:
+                self._bonds.update(zip(sites, ([each] for each in (*sites[1:], sites[0]))))
+
+    def bound_to(self, site: Site) -> Sequence[Site]:
+        """Accesses that overwrite what one of them has touched form a ring, with one encoding."""
+        return self._bonds.get(site, ())
+
+    def admit(self, site: Site, encoding: DistributedEncoding) -> bool:
+        """Whether the site can have this encoding, whatever the others have."""
+        if encoding is site.encoding:
+            return True
+        if site in self._pinned or site.needs(encoding) is None:
+            return False
+        # A warp with a mere copy of an element could read it after its owner has overwritten it.
+        layout = site in self._bonds and encoding.linear_layout(shape_of(site.type))
+        return not layout or all(layout.flat_bases(WARP))
+
+    def allow(self, layouts: Layouts) -> bool:
+        return all(
+            layouts.get(site) is layouts.get(other) for site, [other] in self._bonds.items()
+        ) and all(flow.converts(layouts) == flow.converts({}) for flow in self._products)
+
+
+def _rounds_by_layout(op: Operation) -> bool:
+    """Whether the op combines floats in an order that its layout decides."""
+    if isinstance(op, tt.ReduceOp | tt.ScanOp):
+        computing = (
+            each for each in ops_under(op) if each.operands and not isinstance(each, _PICKS)
+        )
+        return any(is_float(result) for each in computing for result in each.result_types)
+    return "atomic_rmw" in op.name and is_float(element_of(op.results[0].type))
+
+
+def _carriers_of_unfinished_dots(graph: SiteGraph) -> set[Site]:
+    """Those that pass an asynchronous dot's result on, before it may be read or converted."""
+    pending = [site for site in graph.sites if isinstance(site.op, ttng.WarpGroupDotOp)]
+    carriers: set[Site] = set()
+    while pending:
+        for user in (flow.user for flow in pending.pop().outflows):
+            if isinstance(user.op, ttng.WarpGroupDotWaitOp):
+                passes_on = user.op.pendings.value.data > 0
+            else:
+                passes_on = isinstance(user.op, TiedOp | arith.SelectOp)
+            if passes_on and user not in carriers:
+                carriers.add(user)
+                pending.append(user)
+    return carriers
+
+
+def _flows_of_products(graph: SiteGraph) -> Iterator[Flow]:
+    """A product is fused with the sum that takes it only if no conversion lies between them."""
+    carriers = [site for site in graph.sites if isinstance(site.op, arith.MulFOp)]
+    seen = set(carriers)
+    for carrier in carriers:
+        for flow in carrier.outflows:
+            yield flow
+            computes = isinstance(flow.user.rule, Elementwise) and len(flow.user.op.operands) > 1
+            if not computes and flow.user not in seen:
+                seen.add(flow.user)
+                carriers.append(flow.user)

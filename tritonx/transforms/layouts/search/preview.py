@@ -1,0 +1,93 @@
+"""What a function would cost under an assignment, worked out without changing it."""
+
+from collections.abc import Hashable
+
+from xdsl.ir import Operation, SSAValue
+
+from tritonx.analysis.cost.pricing import Held, Pricer, Step, held_now
+from tritonx.dialects.encodings import DistributedEncoding
+from tritonx.ir.internals import used_value
+from tritonx.ir.types import element_of, shape_of
+from tritonx.transforms.layouts.search.sites import (
+    Layouts,
+    Site,
+    SiteGraph,
+    is_plain_conversion,
+    unconverted,
+)
+
+
+class Preview:
+    def __init__(self, graph: SiteGraph, pricer: Pricer) -> None:
+        self._graph = graph
+        self._pricer = pricer
+        self._known: dict[Hashable, list[Step]] = {}
+        self._twin_of: dict[SSAValue, SSAValue] = {}
+        """For a recomputable value, the first that differs from it at most in layout."""
+        twins: dict[Hashable, SSAValue] = {}
+        for value, site in graph.recomputable.items():
+            self._twin_of[value] = twins.setdefault(self._without_layout(site.op), value)
+        self._conversions: dict[Held, Operation] = {
+            (self._origin(op.operands[0]), held_now(op.results)[0][1]): op
+            for op in reversed(pricer.schedule.ops)
+            if is_plain_conversion(op)
+        }
+        self._scalar_steps = [
+            pricer.step(op, (), ())
+            for op in pricer.schedule.ops
+            if not held_now((*op.operands, *op.results))
+        ]
+
+    def steps(self, layouts: Layouts) -> list[Step]:
+        """The steps of the function that `apply_choice` would leave, in no order."""
+        steps: list[Step] = []
+        for site in self._graph.sites:
+            steps += self._of_site(site, layouts.get(site, site.encoding))
+        present = {held for step in steps for held, _, _ in step.defines}
+        for step in steps:
+            for held, _ in step.uses:
+                if held not in present:
+                    present.add(held)
+                    steps += self._provide(held, layouts)
+        return steps + self._scalar_steps
+
+    def _provide(self, held: Held, layouts: Layouts) -> list[Step]:
+        value, encoding = held
+        if (site := self._graph.recomputable.get(value)) and site.needs(encoding) is not None:
+            return self._of_site(site, encoding)
+        own = self._graph.encoding_in(layouts, value)
+        if own is encoding:
+            return []
+        if (key := (held, own)) not in self._known:
+            place = self._conversions.get(held)
+            self._known[key] = [self._pricer.conversion((value, own), encoding, place)]
+        return self._known[key]
+
+    def _of_site(self, site: Site, encoding: DistributedEncoding) -> list[Step]:
+        if (steps := self._known.get((site, encoding))) is None:
+            sources = (self._origin(used_value(use)) for use in site.uses)
+            operands = [*zip(sources, site.needs(encoding) or ())]
+            results = [(value, encoding) for value in site.values]
+            if encoding is site.encoding:
+                results = held_now(site.values)
+            if site.rule is not None:
+                steps = [self._pricer.step(site.op, operands, results)]
+            else:
+                steps = [self._pricer.step(site.op, (), results)]
+                for use, held in zip(site.uses, operands):
+                    steps.append(self._pricer.step(use.operation, [held], ()))
+            self._known[site, encoding] = steps
+        return steps
+
+    def _origin(self, value: SSAValue) -> SSAValue:
+        value = unconverted(value)
+        return self._twin_of.get(value, value)
+
+    def _without_layout(self, op: Operation) -> Hashable:
+        result = op.results[0].type
+        entries = (op.properties | op.attributes).items()
+        return (
+            *(type(op), op.parent, shape_of(result), element_of(result)),
+            *map(self._origin, op.operands),
+            *((name, getattr(each, "elements", each)) for name, each in entries),
+        )
