@@ -14,8 +14,8 @@ import tritonx
 PACKAGE = Path(tritonx.__file__).parent
 KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
 LAYERS = (
-    "linear ir dialects analysis transforms pipeline interpreter api host reports reduce tuning "
-    "universe __init__ cli"
+    "processes linear ir dialects analysis transforms pipeline interpreter api host reports "
+    "reduce tuning universe __init__ cli"
 )
 RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
 

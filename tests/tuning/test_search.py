@@ -18,8 +18,8 @@ from stand_in_gpu import tensor  # noqa: E402
 import tritonx  # noqa: E402
 from tritonx.cli.main import main  # noqa: E402
 from tritonx.ir.collector import collector_paused  # noqa: E402
+from tritonx.processes import Workers  # noqa: E402
 from tritonx.tuning import climb, read_results, tuner  # noqa: E402
-from tritonx.tuning.workers import Workers  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
 

@@ -1,4 +1,4 @@
-"""What the memory of each GPU is like."""
+"""Facts about each GPU, from its maker's tables: its memories, and what fits on one SM."""
 
 import re
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ _SHARED_KIB = {
     "hip:gfx950": 160,
     "hip:gfx1250": 320,
 }
+_WARPS_PER_SM = {75: 32, **dict.fromkeys((86, 87, 89, 110, 120, 121), 48)}
+_PROGRAMS_PER_SM = {**dict.fromkeys((75, 86, 87), 16), **dict.fromkeys((89, 110, 120, 121), 24)}
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,25 @@ class Gpu:
         """The bytes of shared memory that one CTA can have, if they are known."""
         kib = _SHARED_KIB.get(self.target, 64 if self.is_amd else None)
         return kib and kib * 1024
+
+    @property
+    def registers_per_sm(self) -> int:
+        """The size of the register file, in words of 32 bits."""
+        return 131072 if self.is_amd else 65536
+
+    @property
+    def registers_per_thread(self) -> int:
+        """The most that one thread can have."""
+        return 512 if self.is_amd else 255
+
+    @property
+    def warps_per_sm(self) -> int:
+        return 32 if self.is_amd else _WARPS_PER_SM.get(self.capability, 64)
+
+    @property
+    def programs_per_sm(self) -> int:
+        """The most CTAs that are resident at once, however small they are."""
+        return 16 if self.is_amd else _PROGRAMS_PER_SM.get(self.capability, 32)
 
     @property
     def tensor_columns(self) -> int:

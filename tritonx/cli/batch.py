@@ -1,22 +1,18 @@
 """Runs a report over files and folders, where a file that fails costs only itself."""
 
 import json
-import multiprocessing
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from threading import Thread
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name
 from tritonx.ir.errors import Error
+from tritonx.processes import JobError, Workers, default_worker_count
 
 _T = TypeVar("_T")
 
@@ -44,7 +40,7 @@ def run_batch(work: Callable[[str], _T], paths: Sequence[str], suffix: str = ".t
     """
     files = [file for path in paths for file in _files_in(path, suffix)]
     attempt = partial(_attempt, work)
-    if len(files) == 1 or STANDARD_STREAM in files:
+    if len(files) == 1 or STANDARD_STREAM in files or not hasattr(os, "fork"):
         outcomes = dict(enumerate(map(attempt, files)))
     else:
         outcomes = dict(_with_progress(_in_workers(attempt, files), len(files)))
@@ -76,71 +72,15 @@ def _attempt(work: Callable[[str], _T], path: str) -> _T | Error:
         return Error(error.message, error.position, error.source_line)
 
 
-class _Worker(Generic[_T]):
-    """A process that takes one file at a time. If it dies, a pool could not say over which."""
-
-    def __init__(self, attempt: Callable[[str], _T]) -> None:
-        self.pipe, far_end = multiprocessing.Pipe()
-        self.process = multiprocessing.Process(target=_serve, args=(attempt, far_end))
-        self.process.start()
-        far_end.close()
-
-    def outcome(self, file: str) -> _T | Error:
-        try:
-            return self.pipe.recv()
-        except (EOFError, OSError):
-            self.process.join()
-            code = self.process.exitcode or 0
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            return Error(f"the process that worked on {file} died ({cause})")
-
-
 def _in_workers(
     attempt: Callable[[str], _T], files: Sequence[str]
 ) -> Iterator[tuple[int, _T | Error]]:
     """The index and the outcome of each file, as it is finished."""
-    waiting = [*reversed(range(len(files)))]
-    started: list[_Worker[_T]] = []
-    busy: dict[Connection, tuple[_Worker[_T], int]] = {}
-
-    def hand_out(worker: _Worker[_T] | None) -> None:
-        if worker is None or not worker.process.is_alive():
-            started.append(worker := _Worker(attempt))
-        busy[worker.pipe] = worker, waiting[-1]
-        with suppress(OSError):  # If it has just died, `outcome` will say so.
-            worker.pipe.send(files[waiting.pop()])
-
-    # By default SIGTERM would end this process without running the `finally` below.
-    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        for _ in range(min(len(files), os.cpu_count() or 1)):
-            hand_out(None)
-        while busy:
-            for pipe in wait(busy):
-                worker, index = busy.pop(cast(Connection, pipe))
-                yield index, worker.outcome(files[index])
-                if waiting:
-                    hand_out(worker)
-    finally:
-        for worker in started:
-            worker.process.kill()
-            worker.process.join()
-        signal.signal(signal.SIGTERM, handler)
-
-
-def _serve(attempt: Callable[[str], object], pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    Thread(target=_exit_with_parent, daemon=True).start()
-    while True:
-        pipe.send(attempt(pipe.recv()))
-
-
-def _exit_with_parent() -> None:
-    """A parent that is killed outright cannot end its workers."""
-    if (parent := multiprocessing.parent_process()) is not None:
-        parent.join()
-        os._exit(FAILURE)
+    with Workers[int](default_worker_count()) as workers:
+        for index, outcome in workers.run_all(enumerate(partial(attempt, f) for f in files)):
+            if isinstance(outcome, JobError):
+                outcome = Error(f"the process that worked on {files[index]} died ({outcome})")
+            yield index, outcome
 
 
 def _with_progress(items: Iterable[_T], total: int) -> Iterable[_T]:

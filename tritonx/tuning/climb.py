@@ -20,11 +20,11 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from tritonx.host.hook.launches import Kernel
+from tritonx.processes import Workers
 from tritonx.tuning import variants
 from tritonx.tuning.binaries import Binary, load_binary
 from tritonx.tuning.rehearsal import Rehearsal
 from tritonx.tuning.variants import Variant
-from tritonx.tuning.workers import Workers
 
 Receiver = Callable[[Any], None]
 

@@ -16,6 +16,7 @@ from statistics import median
 from tritonx.host.hook.launches import Kernel, Launch, watching_launches
 from tritonx.host.triton.installed import import_triton, parse_kernel
 from tritonx.ir.errors import Error
+from tritonx.processes import Workers, default_worker_count
 from tritonx.tuning import variants
 from tritonx.tuning.accesses import find_accesses
 from tritonx.tuning.binaries import digest_without_locations, override_path
@@ -31,7 +32,6 @@ from tritonx.tuning.results import (
     save_results,
 )
 from tritonx.tuning.variants import Variant
-from tritonx.tuning.workers import Workers, default_worker_count
 
 NO_LAUNCH = "tritonx.tune: no Triton kernel was launched in the block"
 
@@ -76,7 +76,9 @@ def tune(
     options = _Options(Path(path).absolute(), exact, layouts_only, kernel_budget, folder)
     results: list[Result] = []
     with ExitStack() as stack:
-        pool: Workers[Receiver] = Workers(workers or default_worker_count())
+        pool: Workers[Receiver] = Workers(
+            workers or default_worker_count(), fresh=True, time_limit=120
+        )
         stack.callback(pool.close)
         if not quiet:
             stack.callback(lambda: results and print(format_results(results), file=sys.stderr))

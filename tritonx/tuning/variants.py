@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Operation
 
+from tritonx.analysis.gpus import Gpu
 from tritonx.api import run
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.ttg.types import MemDescType
@@ -27,7 +28,7 @@ _PREDICTED_BEST = 16
 _NOUNS = {"scf.for": "loop", "scf.while": "loop", "ttg.convert_layout": "conversion"}
 
 # What all of NVIDIA's cards have in common.
-_REGISTER_FILE, _REGISTER_STEP, _FEWEST_REGISTERS, _MOST_REGISTERS = 65536, 8, 32, 255
+_REGISTER_STEP, _FEWEST_REGISTERS = 8, 32
 _LANES, _MOST_WARPS = 32, 32
 
 
@@ -143,11 +144,11 @@ def may_limit_registers(module: ModuleOp) -> bool:
 
 def register_limits(used: int, warps: int) -> Iterator[int]:
     """Limits that let more programs share a multiprocessor, and limits that give each more room."""
-    per_thread = _REGISTER_FILE // (warps * _LANES)
+    per_thread = Gpu().registers_per_sm // (warps * _LANES)
     steps = {per_thread // n // _REGISTER_STEP * _REGISTER_STEP for n in range(1, 65)}
     yield from sorted((n for n in steps if _FEWEST_REGISTERS <= n < used), reverse=True)[:2]
     # Without a limit, `ptxas` is thrifty, and may issue loads one at a time to stay so.
-    most = min(per_thread, _MOST_REGISTERS)
+    most = min(per_thread, Gpu().registers_per_thread)
     yield from (
         n
         for n in sorted({min(2 * used // _REGISTER_STEP * _REGISTER_STEP, most), most})

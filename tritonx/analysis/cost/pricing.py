@@ -17,6 +17,7 @@ from tritonx.analysis.cost.schedule import Schedule
 from tritonx.analysis.cost.work import GlobalAccess, Work, count
 from tritonx.analysis.gpus import gpu_of
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import DistributedEncoding, MmaEncoding
 from tritonx.dialects.encodings.base import contiguous_run, has_layout
 from tritonx.dialects.encodings.memory import SharedEncoding
@@ -31,7 +32,7 @@ from tritonx.linear.tensors import REGISTER
 
 BARRIERS = ("gpu.barrier", "ttg.barrier")
 _USUAL_SHARED_BYTES = 48 * 1024
-_DOTS = ("tt.dot", "ttng.warp_group_dot", "ttng.tc_gen5_mma")
+
 _STAGING = ttg.LocalAllocOp | ttg.LocalStoreOp | ttg.LocalLoadOp
 _FENCES = tt.ReduceOp | tt.ScanOp | scf.ForOp | scf.YieldOp | ttg.LocalAllocOp
 
@@ -77,7 +78,7 @@ def addresses_of(op: Operation) -> SSAValue | None:
 
 
 def is_dot(op: Operation) -> bool:
-    return op.name.removesuffix("_scaled") in _DOTS
+    return op.name in DOTS
 
 
 class Pricer:

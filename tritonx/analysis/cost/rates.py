@@ -32,12 +32,6 @@ class Rates:
     instruction_latency: float
     access_latency: float
 
-    # What limits the programs that run at once.
-    registers: int
-    registers_per_thread: int
-    warps: int
-    programs: int
-
 
 H200 = Rates(
     error=0.2,
@@ -53,10 +47,6 @@ H200 = Rates(
     exchange_latency=21,
     instruction_latency=0.3,
     access_latency=1.2,
-    registers=65536,
-    registers_per_thread=255,
-    warps=64,
-    programs=16,
 )
 _UNFITTED = replace(H200, error=0.3)
 A100 = replace(_UNFITTED, memory_bytes_per_cycle=13, product_bytes_per_cycle=2048)
@@ -66,9 +56,6 @@ MI300X = replace(
     instructions_per_cycle=1,
     memory_bytes_per_cycle=8,
     product_bytes_per_cycle=2048,
-    registers=131072,
-    registers_per_thread=512,
-    warps=32,
 )
 
 

@@ -23,6 +23,8 @@ _SPILL_SLOWDOWN = 1.5
 """The share that is added to the time if a thread wants twice the registers that it may have."""
 _WARPS_OF_LOOPING_KERNELS = 4
 """A kernel that loops over its input tends to be launched with only so many warps for each SM."""
+_MOST_USEFUL_PROGRAMS = 16
+"""The H200's rates were fitted with at most this many programs on an SM."""
 _RESERVED_SHARED_BYTES = 1024
 
 
@@ -31,20 +33,20 @@ class Timing:
 
     def __init__(self, steps: Sequence[Step], pricer: Pricer) -> None:
         self._steps, self._pricer = steps, pricer
-        rates, threads = pricer.rates, pricer.warps * pricer.lanes
+        gpu, threads = pricer.gpu, pricer.warps * pricer.lanes
         fences = sorted((step for step in steps if step.is_fence), key=attrgetter("time"))
         self._waits = _first_loads(fences)
         self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * self._live_words(fences)
         """For each thread."""
         wanted = self.registers * _HEADROOM
-        allowed = min(rates.registers_per_thread, rates.registers / threads)
+        allowed = min(gpu.registers_per_thread, gpu.registers_per_sm / threads)
         self._slowdown = 1 + _SPILL_SLOWDOWN * max(wanted / allowed - 1, 0)
         buffers = pricer.schedule.buffer_bytes
         shared = max((buffers[step.time] + step.scratch for step in fences), default=0)
         fitting = min(
-            rates.programs,
-            rates.warps / pricer.warps,
-            rates.registers / (wanted * threads),
+            min(gpu.programs_per_sm, _MOST_USEFUL_PROGRAMS),
+            gpu.warps_per_sm / pricer.warps,
+            gpu.registers_per_sm / (wanted * threads),
             pricer.shared_limit / (shared + _RESERVED_SHARED_BYTES),
         )
         if pricer.schedule.has_open_loop:

@@ -2,16 +2,15 @@
 
 import os
 import re
-import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from tritonx.host.triton.installed import TEXT_FILE, TritonModule, libtriton, load_module
 from tritonx.ir.errors import PassError, Position
 from tritonx.ir.text.literals import quoted
+from tritonx.processes import JobError, run_in_child
 
 _ANNOUNCEMENT = "\0"
 _DIAGNOSTIC = re.compile(
@@ -40,27 +39,25 @@ def transform_in_child(text: str, filename: str, work: Callable[[TritonModule], 
     """
     libtriton()  # Loaded once, and not in every child.
     with tempfile.TemporaryDirectory() as folder:
-        log, result = Path(folder, "log"), Path(folder, "result")
+        log = Path(folder, "log")
         log.touch()
-        if (child := os.fork()) == 0:
-            _be_child(lambda: work(load_module(text)), log, result)
         try:
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        except BaseException:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-            raise
+            result = run_in_child(lambda: _logged(lambda: work(load_module(text)), log))
+        except JobError as failure:
+            result = failure
 
-        def read(path: Path, name: str) -> str:
-            copy = rf"{re.escape(folder)}/\w+/{re.escape(TEXT_FILE)}"
-            return re.sub(copy, lambda _: name, path.read_text("utf-8", "surrogateescape"))
+        def renamed(output: str, name: str) -> str:
+            return re.sub(
+                rf"{re.escape(folder)}/\w+/{re.escape(TEXT_FILE)}", lambda _: name, output
+            )
 
-        *finished, last = read(log, filename).split(_ANNOUNCEMENT)
-        for part in finished if status else (*finished, last):
+        printed = renamed(log.read_text("utf-8", "surrogateescape"), filename)
+        *finished, last = printed.split(_ANNOUNCEMENT)
+        for part in finished if isinstance(result, JobError) else (*finished, last):
             sys.stderr.write(part.partition("\n")[2])
-        if status:
-            raise _failure(last, status)
-        return read(result, quoted(filename)[1:-1])
+        if isinstance(result, JobError):
+            raise _failure(last, result)
+        return renamed(result, quoted(filename)[1:-1])
 
 
 def announce(activity: str) -> None:
@@ -68,23 +65,16 @@ def announce(activity: str) -> None:
     os.write(2, f"{_ANNOUNCEMENT}{activity}\n".encode())
 
 
-def _be_child(work: Callable[[], str], log: Path, result: Path) -> NoReturn:
-    status = 1
-    try:
-        descriptor = os.open(log, os.O_WRONLY)
-        os.dup2(descriptor, 1)
-        os.dup2(descriptor, 2)
-        tempfile.tempdir = str(log.parent)
-        announce("Triton's parser")
-        result.write_text(work(), "utf-8", "surrogateescape")
-        status = 0
-    except Exception as failure:
-        os.write(2, f"\n{type(failure).__name__}: {failure}".encode(errors="replace"))
-    finally:
-        os._exit(status)
+def _logged(work: Callable[[], str], log: Path) -> str:
+    descriptor = os.open(log, os.O_WRONLY)
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    tempfile.tempdir = str(log.parent)
+    announce("Triton's parser")
+    return work()
 
 
-def _failure(log: str, status: int) -> PassError:
+def _failure(log: str, failure: JobError) -> PassError:
     """From all that Triton printed, which includes the whole module, the line that says why."""
     activity, _, output = log.partition("\n")
     if errors := [_diagnosed(activity, *each) for each in _DIAGNOSTIC.findall(output)]:
@@ -92,9 +82,7 @@ def _failure(log: str, status: int) -> PassError:
         return errors[0]
     if found := _ABORT.search(output):
         return PassError(f"{activity} aborted: {' '.join(found[0].split())}")
-    if status < 0:
-        return PassError(f"{activity} aborted: {signal.strsignal(-status)}")
-    return PassError(f"{activity} failed: {output.rpartition(os.linesep)[2]}")
+    return PassError(f"{activity} {'failed' if failure.status is None else 'aborted'}: {failure}")
 
 
 def _diagnosed(activity: str, location: str, message: str) -> Diagnosed:

@@ -13,6 +13,7 @@ from tritonx.analysis.axis_info import AxisInfoAnalysis
 from tritonx.analysis.conversions import ConversionKind
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.amdg.buffers import BufferStoreOp
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import (
     BlockedEncoding,
     DotOperandEncoding,
@@ -27,7 +28,6 @@ from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind, is_transpose, load_behind
 from tritonx.reports.quoting import short_place, source_line, source_position
-from tritonx.transforms.layouts.engine.policy import DOTS
 
 NONE_NEEDED = "none needed"
 _NOTHING = "nothing simple"

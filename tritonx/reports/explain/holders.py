@@ -16,6 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.aliases import passed_on_to
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.functions import is_function
 from tritonx.dialects.layout_rules import (
@@ -30,7 +31,7 @@ from tritonx.ir.effects import GLOBAL_MEMORY, effects_of, only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import encoding_of
-from tritonx.transforms.layouts.engine.policy import DOTS, keeps_all_threads_busy
+from tritonx.transforms.layouts.engine.policy import keeps_all_threads_busy
 
 LOOPS = (scf.ForOp, scf.WhileOp)
 _TAKE_ANY_LAYOUT = ("ttg.local_alloc", "ttg.local_store", "tt.assert", "tt.print", "tt.unsplat")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from tritonx.dialects import tt, ttg
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.functions import is_function
 from tritonx.ir.effects import only_reads
 from tritonx.ir.locations import name_in
@@ -15,7 +16,7 @@ from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import short_place, source_position
 from tritonx.transforms.layouts.engine import refusals
 from tritonx.transforms.layouts.engine.plan import Plan
-from tritonx.transforms.layouts.engine.policy import ATOMICS, DESCRIPTOR_LOADS, DOTS
+from tritonx.transforms.layouts.engine.policy import ATOMICS, DESCRIPTOR_LOADS
 from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 
 SAME_LAYOUTS = "both layouts put every element in the same register, so it moves nothing"

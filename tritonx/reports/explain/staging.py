@@ -16,13 +16,13 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from tritonx.analysis.aliases import allocations_by_view, passed_on_to
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.amdg.registers import InThreadTransposeOp
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.tt.base import enclosing
 from tritonx.ir.effects import GLOBAL_MEMORY, WRITE, effects_of, only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import is_tensor, shape_of
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access
-from tritonx.transforms.layouts.engine.policy import DOTS
 
 _WRITERS = (ttg.LocalAllocOp, ttg.LocalStoreOp)
 _ONLY_REARRANGE = (ttg.ConvertLayoutOp, InThreadTransposeOp, tt.TransOp, tt.ReshapeOp)

@@ -10,6 +10,7 @@ from tritonx.analysis.allocation.scratch import ATOMICS, scratch_of
 from tritonx.analysis.bank_conflicts import bank_conflicts
 from tritonx.analysis.gpus import Gpu
 from tritonx.dialects import tt, ttg
+from tritonx.dialects.dots import ASYNC_DOTS, DOTS
 from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.tensor_memory import TensorMemoryScalesEncoding
@@ -19,7 +20,6 @@ from tritonx.ir.locations import name_in
 from tritonx.ir.text.attribute_writer import spell, spell_shape
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.reports.quoting import counted, short_place, source_position
-from tritonx.transforms.layouts.engine.policy import DOTS
 
 _SCRATCH_KINDS = {
     "ttg.convert_layout": "conversion",
@@ -41,7 +41,6 @@ _DRAINS = (
     *("async_tma_copy_local_to_global", "async_tma_reduce", "async_tma_scatter"),
     *("async_tdm_copy_local_to_global", "async_tdm_scatter", "async_copy_local_to_global"),
 )
-_MATRIX_OPS = ("warp_group_dot", "tc_gen5_mma", "tc_gen5_mma_scaled", "tmem_copy")
 
 
 class Purpose(NamedTuple):
@@ -148,7 +147,7 @@ def _stores_a_load(op: Operation) -> bool:
 
 
 def _feeds_dot(op: Operation) -> bool:
-    if _verb(op) in _MATRIX_OPS:
+    if op.name in ASYNC_DOTS or op.name == "ttng.tmem_copy":
         return True
     if any(isinstance(encoding_of(each), DotOperandEncoding) for each in op.result_types):
         return True

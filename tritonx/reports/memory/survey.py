@@ -13,6 +13,7 @@ from tritonx.analysis.allocation.tensor_plan import Columns, columns_granted, pl
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.gpus import Gpu
 from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects.dots import ASYNC_DOTS
 from tritonx.dialects.encodings import DotOperandEncoding
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.memory import PARTITION
@@ -26,7 +27,6 @@ from tritonx.reports.memory.purposes import Traffic, purpose_of, traffic_of
 from tritonx.reports.quoting import source_position
 from tritonx.reports.subject import function_name
 
-_ASYNC_DOTS = ("ttng.warp_group_dot", "ttng.tc_gen5_mma", "ttng.tc_gen5_mma_scaled")
 _ADDRESS_BYTES = 4
 """The address of a kernel's tensor memory arrives through shared memory, before any other use."""
 
@@ -168,7 +168,7 @@ def _is_unfinished(op: Operation, names: Collection[str]) -> bool:
         if isinstance(encoding_of(result), DotOperandEncoding):
             return conversion_kind(source, result) is ConversionKind.SHARED
         return source == result or isinstance(op.src.owner, ttg.ConvertLayoutOp)
-    if op.name in _ASYNC_DOTS and "ttng.fence_async_shared" not in names:
+    if op.name in ASYNC_DOTS and "ttng.fence_async_shared" not in names:
         return any(
             isinstance(each.owner, ttg.LocalAllocOp) and each.owner.operands for each in op.operands
         )

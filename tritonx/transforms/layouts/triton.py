@@ -8,6 +8,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import tt, versions
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.transforms.layouts import phases
 from tritonx.transforms.layouts.engine.hoist import HoistToLoads
@@ -19,7 +20,6 @@ from tritonx.transforms.layouts.engine.long_slices import (
 from tritonx.transforms.layouts.engine.policy import (
     ATOMICS,
     DESCRIPTOR_LOADS,
-    DOTS,
     Policy,
     keeps_all_threads_busy,
 )

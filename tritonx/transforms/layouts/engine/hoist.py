@@ -3,6 +3,7 @@
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 
 from tritonx.dialects import arith, scf, tt
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding
 from tritonx.dialects.layout_rules import WithinThreads, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
@@ -17,7 +18,7 @@ from tritonx.ir.internals import (
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.transforms.layouts.engine.plan import Plan
 from tritonx.transforms.layouts.engine.planner import Planner, wanted_by
-from tritonx.transforms.layouts.engine.policy import DESCRIPTOR_LOADS, DOTS, Policy
+from tritonx.transforms.layouts.engine.policy import DESCRIPTOR_LOADS, Policy
 from tritonx.transforms.layouts.engine.refusals import NoRule, NotApplicable, Refusal
 
 _WIDENING = (arith.ExtSIOp, arith.ExtUIOp, arith.ExtFOp, tt.BroadcastOp, tt.ExpandDimsOp)

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf, tt
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import BlockedEncoding, DotOperandEncoding, MmaEncoding
 from tritonx.dialects.layout_rules import LayoutRule, layout_rule
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
@@ -24,15 +25,6 @@ from tritonx.transforms.layouts.engine.remat_cost import CostModel
 Phase = Callable[[ModuleOp, "Policy", PatternRewriter], None]
 """One step of the pass. `tritonx.transforms.layouts.phases` has those of Triton."""
 
-DOTS = frozenset(
-    (
-        "tt.dot",
-        "tt.dot_scaled",
-        "ttng.warp_group_dot",
-        "ttng.tc_gen5_mma",
-        "ttng.tc_gen5_mma_scaled",
-    )
-)
 ATOMICS = frozenset(("tt.atomic_rmw", "tt.atomic_cas", "tt.atomic_load"))
 DESCRIPTOR_LOADS = frozenset(("tt.descriptor_load", "tt.descriptor_gather"))
 _ACCESSES = ATOMICS | {"tt.load", "tt.descriptor_load"}
