@@ -1,0 +1,36 @@
+"""A table of patches is applied whole, or refused with the version that does not fit."""
+
+from types import SimpleNamespace
+
+import pytest
+
+import tritonx
+from tritonx.ir.patches import Patch, apply_patches
+
+
+def doubling(owner, name, parameters):
+    return Patch(owner, name, parameters, "double it", lambda original, *args: 2 * original(*args))
+
+
+@pytest.mark.parametrize("parameters", ["left, right", "left, ...", "left, right, ...", "..."])
+def test_the_wrapper_gets_the_original(parameters):
+    other = SimpleNamespace(add=lambda left, right: left + right)
+    apply_patches("Other", "1.2", [doubling(other, "add", parameters)])
+    assert other.add(1, 2) == 6
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        (("json", "gone", ""), "json.gone() to double it, but it is missing"),
+        (("json:Gone", "decode", "self"), "but it is missing"),
+        (("json:JSONDecoder", "raw_decode", "self, s"), "but it takes (self, s, idx)"),
+        (("json:JSONDecoder", "raw_decode", "self, text, ..."), "but it takes (self, s, idx)"),
+    ],
+)
+def test_a_mismatch_names_the_version_and_changes_nothing(row, problem):
+    other = SimpleNamespace(add=lambda left, right: left + right)
+    with pytest.raises(tritonx.Error, match=r"does not work with Other 1\.2") as refusal:
+        apply_patches("Other", "1.2", [doubling(other, "add", "..."), doubling(*row)])
+    assert problem in str(refusal.value)
+    assert other.add(1, 2) == 3

@@ -1,0 +1,62 @@
+"""Changes functions of another project, where it has no hook for what we need.
+
+Each of xDSL, Triton and PyTorch has one table of `Patch` rows, which is all that tritonx changes in
+it. A table is checked against the installed version before any of its rows is applied.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from tritonx.ir.errors import Error
+
+
+@dataclass(frozen=True)
+class Patch:
+    """One function or method, and what takes its place for the rest of the process."""
+
+    owner: object
+    """The module or class, or its path, such as `"triton.runtime.jit:JITFunction"`."""
+    name: str
+    parameters: str
+    """The names of its parameters, such as `"self, op"`. A final `...` allows further ones."""
+    reason: str
+    """What tritonx needs it for, completing "tritonx wraps it to"."""
+    wrapper: Callable[..., Any]
+    """Is called with the original function, and then with the caller's arguments."""
+
+
+def apply_patches(project: str, version: str, table: Sequence[Patch]) -> None:
+    """Applies all rows, or raises an `Error` that names the version and applies none."""
+    owners = [_checked_owner(patch, f"{project} {version}") for patch in table]
+    for owner, patch in zip(owners, table):
+        setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch.wrapper))
+
+
+def _checked_owner(patch: Patch, release: str) -> object:
+    try:
+        owner = resolve_name(patch.owner) if isinstance(patch.owner, str) else patch.owner
+        found = ", ".join(inspect.signature(getattr(owner, patch.name)).parameters)
+    except (ImportError, AttributeError):
+        problem = "it is missing"
+    else:
+        start, open_ended, _ = patch.parameters.partition("...")
+        if f"{found}, ".startswith(start) if open_ended else found == start:
+            return owner
+        problem = f"it takes ({found})"
+    path = getattr(patch.owner, "__name__", patch.owner)
+    raise Error(
+        f"tritonx does not work with {release}: it wraps {path}.{patch.name}({patch.parameters}) "
+        f"to {patch.reason}, but {problem}"
+    )
+
+
+def _wrapped(original: Callable[..., Any], wrapper: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(original)
+    def replacement(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    return replacement
