@@ -48,8 +48,8 @@ def test_every_type_and_attribute_is_defined(dialect: str):
 
 
 @pytest.mark.parametrize("generic", [False, True])
-@pytest.mark.parametrize("dialect", ["tt", "amdg"])
-def test_triton_reads_what_we_print(dialect: str, generic: bool):
-    module = parse_module((FILECHECK / "dialects" / dialect / "ops.mlir").read_text())
+@pytest.mark.parametrize("folder", ["Triton", "TritonGPU/amd"])
+def test_triton_reads_what_we_print(folder: str, generic: bool):
+    module = parse_module((FILECHECK / folder / "ops.mlir").read_text())
     theirs = run_triton(print_module(module, generic=generic))
     assert theirs.strip() == print_module(module).strip()

@@ -9,8 +9,8 @@ import tritonx
 
 ROOT = Path(__file__).parents[2]
 FILES = [
-    "tests/filecheck/dialects/llvm/ops.mlir",
-    "tests/filecheck/dialects/nvvm/ops.mlir",
+    "tests/filecheck/LLVMIR/ops.mlir",
+    "tests/filecheck/LLVMIR/NVVM/ops.mlir",
     "examples/kernels/scan.llvm.mlir",
 ]
 

@@ -93,7 +93,9 @@ def survives(text: str, rng: random.Random) -> bool:
 
 @pytest.fixture(scope="module")
 def samples() -> list[str]:
-    return valid_sections(sorted(TESTS.glob("filecheck/dialects/**/*.mlir")))
+    patterns = "**/ops.mlir", "**/effects.mlir", "**/*attributes.mlir", "Versions/*.mlir"
+    suite = TESTS / "filecheck"
+    return valid_sections(sorted(path for pattern in patterns for path in suite.glob(pattern)))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -17,7 +17,7 @@ from tritonx.transforms import layouts
 from tritonx.transforms.canonicalize_loops import RemoveDeadCarriedValues
 
 ROOT = Path(__file__).parents[2]
-KERNELS, LIT = ROOT / "examples/kernels", ROOT / "tests/filecheck/transforms"
+KERNELS, LIT = ROOT / "examples/kernels", ROOT / "tests/filecheck"
 LAYOUT = "tritongpu-remove-layout-conversions"
 
 
@@ -37,17 +37,26 @@ def modules_in(path):
     ("passes", "path"),
     [
         (LAYOUT, KERNELS / "attention.ttgir"),
-        (LAYOUT, LIT / "layouts/clean-up.mlir"),
-        (LAYOUT, LIT / "layouts/hoist.mlir"),
-        ("tritonintelgpu-remove-layout-conversions", LIT / "layouts/intel-loop.mlir"),
-        ("tritongpu-canonicalize-loops", LIT / "canonicalize-loops.mlir"),
-        ("llvm-forward-insertvalue", LIT / "forward-insertvalue.mlir"),
-        ("tritongpu-lower-register-ops", LIT / "lowering/register-ops.mlir"),
-        ("cse", LIT / "cse.mlir"),
-        ("symbol-dce", LIT / "symbol-dce.mlir"),
+        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/clean-up.mlir"),
+        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/hoist.mlir"),
+        (
+            "tritonintelgpu-remove-layout-conversions",
+            LIT / "TritonIntelGPU/RemoveLayoutConversions/loop.mlir",
+        ),
+        ("tritongpu-canonicalize-loops", LIT / "TritonGPU/canonicalize-loops.mlir"),
+        ("llvm-forward-insertvalue", LIT / "LLVMIR/forward-insertvalue.mlir"),
+        ("tritongpu-lower-register-ops", LIT / "Conversion/lower-register-ops.mlir"),
+        ("cse", LIT / "Transforms/cse.mlir"),
+        ("symbol-dce", LIT / "Transforms/symbol-dce.mlir"),
         *(
-            ("canonicalize", LIT / f"canonicalization/{name}.mlir")
-            for name in ("arith", "cf", "scf", "tt", "ttg")
+            ("canonicalize", LIT / f"{folder}/canonicalize.mlir")
+            for folder in (
+                "Dialect/Arith",
+                "Dialect/ControlFlow",
+                "Dialect/SCF",
+                "Triton",
+                "TritonGPU",
+            )
         ),
     ],
     ids=lambda value: getattr(value, "name", value),
@@ -111,7 +120,7 @@ def test_the_layout_patterns_end_under_xdsls_walker(name):
 
 
 def test_the_loop_pattern_gives_the_result_of_its_pass():
-    path = LIT / "canonicalize-loops.mlir"
+    path = LIT / "TritonGPU/canonicalize-loops.mlir"
     for walked, passed in zip(modules_in(path), modules_in(path)):
         PatternRewriteWalker(RemoveDeadCarriedValues()).rewrite_module(walked)
         tritonx.run(passed, "tritongpu-canonicalize-loops")
