@@ -10,7 +10,7 @@ from xdsl.ir import Block, Region
 from xdsl.pattern_rewriter import PatternRewriterListener
 
 import tritonx
-from tests.bridge.hosts import READERS, names, owners, run_stock
+from tests.ir.hosts import READERS, names, owners, run_stock
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.ir.constants import int_attr

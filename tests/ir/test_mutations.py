@@ -1,6 +1,6 @@
 """A damaged file gives a diagnostic, or a module that reads back as itself and that passes accept.
 
-For a longer run, on any files: python tests/syntax/test_mutations.py SECONDS SEED FILE...
+For a longer run, on any files: python tests/ir/test_mutations.py SECONDS SEED FILE...
 """
 
 import random

@@ -21,7 +21,7 @@ from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 
 import tritonx
-from tests.bridge.hosts import stock_context
+from tests.ir.hosts import stock_context
 from tritonx.dialects import tt
 
 KERNELS = Path(__file__).parents[2] / "examples/kernels"

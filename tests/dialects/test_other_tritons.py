@@ -6,7 +6,7 @@ import pytest
 from xdsl.dialects.builtin import UnitAttr
 
 import tritonx
-from tests.bridge.hosts import run_stock
+from tests.ir.hosts import run_stock
 
 LAYOUTS = """
 #a = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [1, 1],

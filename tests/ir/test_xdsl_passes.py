@@ -20,7 +20,7 @@ from xdsl.utils import exceptions
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tritonx
-from tests.bridge.hosts import names, run_stock, stock_context
+from tests.ir.hosts import names, run_stock, stock_context
 from tritonx.dialects import tt
 from tritonx.transforms import XDSL_NAMES
 
