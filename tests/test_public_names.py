@@ -29,7 +29,7 @@ PUBLIC = {
     "backward_slice phases",
     "tritonx.transforms.layouts.phases": "clean_up_control_flow clean_up_conversions "
     "detach_dead_iter_args in_rounds once propagate",
-    "tritonx.transforms.rewriting": "RewritePass adopted replace",
+    "tritonx.transforms.rewriting": "RewritePass adopted is_tracing replace trace tracing",
     "tritonx.tuning": "Result format_results read_results tune tuned",
 }
 

@@ -9,7 +9,7 @@ from tritonx.cli.files import STANDARD_STREAM
 from tritonx.cli.pass_flags import PLUGIN_HELP, WITH_TRITON_HELP, PassFinder
 from tritonx.ir.errors import Error
 from tritonx.pipeline.pass_lists import options_of, parse_value
-from tritonx.transforms import PASS_NAMES, pass_class
+from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
 
 _SWITCHES = {
     "split-input-file": "Treat each section between '// -----' lines as a file",
@@ -24,6 +24,10 @@ _SWITCHES = {
     "mlir-print-local-scope": "Print encodings and locations in place, with no aliases",
     "mlir-print-ir-before-all": "Print the IR to standard error before each pass",
     "mlir-print-ir-after-all": "Print the IR to standard error after each pass",
+    "mlir-print-ir-after-change": "Likewise, but only after a pass that changed it",
+    "mlir-print-ir-after-failure": "Likewise, but only after a pass that failed",
+    "mlir-pass-statistics": "Print what each pass decided, added and removed to standard error",
+    "verify-each": "Verify the IR after each pass; on unless given as -verify-each=0",
     "mlir-timing": "Print the time of each step to standard error",
     "mlir-disable-threading": "Accepted and ignored; there is one thread",
     "help": "Print this text",
@@ -32,6 +36,7 @@ _SWITCHES = {
 _VALUED = {
     "o": ("FILE", "Write the result there, and only after success"),
     "pass-pipeline": ("TEXT", "Passes such as 'builtin.module(cse,tt.func(canonicalize))'"),
+    "debug-only": ("PASS,...", "Print each decision of these passes to standard error"),
     "load-pass-plugin": ("FILE", PLUGIN_HELP),
 }
 
@@ -40,7 +45,9 @@ _VALUED = {
 class Request:
     input: str = STANDARD_STREAM
     output: str = STANDARD_STREAM
-    switches: set[str] = field(default_factory=set)
+    switches: set[str] = field(default_factory=lambda: {"verify-each"})
+    traced: list[str] = field(default_factory=list)
+    """The names after `-debug-only`."""
     passes: list[ModulePass] = field(default_factory=list)
     finder: PassFinder = field(init=False)
 
@@ -69,6 +76,8 @@ def parse_flags(arguments: Sequence[str]) -> Request:
             (switches.add if parse_value(name, bool, value) else switches.discard)(name)
         elif name == "o":
             request.output = value
+        elif name == "debug-only":
+            request.traced += (MLIR_NAMES.get(each, each) for each in value.split(","))
         elif name == "load-pass-plugin":
             plugins.append(value)
         else:

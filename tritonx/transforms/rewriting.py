@@ -11,8 +11,9 @@ from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.adoption import adopted
 from tritonx.ir.rewrite.edits import replace
+from tritonx.ir.tracing import is_tracing, trace, tracing
 
-__all__ = ["RewritePass", "adopted", "replace"]
+__all__ = ["RewritePass", "adopted", "is_tracing", "replace", "trace", "tracing"]
 
 
 @dataclass(frozen=True)

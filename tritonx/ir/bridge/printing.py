@@ -23,7 +23,11 @@ def print_op_body(op: Any, printer: Printer) -> None:
     if "print_op" not in vars(printer):
         _keep_unknown_properties(printer)
     writer = _GuestWriter(printer)
-    for index, piece in enumerate(op.spell(writer).split(_GAP)):
+    try:
+        text = op.spell(writer)
+    except Exception:  # The syntax of an invalid op may fail in any way.
+        return printer.print_op_with_default_format(op)
+    for index, piece in enumerate(text.split(_GAP)):
         if index % 2:
             writer.deferred[int(piece)]()
         else:

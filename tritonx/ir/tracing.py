@@ -1,0 +1,88 @@
+"""Lets a pass say what it decides, for `-debug-only` and `-mlir-pass-statistics`.
+
+    trace(op, "refusal", "stays, because {load} needs {layout}", load=load, layout=encoding)
+
+prints `k.ttgir:12:5: refusal: ttg.convert_layout stays, because tt.load at k.ttgir:9:5 needs #mma`.
+The text is put together only while someone listens. Guard any other work with `is_tracing()`.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult
+
+from tritonx.ir.locations import position_of
+from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.text.writer import Writer
+from tritonx.ir.types import encoding_of
+
+_LONGEST_LIST = 8
+"""How many items of a list are named. A slice may have thousands."""
+
+
+class _Tracer:
+    def __init__(self, module: Operation, report: Callable[[str], object]) -> None:
+        self.report = report
+        self.counts = Counter[str]()
+        writer = Writer()
+        writer.document(module)
+        values = (value for op in module.walk() for value in (*op.operands, *op.results))
+        layouts = filter(None, {encoding_of(value.type) for value in values})
+        self._aliases = {layout: writer.resolved(layout) for layout in layouts}
+        self._unexplained = {each for each, alias in self._aliases.items() if "<" not in alias}
+
+    def words(self, part: object) -> str:
+        if isinstance(part, Operation):
+            position = position_of(part.location)
+            return part.name if position is None else f"{part.name} at {position}"
+        if isinstance(part, OpResult):
+            which = "the result" if len(part.op.results) == 1 else f"result {part.index}"
+            return f"{which} of {self.words(part.op)}"
+        if isinstance(part, BlockArgument):
+            return f"argument {part.index} of {self.words(part.block.parent_op())}"
+        if isinstance(part, Attribute):
+            if part in self._unexplained:
+                self._unexplained.remove(part)
+                self.report(f"{self._aliases[part]} = {spell(part)}")
+            return self._aliases.get(part) or spell(part)
+        if isinstance(part, list | tuple):
+            rest = len(part) - _LONGEST_LIST
+            named = ", ".join(map(self.words, part[:_LONGEST_LIST])) or "nothing"
+            return f"{named} and {rest} more" if rest > 0 else named
+        return str(part)
+
+
+_tracer = ContextVar[_Tracer | None]("tracer", default=None)
+
+
+def is_tracing() -> bool:
+    return _tracer.get() is not None
+
+
+def trace(op: Operation, kind: str, text: str, /, **parts: object) -> None:
+    """Reports a decision about `op`. `kind` is one word, and `text` goes on from the op's name.
+
+    Each `{name}` in `text` stands for one of `parts`: an op, a value, an attribute, a list of
+    these, or anything that `str` prints.
+    """
+    if (tracer := _tracer.get()) is not None:
+        tracer.counts[kind] += 1
+        if parts:
+            text = text.format_map({name: tracer.words(part) for name, part in parts.items()})
+        tracer.report(f"{position_of(op.location) or '<unknown>'}: {kind}: {op.name} {text}")
+
+
+@contextmanager
+def tracing(module: Operation, report: Callable[[str], object] = print) -> Iterator[Counter[str]]:
+    """Meanwhile `report` gets each decision as a line. Gives the count of each kind.
+
+    Layouts go by the aliases with which `module` is printed now.
+    """
+    tracer = _Tracer(module, report)
+    token = _tracer.set(tracer)
+    try:
+        yield tracer.counts
+    finally:
+        _tracer.reset(token)
