@@ -41,12 +41,13 @@ MAX_ACCESS_BITS = 128
 class AxisInfoAnalysis:
     """The axis info of each value in a module or a function, as it is when this is made.
 
-    In a module, the parameters of a called function have what holds for all its calls.
+    In a module, the parameters of a called function have what holds for all its calls. `assumed`
+    overrules what is known of a kernel's arguments.
     """
 
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, root: Operation, assumed: Mapping[SSAValue, AxisInfo] | None = None) -> None:
         with adopted(root, strict=False):
-            self._facts = _Solver(root).solve()
+            self._facts = _Solver(root).solve(assumed or {})
 
     def __getitem__(self, value: SSAValue) -> AxisInfo:
         """For a value that is new, or in code that never runs, only its hints are known."""
@@ -113,7 +114,7 @@ class _Solver:
                     if inner.regions:
                         yield from self._reach(inner)
 
-    def solve(self) -> dict[SSAValue, AxisInfo]:
+    def solve(self, assumed: Mapping[SSAValue, AxisInfo]) -> dict[SSAValue, AxisInfo]:
         """A value keeps a trace of each state that it was in, so the order of visits matters.
 
         As in Triton, the code after a loop sees what enters the loop before what the body yields.
@@ -127,7 +128,7 @@ class _Solver:
             elif not isinstance(item.parent_op(), scf.ForOp):
                 for argument in item.args:
                     if argument not in self.passed:
-                        self._weaken(argument, _stated(argument))
+                        self._weaken(argument, assumed.get(argument) or _stated(argument))
         for source, target in self.later:
             self.targets[source].append(target)
             if source in self.facts:
