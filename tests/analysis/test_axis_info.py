@@ -154,3 +154,20 @@ def test_vector_width(per_thread, plain, masked):
     facts, (pointers, mask) = AxisInfoAnalysis(module), module.body.block.first_op.body.block.args
     assert facts.aligned_run(pointers, 0) == 8
     assert (facts.vector_width(pointers), facts.vector_width(pointers, mask)) == (plain, masked)
+
+
+@pytest.mark.parametrize(
+    ("start", "may_be_negative"),
+    [("muli %id, %c4", False), ("subi %c0, %c4", True), ("addi %n, %c0", True)],
+)
+@pytest.mark.parametrize(("op", "runs"), [("remsi", row(4, 4, 1)), ("divsi", row(1, 1, 4))])
+def test_only_triton_finds_runs_below_zero(op, runs, start, may_be_negative):
+    body = f"""%id = tt.get_program_id x : i32
+        %start = arith.{start} : i32
+        %starts = tt.splat %start : i32 -> {ROW}
+        %index = arith.addi %starts, %range : {ROW}
+        %x = arith.{op} %index, %four : {ROW}"""
+    assert info_of(body) == (row(1, 1, 1) if may_be_negative else runs)
+    module = tritonx.parse(f"{PRELUDE}{body}\ntt.return\n}}")
+    value = [*module.walk()][-2].results[0]
+    assert AxisInfoAnalysis(module, like_triton=True)[value] == runs

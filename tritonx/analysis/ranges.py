@@ -43,6 +43,8 @@ class Interval(NamedTuple):
 
 FALSE, TRUE, EITHER = Interval(0, 0), Interval(1, 1), Interval(0, 1)
 _MOST_PROGRAMS = 2**31 - 1
+_TILED_OFFSETS = Interval(0, _MOST_PROGRAMS << 20)
+"""A program id times the size of a tensor, for which Triton's limit is 2^20 elements."""
 
 
 def whole_range(value_type: Attribute) -> Interval:
@@ -58,9 +60,19 @@ def scalar_key(value: SSAValue) -> Hashable:
 
 
 class RangeAnalysis:
-    """The ranges in `root` as it is when this is made, if the `assumed` ones hold."""
+    """The ranges in `root` as it is when this is made, if the `assumed` ones hold.
 
-    def __init__(self, root: Operation, assumed: Mapping[SSAValue, Interval] | None = None) -> None:
+    `offsets_fit` also assumes that no grid is so large that an index into its tiles wraps around.
+    """
+
+    def __init__(
+        self,
+        root: Operation,
+        assumed: Mapping[SSAValue, Interval] | None = None,
+        *,
+        offsets_fit: bool = False,
+    ) -> None:
+        self._offsets_fit = offsets_fit
         self._ranges: dict[SSAValue, Interval] = {}
         self._operands: dict[Operation, Sequence[Interval]] = {}
         known = {scalar_key(value): interval for value, interval in (assumed or {}).items()}
@@ -89,6 +101,9 @@ class RangeAnalysis:
             self._ranges.update(zip(op.results, map(_hull, *ends)))
         elif len(op.results) == 1 and is_integer(element_of((result := op.results[0]).type)):
             found = known.get(scalar_key(result)) or _result_range(op, operands)
+            if self._offsets_fit and found is not None and found.within(_TILED_OFFSETS):
+                most = max(whole_range(result.type).high, _MOST_PROGRAMS)
+                found = Interval(found.low, max(found.low, min(found.high, most)))
             if found is not None and found.within(whole_range(result.type)):
                 self._ranges[result] = found
 

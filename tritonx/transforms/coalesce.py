@@ -88,7 +88,7 @@ class CoalescePass(RewritePass):
     name = "tritongpu-coalesce"
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
-        facts = AxisInfoAnalysis(module)
+        facts = AxisInfoAnalysis(module, like_triton=True)
         for access, encoding in coalesced_layouts(module, facts).items():
             _convert_around(rewriter, access, encoding)
         _record_parameters(rewriter, module, facts)

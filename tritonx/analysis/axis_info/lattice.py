@@ -82,6 +82,11 @@ def join(first: AxisInfo, second: AxisInfo) -> AxisInfo:
     return from_axes(map(Axis.join, axes_of(first), axes_of(second)), constant)
 
 
+def without_runs(info: AxisInfo) -> AxisInfo:
+    """The same facts, less those about elements that count up."""
+    return from_axes(Axis(1, axis.common_divisor, axis.constancy) for axis in axes_of(info))
+
+
 def extents(value_type: Attribute) -> Shape:
     """The size of each dimension that an `AxisInfo` describes."""
     return (shape_of(value_type) if is_tensor(value_type) else ()) or (1,)

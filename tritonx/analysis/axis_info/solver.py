@@ -6,6 +6,7 @@ them. They are mostly powers of two, so a value changes a few times and the work
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from math import gcd
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
@@ -22,9 +23,11 @@ from tritonx.analysis.axis_info.lattice import (
     pointee_bytes,
     unknown,
     with_hints,
+    without_runs,
 )
 from tritonx.analysis.axis_info.rules import result_info
-from tritonx.dialects import scf, tt, ttg
+from tritonx.analysis.ranges import RangeAnalysis
+from tritonx.dialects import arith, scf, tt, ttg
 from tritonx.dialects.adoption import adopted
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.types import pointee_like
@@ -43,11 +46,20 @@ class AxisInfoAnalysis:
 
     In a module, the parameters of a called function have what holds for all its calls. `assumed`
     overrules what is known of a kernel's arguments.
+
+    Triton finds runs in `x % n` and `x / n` that are not there if `x` is negative. They are left
+    out unless `x` is known not to be. `like_triton` keeps them, to predict what Triton will do.
     """
 
-    def __init__(self, root: Operation, assumed: Mapping[SSAValue, AxisInfo] | None = None) -> None:
+    def __init__(
+        self,
+        root: Operation,
+        assumed: Mapping[SSAValue, AxisInfo] | None = None,
+        *,
+        like_triton: bool = False,
+    ) -> None:
         with adopted(root, strict=False):
-            self._facts = _Solver(root).solve(assumed or {})
+            self._facts = _Solver(root, like_triton).solve(assumed or {})
 
     def __getitem__(self, value: SSAValue) -> AxisInfo:
         """For a value that is new, or in code that never runs, only its hints are known."""
@@ -87,7 +99,8 @@ def _hints_of(value: SSAValue) -> Mapping[str, Attribute]:
 
 
 class _Solver:
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, root: Operation, like_triton: bool) -> None:
+        self.root, self.like_triton = root, like_triton
         self.facts: dict[SSAValue, AxisInfo] = {}
         self.targets: dict[SSAValue, list[SSAValue]] = defaultdict(list)
         """The values that control flow passes each value to."""
@@ -180,9 +193,25 @@ class _Solver:
         if not op.results or isinstance(op, TiedOp) or op.results[0] in self.passed:
             return
         if all(operand in facts for operand in op.operands):
-            info = result_info(op, [facts[operand] for operand in op.operands])
+            operands = [facts[operand] for operand in op.operands]
+            if self._may_divide_negative_runs(op):
+                operands[0] = without_runs(operands[0])
+            info = result_info(op, operands)
             for result in op.results:
                 self._weaken(result, info or _stated(result))
+
+    @cached_property
+    def _ranges(self) -> RangeAnalysis:
+        return RangeAnalysis(self.root, offsets_fit=True)
+
+    def _may_divide_negative_runs(self, op: Operation) -> bool:
+        """Signed division rounds toward zero, so `[-4, -3, -2, -1] % 4` is `[0, -3, -2, -1]`."""
+        return (
+            isinstance(op, arith.DivSIOp | arith.RemSIOp)
+            and not self.like_triton
+            and max(self.facts[op.lhs].contiguity) > 1
+            and self._ranges.operands(op)[0].low < 0
+        )
 
     def _weaken(self, value: SSAValue, info: AxisInfo) -> None:
         """Lets `value`, and all that it is passed to, have these facts too."""

@@ -46,7 +46,7 @@ class Adviser:
 
     @cached_property
     def _axis_info(self) -> AxisInfoAnalysis:
-        return AxisInfoAnalysis(self._module)
+        return AxisInfoAnalysis(self._module, like_triton=True)
 
     @cached_property
     def _outer_loops(self) -> set[Operation]:
