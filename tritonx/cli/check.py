@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from tritonx import api
 from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
-from tritonx.cli.pass_flags import PassFinder, add_pass_flags, passes_from
+from tritonx.cli.pass_flags import add_pass_flags, finder_from, passes_from
 from tritonx.ir.errors import Error
 from tritonx.pipeline.plugins import place_in_plugin
 from tritonx.pipeline.source import split_log
@@ -44,6 +44,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="name the first pass that changes the meaning, of -p or of an MLIR_ENABLE_DUMP log",
     )
+    add_comparison_flags(parser)
+
+
+def add_comparison_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--arg",
         metavar="NAME=VALUE",
@@ -60,6 +64,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--kernel", metavar="NAME", help="check only this function")
     parser.add_argument("--trials", metavar="N", type=int, help="run exactly this many trials")
     parser.add_argument("--max-steps", metavar="N", type=int, help="the step limit of a trial")
+
+
+def comparison_from(args: Namespace) -> Compare:
+    """`check` under the flags of `add_comparison_flags`."""
+    # Tiles are too small to share out, and on a busy machine NumPy's threads wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        from tritonx.interpreter import check
+    except ModuleNotFoundError as missing:
+        if missing.name not in ("numpy", "ml_dtypes"):
+            raise
+        raise Error(str(missing)) from None
+    options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
+    return partial(check, arguments=dict(args.arg), **{o: getattr(args, o) for o in options})
 
 
 def _binding(text: str) -> tuple[str, int | float]:
@@ -94,25 +112,16 @@ def _check(args: Namespace) -> int:
         raise Error("expected either a second file or -p PASSES; for a log, add --each-pass")
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
-    # Tiles are too small to share out, and on a busy machine NumPy's threads wait for each other.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        from tritonx.interpreter import check
-    except ModuleNotFoundError as missing:
-        if missing.name not in ("numpy", "ml_dtypes"):
-            raise
-        raise Error(str(missing)) from None
+    compare = comparison_from(args)
     from tritonx.interpreter.checker.each_pass import stages_of
     from tritonx.reports.check import describe
 
-    options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
-    compare = partial(check, arguments=dict(args.arg), **{o: getattr(args, o) for o in options})
     text, name = read_text(args.before), display_name(args.before)
     if args.each_pass and args.passes is None:
         return _check_log(text, name, compare, args)
     before = api.parse(text, name)
     if args.each_pass:
-        finder = PassFinder(args.load_pass_plugin, with_triton=args.with_triton)
+        finder = finder_from(args)
         passes = [each for pipeline in args.passes for each in finder.parse(pipeline)]
         return _check_stages(stages_of(before, passes), compare, args)
     if args.after is None:

@@ -36,13 +36,28 @@ def add_pass_flags(parser: ArgumentParser) -> None:
     flag = "load-pass-plugin"
     parser.add_argument("--with-triton", "-with-triton", action="store_true", help=WITH_TRITON_HELP)
     parser.add_argument(
+        "--with-triton=all",
+        "-with-triton=all",
+        dest="with_triton",
+        action="store_const",
+        const="all",
+        help="Run Triton's pass even where tritonx has one of the same name",
+    )
+    parser.add_argument(
         f"--{flag}", f"-{flag}", metavar="FILE", action="append", default=[], help=PLUGIN_HELP
+    )
+
+
+def finder_from(args: Namespace) -> PassFinder:
+    chosen = args.with_triton
+    return PassFinder(
+        args.load_pass_plugin, with_triton=bool(chosen), prefer_triton=chosen == "all"
     )
 
 
 def passes_from(args: Namespace, pipelines: Iterable[str]) -> list[ModulePass]:
     """The passes of some pipelines, under the flags of `add_pass_flags`. Raises `PassError`."""
-    finder = PassFinder(args.load_pass_plugin, with_triton=args.with_triton)
+    finder = finder_from(args)
     return finder.joined([each for text in pipelines for each in finder.parse(text)])
 
 
