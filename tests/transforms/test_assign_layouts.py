@@ -124,10 +124,18 @@ def test_ttir_is_refused():
 
 
 def test_the_pass_coalesces_and_removes_conversions():
-    text = tritonx.to_text(after := tritonx.run(kernel(*ROUND_TRIP), PASS))
+    text = tritonx.to_text(after := tritonx.run(kernel(*ROUND_TRIP), PASS + "{disjoint=0}"))
     assert "sizePerThread = [4]" in text
     assert "convert_layout" not in text
     assert total(after) == pytest.approx(total(kernel(*COPY, run=4)))
+
+
+def test_the_pass_takes_arguments_to_overlap_and_pays_for_the_barrier():
+    predicted = LayoutSearch(kernel(*ROUND_TRIP)).clear_winner().speedup
+    after = tritonx.run(kernel(*ROUND_TRIP), PASS)
+    names = [op.name for op in after.walk() if op.name in ("tt.load", "gpu.barrier", "tt.store")]
+    assert names == ["tt.load", "gpu.barrier", "tt.store"]
+    assert total(kernel(*ROUND_TRIP)) / total(after) == pytest.approx(predicted)
 
 
 def test_good_layouts_stay_to_the_letter():
@@ -162,21 +170,6 @@ def test_a_choice_for_other_ir_is_refused(numbers):
     [encoding] = LayoutSearch(module := kernel(*COPY)).clear_winner().choice
     with pytest.raises(tritonx.Error, match="do not fit"):
         apply_choice(module, {encoding: numbers})
-
-
-def test_a_store_that_is_read_back_stays_on_its_threads():
-    first, second = (
-        (load("x", "pa"), store("pb", "x")),
-        (load("y", "pb"), f'tt.print "y" {{hex = false, isSigned = array<i32: 0>}} : %y : {F}'),
-    )
-    assert {*map(tuple, moved_ops(kernel(*first, *second)))} == {("tt.load",)}
-    assert ["tt.store"] in moved_ops(kernel(*first, "gpu.barrier", *second))
-    assert not any(moved_ops(kernel(*loop(2, load("x", "pa"), store("pa", "x")))))
-
-
-def test_an_update_in_place_moves_as_one():
-    moved = moved_ops(kernel(load("x", "pa"), store("pa", "x")))
-    assert {*map(tuple, moved)} == {("tt.load", "tt.store")}
 
 
 @pytest.mark.parametrize(("combine", "is_kept"), [("arith.addf", True), ("arith.maxnumf", False)])

@@ -1,4 +1,4 @@
-"""The pass that chooses layouts for whole functions. `layouts/search.py` has the algorithm."""
+"""The pass that chooses layouts for whole functions. `layouts/search/` has the algorithm."""
 
 from dataclasses import dataclass
 
@@ -23,9 +23,19 @@ class AssignLayoutsPass(RewritePass):
     """Keep every float result bit for bit, by leaving the order of float reductions as it is."""
     older_triton: bool = False
     """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
+    disjoint: tuple[int, ...] = ()
+    """The indices of the kernel's arguments that overlap no other argument in any launch."""
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
         require_layouts(module, PassError)
-        search = LayoutSearch(module, exact=self.exact, older_triton=self.older_triton)
+        exact, older, disjoint = self.exact, self.older_triton, self.disjoint
+        search = LayoutSearch(module, exact=exact, older_triton=older, disjoint=disjoint)
         if winner := search.clear_winner():
-            apply_choice(module, winner.choice, older_triton=self.older_triton, rewriter=rewriter)
+            apply_choice(
+                module,
+                winner.choice,
+                exact=exact,
+                older_triton=older,
+                disjoint=disjoint,
+                rewriter=rewriter,
+            )

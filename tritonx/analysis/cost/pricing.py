@@ -10,6 +10,7 @@ from tritonx.analysis.allocation.scratch import element_bytes
 from tritonx.analysis.axis_info import AxisInfoAnalysis
 from tritonx.analysis.axis_info.lattice import pointee_bytes
 from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS
+from tritonx.analysis.barriers import BARRIERS, crosses_warps, is_barrier
 from tritonx.analysis.cost import work
 from tritonx.analysis.cost.rates import rates_of
 from tritonx.analysis.cost.samples import Sampler, bits_within
@@ -30,7 +31,6 @@ from tritonx.ir.types import bit_width, element_of, encoding_of, is_float, shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import REGISTER
 
-BARRIERS = ("gpu.barrier", "ttg.barrier")
 _USUAL_SHARED_BYTES = 48 * 1024
 
 _STAGING = ttg.LocalAllocOp | ttg.LocalStoreOp | ttg.LocalLoadOp
@@ -52,6 +52,8 @@ class Step(NamedTuple):
     """The bytes of shared memory that it needs while it runs."""
     is_fence: bool
     """Whether it needs whole tensors at once. Between such steps, elements go one by one."""
+    is_barrier: bool
+    """Whether all warps are sure to wait for each other in it."""
     defines: Sequence[tuple[Held, int, float]]
     """Each result, from when it lives, and the registers that it takes."""
     uses: Sequence[tuple[Held, int]]
@@ -110,6 +112,7 @@ class Pricer:
             once.times(runs),
             scratch,
             bool(once.barriers or once.memory_bytes) or isinstance(op, _FENCES) or is_dot(op),
+            bool(once.barriers) and is_barrier(op, [*map(_layout, (*operands, *results))]),
             [(held, schedule.time(held[0]), self._registers(held)) for held in results],
             [(held, schedule.needed_until(held[0], op)) for held in operands],
         )
@@ -126,9 +129,14 @@ class Pricer:
             once.times(runs),
             scratch,
             bool(once.barriers),
+            crosses_warps(_layout(source), _layout((value, encoding))),
             [((value, encoding), time, self._registers((value, encoding)))],
             [(source, schedule.needed_until(value, op) if op else time)],
         )
+
+    def barrier_after(self, op: Operation) -> Step:
+        time, runs = self.schedule.end(op), self.schedule.runs(op)
+        return Step(op, time, runs, Work(barriers=runs), 0, True, True, (), ())
 
     def global_access(
         self, op: Operation, addresses: SSAValue, layout: LinearLayout
@@ -168,7 +176,7 @@ class Pricer:
             registers = _layout(tensors[0]).flat_bases(REGISTER) if tensors else ()
             distinct = count(registers, self._samples[op.results[0]].varying) if op.results else 0
             return Work(work.instructions_per_element(op) * distinct)
-        if op.name in (*BARRIERS, "ttg.async_wait"):
+        if op.name in BARRIERS:
             return Work(barriers=1)
         if is_dot(op):
             return self._dot_work(op)

@@ -59,6 +59,10 @@ class Schedule:
         )
         return last if isinstance(place, OpResult) else first
 
+    def end(self, op: Operation) -> int:
+        """When an op ends, with all that is in its regions."""
+        return self._spans[op][1]
+
     def needed_until(self, value: SSAValue, user: Operation) -> int:
         """A value from outside a loop lives until the end of that loop."""
         home, until, op = _home(value), self.time(user), user

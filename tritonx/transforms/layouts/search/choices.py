@@ -7,7 +7,7 @@ each followed by its ties, so neither names nor locations matter. `{}` changes n
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,11 +16,11 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.exceptions import VerifyException
 
+from tritonx.analysis.barriers import can_add_barriers
 from tritonx.analysis.cost.pricing import addresses_of
 from tritonx.dialects import tt, ttg, versions
 from tritonx.dialects.context import new_context, parse_attribute
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
-from tritonx.dialects.functions import functions_in
 from tritonx.dialects.layout_rules import layout_rule
 from tritonx.dialects.tt.base import num_ctas, num_warps, threads_per_warp
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
@@ -33,6 +33,8 @@ from tritonx.ir.types import element_of, encoding_of, shape_of, with_encoding
 from tritonx.transforms.cse import CSEPass
 from tritonx.transforms.layouts.assignment import apply_layouts
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
+from tritonx.transforms.layouts.search.ordering import AccessOrder
+from tritonx.transforms.layouts.search.safety import add_barriers
 from tritonx.transforms.layouts.search.sites import (
     Layouts,
     Site,
@@ -58,7 +60,7 @@ class Change(NamedTuple):
 
 def graphs_of(module: ModuleOp, older_triton: bool = False) -> list[SiteGraph]:
     replaced = OLDER_LAYOUT_RULES if older_triton or versions.predates_3_9(module) else {}
-    return site_graphs(functions_in(module), lambda op: replaced.get(op.name) or layout_rule(op))
+    return site_graphs(module, lambda op: replaced.get(op.name) or layout_rule(op))
 
 
 def choice_of(layouts: Layouts) -> Choice:
@@ -115,14 +117,22 @@ def apply_choice(
     choice: Mapping[str, str],
     *,
     older_triton: bool = False,
+    disjoint: Collection[int] = (),
+    exact: bool = False,
     rewriter: PatternRewriter | None = None,
 ) -> None:
     """Gives the module these layouts, with no more conversions than they need.
 
-    Raises `Error`, and changes nothing, if the choice does not fit.
+    It adds the barriers that keep its accesses in order; `disjoint` and `exact` are as for
+    `make_safe`. Raises `Error`, and changes nothing, if the choice does not fit.
     """
     graphs = graphs_of(module, older_triton)
     layouts = layouts_of(graphs, choice)
+    if not layouts:
+        return
+    if not can_add_barriers(module):
+        raise Error("the layouts do not fit this kernel, whose threads may take different paths")
+    order = AccessOrder(module, disjoint, exact)
     rewriter = rewriter or PatternRewriter(InsertPoint.at_end(module.body.block))
     for graph in graphs:
         assignment = {
@@ -134,8 +144,8 @@ def apply_choice(
         if assignment:
             apply_layouts(graph.function, assignment, rewriter, graph.rule_of)
             _CleanUp(graph, rewriter).run()
-    if layouts:
-        CSEPass().rewrite(new_context(), module, rewriter)
+    CSEPass().rewrite(new_context(), module, rewriter)
+    add_barriers(order.barriers_for(module), rewriter)
 
 
 class _CleanUp:

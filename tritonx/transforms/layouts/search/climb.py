@@ -9,7 +9,7 @@
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, islice, repeat
 from math import fsum
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from tritonx.linear import LinearLayout
 from tritonx.transforms.layouts.search.choices import Choice, choice_of, graphs_of, layouts_of
 from tritonx.transforms.layouts.search.guards import Guards
 from tritonx.transforms.layouts.search.moves import Move, Moves, in_turns
+from tritonx.transforms.layouts.search.ordering import AccessOrder
 from tritonx.transforms.layouts.search.preview import Preview
 from tritonx.transforms.layouts.search.sites import Layouts, Site, SiteGraph
 
@@ -57,12 +58,12 @@ class _Priced(NamedTuple):
 
 
 class _FunctionSearch:
-    def __init__(self, graph: SiteGraph, exact: bool) -> None:
+    def __init__(self, graph: SiteGraph, order: AccessOrder, exact: bool) -> None:
         self.graph = graph
         self.pricer = pricer = Pricer(graph.function)
         self.guards = Guards(graph, exact)
         self.moves = Moves(graph, pricer.schedule, self.guards)
-        self._preview = Preview(graph, pricer)
+        self._preview = Preview(graph, pricer, order)
         steps = pricer.present_steps()
         self.start = _Priced({}, Timing(steps, pricer).cycles, None)
         self.priced: dict[Hashable, _Priced | None] = {}
@@ -151,16 +152,23 @@ class LayoutSearch:
     """Candidates for the layouts of a module, which must not change while this is in use.
 
     With `exact`, no candidate changes how floats round. With `older_triton`, each is one that
-    Triton 3.4 to 3.8 accept.
+    Triton 3.4 to 3.8 accept. A candidate's price includes the barriers that it needs, given
+    that the arguments with the indices in `disjoint` overlap no other.
     """
 
     def __init__(
-        self, module: ModuleOp, *, exact: bool = False, older_triton: bool = False
+        self,
+        module: ModuleOp,
+        *,
+        exact: bool = False,
+        older_triton: bool = False,
+        disjoint: Collection[int] = (),
     ) -> None:
         with collector_paused():
             self._graphs = graphs_of(module, older_triton)
             movable = (each for each in self._graphs if any(s.is_movable for s in each.sites))
-            self._functions = [_FunctionSearch(graph, exact) for graph in movable]
+            order = AccessOrder(module, disjoint, exact)
+            self._functions = [_FunctionSearch(graph, order, exact) for graph in movable]
         self._cycles = sum(each.start.cycles for each in self._functions)
 
     def clear_winner(self) -> Candidate | None:

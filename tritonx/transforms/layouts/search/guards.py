@@ -1,6 +1,6 @@
-"""What an assignment must keep beyond each op's own rule: ordering, waits and rounding."""
+"""What an assignment must keep beyond each op's own rule: waits for dots, and rounding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from xdsl.ir import Operation
 
@@ -9,9 +9,7 @@ from tritonx.dialects.encodings import DistributedEncoding
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.internals import ops_under
 from tritonx.ir.ties import TiedOp
-from tritonx.ir.types import element_of, is_float, shape_of
-from tritonx.linear.tensors import WARP
-from tritonx.transforms.layouts.search.hazards import hazards_in
+from tritonx.ir.types import element_of, is_float
 from tritonx.transforms.layouts.search.sites import Flow, Layouts, Site, SiteGraph
 
 _PICKS = arith.MaximumFOp | arith.MinimumFOp | arith.MaxNumFOp | arith.MinNumFOp | arith.SelectOp
@@ -24,34 +22,16 @@ class Guards:
         self._pinned = {site for site in graph.sites if exact and _rounds_by_layout(site.op)}
         self._pinned |= _carriers_of_unfinished_dots(graph)
         self._products = [*_flows_of_products(graph)] if exact else []
-        self._bonds: dict[Site, Sequence[Site]] = {}
-        by_op = {site.op: site for site in graph.sites}
-        for ops, reads_back in hazards_in(graph.function):
-            sites = [by_op[op] for op in ops if op in by_op]
-            alike = len({(shape_of(site.type), site.encoding) for site in sites}) == 1
-            if reads_back or not alike or len(sites) < len(ops):
-                self._pinned.update(sites)
-            else:
-                self._bonds.update(zip(sites, ([each] for each in (*sites[1:], sites[0]))))
-
-    def bound_to(self, site: Site) -> Sequence[Site]:
-        """Accesses that overwrite what one of them has touched form a ring, with one encoding."""
-        return self._bonds.get(site, ())
 
     def admit(self, site: Site, encoding: DistributedEncoding) -> bool:
         """Whether the site can have this encoding, whatever the others have."""
-        if encoding is site.encoding:
-            return True
-        if site in self._pinned or site.needs(encoding) is None:
-            return False
-        # A warp with a mere copy of an element could read it after its owner has overwritten it.
-        layout = site in self._bonds and encoding.linear_layout(shape_of(site.type))
-        return not layout or all(layout.flat_bases(WARP))
+        return encoding is site.encoding or (
+            site not in self._pinned and site.needs(encoding) is not None
+        )
 
     def allow(self, layouts: Layouts) -> bool:
-        return all(
-            layouts.get(site) is layouts.get(other) for site, [other] in self._bonds.items()
-        ) and all(flow.converts(layouts) == flow.converts({}) for flow in self._products)
+        """Whether the sites can have these encodings together."""
+        return all(flow.converts(layouts) == flow.converts({}) for flow in self._products)
 
 
 def _rounds_by_layout(op: Operation) -> bool:

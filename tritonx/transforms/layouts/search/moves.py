@@ -88,7 +88,6 @@ class Moves:
             if site in given or not self._guards.admit(site, encoding):
                 continue
             given[site] = encoding
-            offers.extendleft((other, encoding) for other in self._guards.bound_to(site))
             for flow in site.inflows:
                 if flow.producer in move.within:
                     offers.append((flow.producer, flow.needed(encoding)))

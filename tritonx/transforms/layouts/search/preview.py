@@ -8,6 +8,7 @@ from tritonx.analysis.cost.pricing import Held, Pricer, Step, held_now
 from tritonx.dialects.encodings import DistributedEncoding
 from tritonx.ir.internals import used_value
 from tritonx.ir.types import element_of, shape_of
+from tritonx.transforms.layouts.search.ordering import AccessOrder
 from tritonx.transforms.layouts.search.sites import (
     Layouts,
     Site,
@@ -18,7 +19,8 @@ from tritonx.transforms.layouts.search.sites import (
 
 
 class Preview:
-    def __init__(self, graph: SiteGraph, pricer: Pricer) -> None:
+    def __init__(self, graph: SiteGraph, pricer: Pricer, order: AccessOrder) -> None:
+        self._order = order
         self._graph = graph
         self._pricer = pricer
         self._known: dict[Hashable, list[Step]] = {}
@@ -49,7 +51,11 @@ class Preview:
                 if held not in present:
                     present.add(held)
                     steps += self._provide(held, layouts)
-        return steps + self._scalar_steps
+        steps += self._scalar_steps
+        waits = {step.op for step in steps if step.is_barrier}
+        moved = {site.op: new.linear_layout(shape_of(site.type)) for site, new in layouts.items()}
+        missing = self._order.barriers_if(self._graph.function, moved, waits)
+        return [*steps, *map(self._pricer.barrier_after, missing)]
 
     def _provide(self, held: Held, layouts: Layouts) -> list[Step]:
         value, encoding = held

@@ -10,23 +10,26 @@ arithmetic on ranges and scalars alone, is repeated in each layout in which it i
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
 from xdsl.ir import Attribute, Operation, SSAValue, Use
 
+from tritonx.analysis.barriers import can_add_barriers
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.encodings import DistributedEncoding, DotOperandEncoding, SliceEncoding
 from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.functions import functions_in
 from tritonx.dialects.layout_rules import LayoutRule
-from tritonx.dialects.tt.base import num_ctas, types_of
+from tritonx.dialects.tt.base import types_of
 from tritonx.ir.effects import is_effect_free
 from tritonx.ir.internals import operand_uses, ops_under, used_value
 from tritonx.ir.ties import TiedOp, tie_from
-from tritonx.ir.types import encoding_of, is_tensor
+from tritonx.ir.types import encoding_of, is_tensor, with_encoding
 from tritonx.transforms.layouts.assignment import RuleOf
+from tritonx.transforms.layouts.search.back_end import fault_in, needs_one_thread, stays_in_thread
 
 _LONGEST_RECOMPUTATION = 32
 """A longer chain of ops, as in a random number generator, may be cheaper to convert."""
@@ -62,6 +65,21 @@ class Site:
     def _derive(self, encoding: DistributedEncoding) -> Sequence[DistributedEncoding] | None:
         if not self.is_movable or _feeds_a_dot(encoding):
             return None
+        needed = self._by_rule(encoding)
+        return None if needed is None or self._is_mishandled(needed, encoding) else needed
+
+    def _is_mishandled(
+        self, needed: Sequence[DistributedEncoding], encoding: DistributedEncoding
+    ) -> bool:
+        before = [used_value(use).type for use in self.uses]
+        after = [*map(with_encoding, before, needed)]
+        is_spread = isinstance(self.op, tt.ReduceOp) and not stays_in_thread(self.op, after[0])
+        if is_spread and needs_one_thread(self.op, before[0]):
+            return True
+        results = (with_encoding(value.type, encoding) for value in self.values)
+        return fault_in(self.op, [*after, *results]) is not None
+
+    def _by_rule(self, encoding: DistributedEncoding) -> Sequence[DistributedEncoding] | None:
         if self.rule is None or not self.values or not self.uses:
             return [encoding] * len(self.uses)
         by_index = self.rule.operand_encodings(self.op, encoding) or {}
@@ -104,7 +122,7 @@ class Flow(NamedTuple):
 class SiteGraph:
     """The sites of a function. `first` is the number of the function's first op."""
 
-    def __init__(self, function: Operation, rule_of: RuleOf, first: int = 0) -> None:
+    def __init__(self, function: Operation, rule_of: RuleOf, first: int, may_move: bool) -> None:
         self.function = function
         self.rule_of = rule_of
         self.sites: list[Site] = []
@@ -112,8 +130,7 @@ class SiteGraph:
         self.flows: list[Flow] = []
         self.recomputable: dict[SSAValue, Site] = {}
         self._depths: dict[SSAValue, int] = {}
-        # Triton cannot convert between all the ways of dividing a tensor among CTAs.
-        self._may_move = num_ctas(function) == 1
+        self._may_move = may_move
         numbers = count(first)
         for op in ops_under(function):
             self._add_op(next(numbers), op)
@@ -162,11 +179,17 @@ class SiteGraph:
         self.site_of.update(dict.fromkeys(site.values, site))
 
 
-def site_graphs(functions: Iterator[Operation], rule_of: RuleOf) -> list[SiteGraph]:
+def site_graphs(module: Operation, rule_of: RuleOf) -> list[SiteGraph]:
     """A graph for each function, numbered one after the other."""
     graphs: list[SiteGraph] = []
-    for function in functions:
-        graphs.append(SiteGraph(function, rule_of, graphs[-1].next_number if graphs else 0))
+    can_be_ordered = can_add_barriers(module)
+    # Before Triton 3.9, the scratch memory of a function overlaps the buffers of its caller.
+    has_buffers = any(isinstance(op, ttg.LocalAllocOp) for op in ops_under(module))
+    for function in functions_in(module):
+        is_callee = isinstance(function, tt.FuncOp) and not function.is_public
+        may_move = can_be_ordered and not (is_callee and has_buffers)
+        first = graphs[-1].next_number if graphs else 0
+        graphs.append(SiteGraph(function, rule_of, first, may_move))
     return graphs
 
 
