@@ -12,6 +12,7 @@ from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.truncation import with_truncation
 from tritonx.ir.verifier import find_fault
 from tritonx.pipeline.source import (
+    XLA_CALL,
     find_module,
     has_module,
     other_format,
@@ -86,6 +87,12 @@ def _with_likely_cause(error: ParseError, reader: Reader) -> ParseError:
     if not reader.offsets and (found := other_format(reader.text)) is not None:
         message = f"expected MLIR's text, such as a .ttgir or .ttir file, but this is {found}"
         return ParseError(message, Position(reader.filename, reader.first_line, 1))
+    if (call := XLA_CALL.search(reader.text)) is not None:
+        message = (
+            "this is XLA's call of a Triton kernel, whose TTIR is the string `ir`; "
+            "tritonx explain and tritonx memory read it from there, given --target"
+        )
+        return ParseError(message, *reader.place(call.start(1)))
     if (cause := _cause_in_the_whole(error, reader)) is not None:
         return ParseError(f"{error.message}; {cause}", error.position, error.source_line)
     return _too_old(reader) or with_truncation(error, reader)

@@ -6,6 +6,8 @@ from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
 from tritonx.ir.errors import ParseError, Position
+from tritonx.ir.text.literals import unquoted
+from tritonx.ir.text.scanner import STRING
 from tritonx.ir.text.truncation import COMMENT_OR_STRING
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[^\n]*", re.MULTILINE)
@@ -34,6 +36,9 @@ _TIME_STAMP = re.compile(r"(?:\\ )*\d+(?:(?:\\?[-.:,/])\d+)+|\d{9,}")
 """In an escaped prefix, a date or a time, which may differ from line to line."""
 _NUMBER = re.compile(r"(?:\\ )*(?<![\w=])\d+")
 """In an escaped prefix, a number that is no part of a name such as `rank0` or `pid=41`."""
+
+XLA_CALL = re.compile(r"^(?![ \t]*//).*?custom[-_]call.*?(__gpu\$xla\.gpu\.triton).*", re.MULTILINE)
+"""The line of StableHLO or HLO that calls a Triton kernel."""
 
 _OTHER_FORMATS = {
     r"\AML\udcefR": "MLIR bytecode",
@@ -119,6 +124,27 @@ def find_module(text: str, filename: str, first_line: int = 1) -> str:
         if not start <= other.start() < end and not other[1].strip():
             raise _ambiguity(_openings(text)[0], other, filename, first_line)
     return re.sub(r"[^\n]", " ", text[:start]) + text[start:end]
+
+
+def kernel_in_xla_call(text: str, filename: str) -> tuple[str, dict[str, int]] | None:
+    """The TTIR and the options in XLA's call of a kernel. Raises `ParseError` if it is no text."""
+    if "xla.gpu.triton" not in text or not (calls := [*XLA_CALL.finditer(text)]):
+        return None
+    call, lines = calls[0][0], [text.count("\n", 0, each.start()) + 1 for each in calls]
+    if calls[1:]:
+        message = f"line {lines[0]} calls a Triton kernel too; keep only the line that you mean"
+        raise ParseError(message, Position(filename, lines[1], 1))
+    if quoted := re.search(rf"backend_config ?= ?({STRING})", call):
+        call = unquoted(quoted[1])
+    ir = unquoted(found[1]) if (found := re.search(rf"\bir = ({STRING})", call)) else ""
+    if not has_module(ir):
+        message = (
+            f"the `ir` of XLA's call is {other_format(ir) or 'no module'}; "
+            "pallas_call(..., debug=True) prints the kernel's TTIR as text"
+        )
+        raise ParseError(message, Position(filename, lines[0], 1))
+    options = re.findall(r"\b(num_warps|num_stages) = (\d{1,9})", call)
+    return ir, {name: int(number) for name, number in options}
 
 
 def has_module(text: str) -> bool:

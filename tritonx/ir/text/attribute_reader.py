@@ -34,9 +34,21 @@ from tritonx.ir.types import INDEX, Shape, integer_type, is_float, tensor_type
 _T = TypeVar("_T")
 
 UNKNOWN_CAUSE = "it is likely from a fork of Triton, or from a version newer than 3.9"
+_NOT_TRITONS = (
+    "affine async bufferization chlo complex index linalg memref mhlo sdy shape sparse_tensor "
+    "spirv stablehlo tensor torch tosa transform vector vhlo xla"
+)
+"""Dialects of MLIR and of other compilers, whose files get mistaken for Triton's."""
 
 MAX_ALIAS_GROWTH = 1 << 16
 """By how many characters one alias, with those in it written out, may outgrow the whole text."""
+
+
+def why_unknown(name: str) -> str:
+    """Where an op, a type or an attribute of this name is likely to come from."""
+    if (dialect := name.partition(".")[0]) in _NOT_TRITONS.split():
+        return f"{dialect} is no part of Triton's IR, which is what a .ttir or .ttgir file has"
+    return UNKNOWN_CAUSE
 
 
 def _angle_brackets(depth: int) -> str:
@@ -290,7 +302,7 @@ class AttributeReader(Scanner):
         found: Any = lookup(name)
         if found is None:
             kind = "type" if is_type else "attribute"
-            self.fail(f"unknown {kind} {written[0]}{name}; {UNKNOWN_CAUSE}", start)
+            self.fail(f"unknown {kind} {written[0]}{name}; {why_unknown(name)}", start)
         if (syntax := syntax_of(found)) is None:
             self.pos = start
             return read_foreign_attribute(self)

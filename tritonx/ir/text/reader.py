@@ -21,7 +21,7 @@ from xdsl.utils.exceptions import VerifyException
 from tritonx.ir.internals import append_op, redirect_uses, set_arguments, type_of, uses_of
 from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import file_location
-from tritonx.ir.text.attribute_reader import UNKNOWN_CAUSE, AttributeReader
+from tritonx.ir.text.attribute_reader import AttributeReader, why_unknown
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.text.parser_link import read_foreign_op, stock_constant
 from tritonx.ir.text.scanner import GAP, MAX_NESTING, SUFFIX_NAME, Argument, Operand, token
@@ -271,9 +271,9 @@ class Reader(AttributeReader):
         if not dot:
             return f"unknown op '{name}'"
         if self.context.get_optional_dialect(dialect) is not None:
-            return f"unknown op '{name}'; {UNKNOWN_CAUSE}"
+            return f"unknown op '{name}'; {why_unknown(name)}"
         return (
-            f"the op '{name}' is of the unknown dialect '{dialect}'; {UNKNOWN_CAUSE}. "
+            f"the op '{name}' is of the unknown dialect '{dialect}'; {why_unknown(name)}. "
             "Such ops are read only in generic form, by tritonx-opt -allow-unregistered-dialect"
         )
 
