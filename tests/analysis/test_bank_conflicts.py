@@ -22,7 +22,7 @@ def rows(vec=1, phases=1):
 
 
 def test_a_column_is_in_one_bank_unless_swizzled_or_padded():
-    assert bank_conflicts(COLUMN, rows(), 32, AMPERE) == Access(32, 4)
+    assert bank_conflicts(COLUMN, rows(), 32, AMPERE) == Access(32, 4, 4)
     assert bank_conflicts(COLUMN, rows(1, 8), 32, AMPERE).ways == 4
     assert bank_conflicts(COLUMN, rows(1, 32), 32, AMPERE).ways == 1
     assert bank_conflicts(COLUMN, rows(), 32, AMPERE, padding=((64, 1),)).ways == 1
@@ -33,8 +33,8 @@ def test_a_column_is_in_one_bank_unless_swizzled_or_padded():
 def test_dot_operands_are_loaded_as_matrices(operand):
     parent = NvidiaMmaEncoding(2, 0, (2, 2), (16, 8))
     registers = DotOperandEncoding(operand, parent, 2).linear_layout(SHAPE)
-    assert bank_conflicts(registers, rows(), 16, AMPERE) == Access(8, 16, is_matrix=True)
-    assert bank_conflicts(registers, rows(8, 8), 16, AMPERE) == Access(1, 16, is_matrix=True)
+    assert bank_conflicts(registers, rows(), 16, AMPERE) == Access(8, 16, 16, is_matrix=True)
+    assert bank_conflicts(registers, rows(8, 8), 16, AMPERE) == Access(1, 16, 16, is_matrix=True)
     assert not bank_conflicts(registers, rows(8, 8), 16, AMPERE, store=True).is_matrix
     assert bank_conflicts(registers, rows(8, 8), 16, Gpu("cuda:90"), store=True).is_matrix
 

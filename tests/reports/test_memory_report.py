@@ -1,6 +1,7 @@
 """`tritonx memory`."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -89,7 +90,7 @@ def test_text_says_where_to_look_and_what_would_help(memory):
     output = memory()
     assert "Shared memory: 57344 bytes, 34% of the 166912 that cuda:80 allows." in output
     assert "2 | x = tl.load(p)" in output
-    assert "One stage fewer (num_stages) would leave about 40960 bytes." in output
+    assert "With 1 stage fewer (num_stages), it would take about 40960 bytes." in output
     assert "Without the conversion at k.py:4, it would be 49152 bytes" in output
     assert "32-way load of 4 bytes an address, by ttg.local_load at k.py:3" in output
     assert "Tensor memory" not in output
@@ -98,7 +99,9 @@ def test_text_says_where_to_look_and_what_would_help(memory):
 def test_too_much(memory):
     output = memory(text=KERNEL.replace("<3x", "<12x"))
     assert "TOO MUCH for the 166912" in output
-    assert "It takes 3 stages fewer to fit, in about 155648 bytes." in output
+    assert (
+        "With 3 stages fewer (num_stages), it would take about 155648 bytes, which fits" in output
+    )
 
 
 def test_an_operand_is_not_named_after_the_result_of_its_line(memory):
@@ -215,3 +218,13 @@ def test_ttir_is_compiled_with_the_stages_asked_for(memory):
     flags = ["k.ttgir", "--target", "cuda:90", "--num-stages"]
     assert "5 stages of a load" in memory(*flags, "5", text=ttir)
     assert "1 to 64 stages" in memory(*flags, "0", text=ttir, status=1)
+
+
+@pytest.mark.parametrize(("pad", "is_misaligned"), [(1, True), (2, True), (4, False)])
+def test_padding_that_misaligns_a_vector_is_named(memory, pad, is_misaligned):
+    padded = f"#plain = #ttg.padded_shared<[64:+{pad}] {{order = [1, 0], shape = [64, 64]}}>"
+    text = re.sub(r"#plain = .*", padded, KERNEL)
+    assert ("pad by a multiple of 16 bytes" in " ".join(memory(text=text).split())) == is_misaligned
+    (ring, _) = json.loads(memory("k.ttgir", "--json", text=text))["buffers"]
+    assert ring["accesses"][0]["alignment"] == 4 * pad
+    assert (ring["accesses"][0]["ways"] > 1) <= is_misaligned

@@ -8,6 +8,7 @@ of one bank take turns. The number of turns is the *ways* of the access, so 1 me
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from math import gcd
 from typing import NamedTuple
 
 from tritonx.analysis.gpus import Gpu
@@ -25,6 +26,8 @@ class Access(NamedTuple):
     ways: int
     vector_bytes: int
     """The adjacent bytes behind each address."""
+    alignment: int
+    """The bytes that each address is a multiple of: `vector_bytes`, or fewer after padding."""
     is_matrix: bool = False
     """Whether it is `ldmatrix` or `stmatrix`."""
 
@@ -68,7 +71,11 @@ def bank_conflicts(
         return sorted(basis for basis in own if 0 < basis < count)
 
     def access(phase: Sequence[int], elements: int, is_matrix: bool = False) -> Access:
-        return Access(_ways(phase, bits, gpu, padding), elements * bits // 8, is_matrix)
+        aligned = gcd(elements, *(gap for every, gap in padding if every < shared.in_dims[OFFSET]))
+        # A misaligned vector overlaps the banks of others, so each of its pieces counts.
+        pieces = [1 << bit for bit in range(log2(aligned), log2(elements))]
+        ways = _ways([*phase, *pieces], bits, gpu, padding)
+        return Access(ways, elements * bits // 8, aligned * bits // 8, is_matrix)
 
     if not plain and gpu.has_matrix_access(store=store) and bits <= BANK_BITS and len(lanes) == 5:
         # A phase is a matrix of eight rows of 16 bytes, which may be transposed on the way.

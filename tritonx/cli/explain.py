@@ -11,6 +11,7 @@ from tritonx.cli.exit_status import FAILURE, report
 from tritonx.cli.kernels import add_kernel_arguments, run_over_kernels
 from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import Error
+from tritonx.reports.compiler import Compiler
 from tritonx.reports.explain import Report, formatting
 from tritonx.reports.explain.report import report_on
 from tritonx.reports.quoting import printable, short_place
@@ -46,7 +47,7 @@ def run(args: Namespace) -> int:
     return batch.status if all(passed) else FAILURE
 
 
-def _explained(module: ModuleOp, with_hints: bool) -> tuple[str, Report]:
+def _explained(module: ModuleOp, compiler: Compiler | None, with_hints: bool) -> tuple[str, Report]:
     kernel = next(map(function_name, functions_in(module)), "-")
     return kernel, report_on(module, with_hints=with_hints)
 

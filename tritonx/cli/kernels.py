@@ -1,23 +1,32 @@
 """How a report comes by its TTGIR: from a file, from a log of dumps, or by compiling TTIR."""
 
+import json
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, NameLoc, StringAttr
 
 from tritonx.api import parse, to_text
 from tritonx.cli.batch import Batch, run_batch
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import display_name, read_text
+from tritonx.dialects.functions import functions_in
+from tritonx.host.triton.compiling import finished_ttgir
 from tritonx.ir.errors import Error, Position, suggestion
+from tritonx.ir.locations import name_in, position_of
 from tritonx.pipeline.reading import parse_module
-from tritonx.pipeline.source import Dump, split_log
+from tritonx.pipeline.source import Dump, kernel_in_xla_call, split_log
+from tritonx.reports.compiler import Compiler
 from tritonx.reports.subject import require_ttgir
 
 _T = TypeVar("_T")
+Work = Callable[[ModuleOp, Compiler | None], _T]
 _FIRST_LOWERING = "convert-scf-to-cf"
 
 
@@ -38,13 +47,18 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         "--num-stages", type=int, metavar="N", help="the stages for --target (default: Triton's)"
     )
     parser.add_argument(
+        "--no-compile",
+        action="store_true",
+        help="give estimates at once, and do not have Triton count registers or try advice",
+    )
+    parser.add_argument(
         "--at-pass",
         metavar="PASS[:N]",
         help="in a log of dumps, take the module after the last run of this pass, or its Nth",
     )
 
 
-def run_over_kernels(work: Callable[[ModuleOp], _T], args: Namespace) -> Batch[_T]:
+def run_over_kernels(work: Work[_T], args: Namespace) -> Batch[_T]:
     """Like `run_batch`, but `work` gets the module that the arguments ask for in each file."""
     for what, number in (("warps", args.num_warps), ("stages", args.num_stages)):
         if number is not None and args.target is None:
@@ -53,8 +67,20 @@ def run_over_kernels(work: Callable[[ModuleOp], _T], args: Namespace) -> Batch[_
     return run_batch(partial(_work_on_file, work, args), args.paths, suffix)
 
 
-def _work_on_file(work: Callable[[ModuleOp], _T], args: Namespace, path: str) -> _T:
+def recorded_metadata(path: str) -> dict[str, Any]:
+    """What Triton's cache keeps beside a kernel's IR: its options, and figures such as `shared`."""
+    with suppress(OSError, ValueError):
+        if isinstance(found := json.loads(Path(path).with_suffix(".json").read_bytes()), dict):
+            return found
+    return {}
+
+
+def _work_on_file(work: Work[_T], args: Namespace, path: str) -> _T:
     name, text, line = display_name(path), read_text(path), 1
+    options: dict[str, Any] = {"num_warps": args.num_warps, "num_stages": args.num_stages}
+    if (call := kernel_in_xla_call(text, name)) is not None:
+        name, text = f"{name}[ir]", call[0]
+        options = call[1] | {key: value for key, value in options.items() if value is not None}
     if dumps := split_log(text, name):
         dump = _finished(dumps, name) if args.at_pass is None else _after(args.at_pass, dumps, name)
         module = parse_module(dump.text, name, first_line=(line := dump.first_line))
@@ -64,10 +90,32 @@ def _work_on_file(work: Callable[[ModuleOp], _T], args: Namespace, path: str) ->
         module = parse(text, name)
     if not module.ops:
         raise Error("the file is empty: it has no ops", Position(name, line, 1))
-    if args.target is not None:
-        module = _compiled(module, name, args)
+    _keep_argument_names(module, name, text)
+    ttir = None
+    if args.target is None:
+        with suppress(Error):
+            ttir = read_text(Path(path).with_suffix(".ttir"))
+        options = recorded_metadata(path)
+    elif "ttg.num-warps" in module.attributes:
+        raise Error(f"--target compiles TTIR, but {name} is TTGIR already; leave the flag out")
+    else:
+        ttir = to_text(module, locations=True)
+        module = parse(finished_ttgir(ttir, name, args.target, **options), name)
     require_ttgir(module, Position(name, line, 1))
-    return work(module)
+    compiles = not args.no_compile and path in args.paths  # A whole cache would take too long.
+    return work(module, Compiler(module, ttir, options) if compiles else None)
+
+
+def _keep_argument_names(module: ModuleOp, name: str, text: str) -> None:
+    """An argument without a name from Python gets the one that it has in the file."""
+    lines = text.split("\n")
+    for function in functions_in(module):
+        for argument in function.regions[0].blocks[0].args if function.regions[0].blocks else ():
+            at = position_of(argument.location)
+            if at and at.file == name and at.line <= len(lines) and not name_in(argument.location):
+                found = re.match(r"%[\w$.-]+", lines[at.line - 1][at.column - 1 :])
+                if found is not None:
+                    argument.location = NameLoc(StringAttr(found[0]), argument.location)
 
 
 def _finished(dumps: list[Dump], name: str) -> Dump:
@@ -94,12 +142,3 @@ def _after(wanted: str, dumps: list[Dump], name: str) -> Dump:
 def _announced(dump: Dump, name: str, which: str) -> Dump:
     report(f"{Position(name, dump.first_line, 1)}: note: taking {which}")
     return dump
-
-
-def _compiled(module: ModuleOp, name: str, args: Namespace) -> ModuleOp:
-    from tritonx.host.triton.compiling import finished_ttgir  # Only --target needs Triton.
-
-    if "ttg.num-warps" in module.attributes:
-        raise Error(f"--target compiles TTIR, but {name} is TTGIR already; leave the flag out")
-    text = to_text(module, locations=True)
-    return parse(finished_ttgir(text, name, args.target, args.num_warps, args.num_stages), name)

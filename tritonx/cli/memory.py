@@ -1,6 +1,5 @@
 """`tritonx memory`: one file in full, or folders as a table of kernels."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +7,12 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tritonx.cli.files import STANDARD_STREAM, write_text
-from tritonx.cli.kernels import add_kernel_arguments, run_over_kernels
+from tritonx.cli.kernels import add_kernel_arguments, recorded_metadata, run_over_kernels
 from tritonx.dialects import tt
 from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import Error
 from tritonx.ir.locations import position_of
+from tritonx.reports.compiler import Compiler
 from tritonx.reports.memory import chart, listing
 from tritonx.reports.memory.survey import Survey, survey
 
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
         raise Error("a picture is of one file, and cannot be combined with --json")
     batch = run_over_kernels(_surveyed, args)
     if args.target is None:
-        checked = [(name, _checked_against_cache(each, Path(name))) for name, each in batch.results]
+        checked = [(name, _checked_against_cache(each, name)) for name, each in batch.results]
         batch = replace(batch, results=checked)
     if not batch.results:
         return batch.status
@@ -50,20 +50,17 @@ def run(args: Namespace) -> int:
     return batch.status
 
 
-def _surveyed(module: ModuleOp) -> Survey:
+def _surveyed(module: ModuleOp, compiler: Compiler | None) -> Survey:
     if not any(isinstance(each, tt.FuncOp) for each in functions_in(module)):
         raise Error("the module has no tt.func", position_of(module.location))
-    return survey(module)
+    return survey(module, compiler)
 
 
-def _checked_against_cache(found: Survey, file: Path) -> Survey:
+def _checked_against_cache(found: Survey, file: str) -> Survey:
     """Triton's cache keeps the real total beside the IR, which may not show what version it is."""
-    try:
-        recorded = json.loads(file.with_suffix(".json").read_bytes())
-        size, version = recorded["shared"], recorded["triton_version"]
-    except (OSError, ValueError, LookupError, TypeError):
-        return found
-    if size == found.shared.total:
+    recorded = recorded_metadata(file)
+    size, version = recorded.get("shared"), recorded.get("triton_version")
+    if size in (None, found.shared.total) or version is None:
         return found
     doubt = f"Triton {version} compiled this kernel and recorded {size} bytes"
     return replace(found, doubts=[*found.doubts, doubt])

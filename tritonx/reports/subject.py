@@ -1,5 +1,7 @@
 """What a report asks of the module that it is about."""
 
+import re
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.traits import SymbolOpInterface
@@ -10,6 +12,7 @@ from tritonx.dialects.tt.base import types_of
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import encoding_of, is_tensor
+from tritonx.reports.quoting import source_line, source_position
 
 
 def require_ttgir(module: ModuleOp, position: Position | None = None) -> None:
@@ -29,3 +32,16 @@ def require_ttgir(module: ModuleOp, position: Position | None = None) -> None:
 def function_name(function: Operation) -> str:
     name = SymbolOpInterface().get_sym_attr_name(function)
     return "-" if name is None else name.data
+
+
+def python_name(function: Operation) -> str:
+    """Triton's name for a helper has its module in front and its arguments' types behind."""
+    found = re.match(r"(?:[\w<>]+\.)+(_*[^\W_]\w*?)__", name := function_name(function))
+    return found[1] if found else name
+
+
+def is_written_in_gluon(op: Operation) -> bool:
+    """The IR does not tell, but the source line does: only there does an author ask for the op."""
+    line = source_line(source_position(op))
+    call = ".store(" if isinstance(op, ttg.LocalStoreOp) else "convert_layout("
+    return call in line or "allocate_shared_memory(" in line

@@ -49,7 +49,7 @@ class SharedPlan:
         self._live = live_values(module) if as_compiled else None
         self._open: set[Operation] = set()
         self._recursive: set[Operation | None] = set()
-        called = {*map(_callee, module.walk())}
+        called = {*map(callee_of, module.walk())}
         functions = [*functions_in(module)]
         for function in functions:
             self._frame(function)
@@ -67,7 +67,7 @@ class SharedPlan:
             timeline = Timeline(function, self._live)
             ops = [op for op in function.walk() if op is function or timeline.runs(op)]
             # Among buffers of one size, Triton places allocations first and calls last.
-            ops.sort(key=lambda op: (_callee(op) is not None) - isinstance(op, ttg.LocalAllocOp))
+            ops.sort(key=lambda op: (callee_of(op) is not None) - isinstance(op, ttg.LocalAllocOp))
             buffers = [each for op in ops for each in self._buffers(op, timeline) if each.size]
             for buffer in buffers:
                 buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
@@ -83,7 +83,7 @@ class SharedPlan:
             yield from _allocated(op, timeline.lifetime(views_of(op)))
         elif op is timeline.function:
             yield Buffer(op, self._extra_warps(timeline), _WARP_STATE_ALIGNMENT, range(FOREVER))
-        elif (callee := _callee(op)) in self._open:
+        elif (callee := callee_of(op)) in self._open:
             self._recursive.add(callee)
         elif callee is not None:
             yield Buffer(op, self._frame(callee).size, _SCRATCH_ALIGNMENT, timeline.moment(op))
@@ -100,7 +100,7 @@ class SharedPlan:
         return warps + -warps % WARPS_PER_GROUP if self._as_compiled else warps
 
 
-def _callee(op: Operation) -> Operation | None:
+def callee_of(op: Operation) -> Operation | None:
     """The function that a `tt.call`, a `func.call` or their like runs."""
     symbol = op.properties.get("callee")
     return find_symbol(op, symbol) if isinstance(symbol, SymbolRefAttr) else None

@@ -14,7 +14,12 @@ _MOST_STAGES = 64
 
 
 def finished_ttgir(
-    text: str, name: str, target: str, num_warps: int | None = None, num_stages: int | None = None
+    text: str,
+    name: str,
+    target: str,
+    num_warps: int | None = None,
+    num_stages: int | None = None,
+    **others: Any,
 ) -> str:
     """The TTGIR that a real compile would lower, with locations. Raises `PassError`.
 
@@ -24,7 +29,7 @@ def finished_ttgir(
         raise PassError(f"expected a power of two as the number of warps, found {num_warps}")
     if num_stages is not None and not 1 <= num_stages <= _MOST_STAGES:
         raise PassError(f"expected 1 to {_MOST_STAGES} stages, found {num_stages}")
-    options = {"num_warps": num_warps, "num_stages": num_stages}
+    options = {"num_warps": num_warps, "num_stages": num_stages, **others}
     backend = import_triton("compiler").make_backend(gpu_target(target))
     language = import_triton("backends.compiler").Language.TRITON
 

@@ -32,7 +32,9 @@ class Diagnosed(PassError):
     later: Sequence[PassError] = ()
 
 
-def transform_in_child(text: str, filename: str, work: Callable[[TritonModule], str]) -> str:
+def transform_in_child(
+    text: str, filename: str, work: Callable[[TritonModule], str], time_limit: float | None = None
+) -> str:
     """What `work` returns for Triton's module of the text. Raises `PassError`.
 
     Ops without a location get one in `filename`. `work` should `announce` each thing that it does.
@@ -42,7 +44,7 @@ def transform_in_child(text: str, filename: str, work: Callable[[TritonModule], 
         log = Path(folder, "log")
         log.touch()
         try:
-            result = run_in_child(lambda: _logged(lambda: work(load_module(text)), log))
+            result = run_in_child(lambda: _logged(lambda: work(load_module(text)), log), time_limit)
         except JobError as failure:
             result = failure
 

@@ -27,7 +27,8 @@ from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind, is_transpose, load_behind
-from tritonx.reports.quoting import short_place, source_line, source_position
+from tritonx.reports.quoting import short_place, source_position
+from tritonx.reports.subject import is_written_in_gluon
 
 NONE_NEEDED = "none needed"
 _NOTHING = "nothing simple"
@@ -68,7 +69,7 @@ class Adviser:
             return f"{NONE_NEEDED}: no element leaves its thread"
         first = self._holders.behind(conversion.src) or self._holders.inherited.get(conversion.src)
         second = self._holders.ahead(conversion.result)
-        if _is_written_in_gluon(conversion):
+        if is_written_in_gluon(conversion):
             return _for_gluon(self._holders.upstream.get(conversion.src), second)
         if first is None or second is None:
             return f"{_NOTHING}: the compiler chose this layout; `tritonx tune` tries others"
@@ -80,7 +81,7 @@ class Adviser:
         if staging.kind not in (StagingKind.LOAD, StagingKind.ROUND_TRIP):
             return NONE_NEEDED
         first, second = self._holders.behind(staging.tile), staging.destination(self._holders)
-        is_gluon = _is_written_in_gluon(staging.op)
+        is_gluon = is_written_in_gluon(staging.op)
         if not _is_product(second):
             return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else _NOTHING
         if staging.load is not None:
@@ -234,13 +235,6 @@ def _more_threads(op: Operation, factor: int) -> str | None:
     if _threads(op) * factor > _MOST_THREADS:
         return smaller
     return f"use num_warps={num_warps(op) * factor}, or {smaller}"
-
-
-def _is_written_in_gluon(op: Operation) -> bool:
-    """The IR does not tell, but the source line does: only there does an author ask for the op."""
-    line = source_line(source_position(op))
-    call = ".store(" if isinstance(op, ttg.LocalStoreOp) else "convert_layout("
-    return call in line or "allocate_shared_memory(" in line
 
 
 def _is_product(holder: Holder) -> bool:

@@ -21,7 +21,7 @@ from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape, bit_width, shape_of
 from tritonx.linear.tensors import BLOCK, LANE, REGISTER, WARP
 from tritonx.reports.layouts.view import Look, View, place_name
-from tritonx.reports.layouts.words import describe
+from tritonx.reports.layouts.words import describe, misalignment
 from tritonx.reports.quoting import counted
 
 _CONVERSIONS = {
@@ -131,6 +131,8 @@ class _SharedMemory(_Memory):
             how = f"{_ways(plain)}, with {counted(plain.vector_bytes, 'byte')} a lane"
             how = f"{_ways(found)} with {matrix}; otherwise {how}" if found.is_matrix else how
             yield f"Bank conflicts of a {verb}: {how}."
+            if found.alignment < found.vector_bytes:
+                yield f"The {verb} is {misalignment(found.vector_bytes, found.alignment)}."
 
 
 def _ways(access: Access) -> str:

@@ -37,6 +37,13 @@ def contrast(one: Attribute, other: Attribute) -> tuple[str, str]:
     return first, second if first != second else f"{second}, in another order"
 
 
+def misalignment(vector_bytes: int, alignment: int) -> str:
+    return (
+        f"misaligned: padding leaves its {vector_bytes} bytes aligned to only {alignment}, which "
+        f"costs more than most conflicts, so pad by a multiple of {vector_bytes} bytes"
+    )
+
+
 def _counted(layout: LinearLayout, unit: str) -> str:
     grid = _grid(layout, unit)
     return f"{grid} {unit}{'s' * (grid != '1')}"

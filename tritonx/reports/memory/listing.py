@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import wrap
 
 from tritonx.ir.errors import Position
+from tritonx.reports.layouts.words import misalignment
 from tritonx.reports.memory.survey import Entry, Survey, Usage
 from tritonx.reports.quoting import (
     WIDTH,
@@ -84,19 +85,27 @@ def _row(found: Survey, entry: Entry, banked: bool) -> list[str]:
         str(entry.size),
         str(entry.offset),
         f"{first}-{last}" if first < last else str(first),
-        _in_words(entry.ways) * banked,
+        _conflicts_in_words([entry]) * banked,
         short_place(entry.location),
         entry.purpose + half + owner,
     ]
 
 
-def _in_words(ways: int | None) -> str:
+def _conflicts_in_words(entries: Sequence[Entry]) -> str:
+    if any(entry.is_misaligned for entry in entries):
+        return "misaligned"
+    ways = max(filter(None, (entry.ways for entry in entries)), default=None)
     return "-" if ways is None else "none" if ways == 1 else f"{ways}-way"
 
 
 def _conflicts(usage: Usage) -> Iterator[str]:
-    accesses = (access for entry in usage.entries for access in entry.accesses if access.ways > 1)
-    worst = sorted(Counter(accesses).items(), key=lambda each: -each[0].ways)
+    accesses = Counter(access for entry in usage.entries for access in entry.accesses)
+    for each in [each for each in accesses if each.alignment < each.vector_bytes][:_MAX_CONFLICTS]:
+        fault = misalignment(each.vector_bytes, each.alignment)
+        yield from wrap(f"The {each.direction} at {short_place(each.location)} is {fault}.", WIDTH)
+    worst = sorted(
+        (each for each in accesses.items() if each[0].ways > 1), key=lambda e: -e[0].ways
+    )
     if worst:
         yield "Bank conflicts:"
     for access, count in worst[:_MAX_CONFLICTS]:
@@ -113,14 +122,13 @@ def as_table(surveys: Sequence[tuple[str, Survey]]) -> str:
     for filename, found in sorted(surveys, key=lambda each: -each[1].shared.total):
         shared = found.shared
         largest = [f"{each.purpose} at {short_place(each.location)}" for each in shared.entries[:1]]
-        ways = max(filter(None, (entry.ways for entry in shared.entries)), default=None)
         rows.append(
             [
                 found.kernel,
                 "~" * bool(found.doubts) + size_in_words(shared.total),
                 f"{shared.total / shared.limit:.0%}" if shared.limit else "-",
                 counted(found.tensor.total, "column") if found.tensor.total else "-",
-                _in_words(ways),
+                _conflicts_in_words(shared.entries),
                 "".join(largest) or "-",
                 filename,
             ]

@@ -7,6 +7,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tritonx.analysis.aliases import ALLOCATIONS, views_of
 from tritonx.analysis.allocation.scratch import ATOMICS, scratch_of
+from tritonx.analysis.allocation.shared_plan import callee_of
 from tritonx.analysis.bank_conflicts import bank_conflicts
 from tritonx.analysis.gpus import Gpu
 from tritonx.dialects import tt, ttg
@@ -20,6 +21,7 @@ from tritonx.ir.locations import name_in
 from tritonx.ir.text.attribute_writer import spell, spell_shape
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.reports.quoting import counted, short_place, source_position
+from tritonx.reports.subject import python_name
 
 _SCRATCH_KINDS = {
     "ttg.convert_layout": "conversion",
@@ -58,6 +60,8 @@ class Traffic(NamedTuple):
     direction: str
     ways: int
     vector_bytes: int
+    alignment: int
+    """In bytes. Only padding makes it less than `vector_bytes`."""
 
 
 def purpose_of(op: Operation) -> Purpose:
@@ -71,8 +75,8 @@ def _scratch(op: Operation) -> tuple[str, str]:
     if kind := _SCRATCH_KINDS.get(op.name):
         value = op.results[0] if kind in ("conversion", "atomic") else op.operands[0]
         return kind, f"{kind} scratch, {_contents(value)}"
-    if isinstance(op, tt.CallOp):
-        return "call", f"all that {op.callee.root_reference.data} needs"
+    if (callee := callee_of(op)) is not None:
+        return "call", f"all that {python_name(callee)} needs"
     if isinstance(op, ttg.WarpSpecializeOp):
         return "partitions", "the values passed to warp partitions"
     if op.name == "ttng.tensormap_create":
@@ -167,7 +171,9 @@ def traffic_of(op: Operation, gpu: Gpu) -> list[Traffic]:
     """The accesses to the shared memory of `op` whose addresses depend only on layouts."""
     if not isinstance(op, ttg.LocalAllocOp):
         return [
-            Traffic(op.name, source_position(op), direction, ways, each.vector_bytes)
+            Traffic(
+                op.name, source_position(op), direction, ways, each.vector_bytes, each.vector_bytes
+            )
             for each in scratch_of(op, gpu).exchanges
             for direction, ways in (("store", each.store_ways), ("load", each.load_ways))
         ]
@@ -193,8 +199,7 @@ def _traffic(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> Traffic | None:
     )
     if not store and _is_transposing_load(tensor, access.vector_bytes, gpu):
         return None
-    direction = "store" if store else "load"
-    return Traffic(op.name, source_position(op), direction, access.ways, access.vector_bytes)
+    return Traffic(op.name, source_position(op), "store" if store else "load", *access[:3])
 
 
 def _is_transposing_load(tensor: Attribute, vector_bytes: int, gpu: Gpu) -> bool:

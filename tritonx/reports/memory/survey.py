@@ -22,10 +22,11 @@ from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.dialects.versions import predates_3_9
 from tritonx.ir.errors import Position
 from tritonx.ir.types import encoding_of, is_tensor
-from tritonx.reports.memory.advice import block_advice, peak_of, shared_advice
+from tritonx.reports.compiler import Compiler
+from tritonx.reports.memory.advice import SharedAdviser, block_advice, peak_of
 from tritonx.reports.memory.purposes import Traffic, purpose_of, traffic_of
 from tritonx.reports.quoting import source_position
-from tritonx.reports.subject import function_name
+from tritonx.reports.subject import python_name
 
 _ADDRESS_BYTES = 4
 """The address of a kernel's tensor memory arrives through shared memory, before any other use."""
@@ -46,6 +47,10 @@ class Entry:
     accesses: Sequence[Traffic]
     halves: tuple[int, ...] | None
     """Which halves of the rows it takes, in tensor memory."""
+
+    @property
+    def is_misaligned(self) -> bool:
+        return any(access.alignment < access.vector_bytes for access in self.accesses)
 
     @property
     def ways(self) -> int | None:
@@ -89,7 +94,7 @@ class Survey:
     loops: Sequence[tuple[range, Position | None]]
 
 
-def survey(module: ModuleOp) -> Survey:
+def survey(module: ModuleOp, compiler: Compiler | None = None) -> Survey:
     """`module` is TTGIR with at least one function."""
     plan = SharedPlan(module, as_compiled=True)
     kernel = max(plan.kernels, key=lambda function: plan.frames[function].size)
@@ -100,11 +105,13 @@ def survey(module: ModuleOp) -> Survey:
     columns = columns_granted(max((each.end for own in tensor.values() for each in own), default=0))
     size = max(plan.size, _ADDRESS_BYTES if columns else 0)
     loops = [op for op in timeline.ops if isinstance(op, scf.ForOp | scf.WhileOp)]
+    advice = [*SharedAdviser(plan, kernel, compiler).advice()]
+    tensor_advice = [*block_advice(peak_of(tensor[timeline], timeline)[1])]
     return Survey(
-        function_name(kernel),
+        python_name(kernel),
         gpu.target,
-        _usage(size, gpu.shared_limit, shared, timeline, gpu),
-        _usage(columns, gpu.tensor_columns, tensor, timeline, None),
+        _usage(size, gpu.shared_limit, shared, timeline, gpu, advice),
+        _usage(columns, gpu.tensor_columns, tensor, timeline, None, tensor_advice),
         [*_doubts(module, gpu)],
         len(timeline.ops),
         [(timeline.extent(loop), source_position(loop)) for loop in loops],
@@ -117,13 +124,14 @@ def _usage(
     functions: Mapping[Timeline, Sequence[Buffer]],
     kernel: Timeline,
     banked: Gpu | None,
+    advice: Sequence[str],
 ) -> Usage:
     """`banked` is the GPU if this is shared memory."""
     time, peak = peak_of(functions[kernel], kernel)
     at_peak = set(peak)
     entries = [
         Entry(
-            function_name(timeline.function),
+            python_name(timeline.function),
             buffer.size,
             buffer.offset,
             range(len(timeline.ops))[buffer.lifetime.start : buffer.lifetime.stop],
@@ -136,10 +144,9 @@ def _usage(
         for buffer in buffers
     ]
     entries.sort(key=lambda entry: (-entry.size, entry.lifetime.start))
-    advice = shared_advice(functions[kernel], peak, limit) if banked else block_advice(peak)
     # What comes just before a ttg.warp_specialize is part of it, and has no place in the source.
     op = kernel.ops[time + isinstance(kernel.ops[time], ttg.WarpSpecializePartitionsOp)]
-    return Usage(total, limit, entries, time, source_position(op), [*advice])
+    return Usage(total, limit, entries, time, source_position(op), advice)
 
 
 def _doubts(module: ModuleOp, gpu: Gpu) -> Iterator[str]:
