@@ -1,5 +1,6 @@
 """The passes as xDSL's patterns, and what their rewriter tells a listener."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
     PatternRewriterListener,
     PatternRewriteWalker,
+    RewritePattern,
 )
 
 import tritonx
+from tritonx.dialects import math
 from tritonx.pipeline.source import split_sections
-from tritonx.transforms import layouts
-from tritonx.transforms.canonicalize_loops import RemoveDeadCarriedValues
+from tritonx.transforms import layouts, pass_class
+from tritonx.transforms.rewriting import tracing
 
 ROOT = Path(__file__).parents[2]
 KERNELS, LIT = ROOT / "examples/kernels", ROOT / "tests/filecheck"
@@ -119,12 +122,61 @@ def test_the_layout_patterns_end_under_xdsls_walker(name):
     assert conversions(module) < conversions(tritonx.parse(text)) / 2
 
 
-def test_the_loop_pattern_gives_the_result_of_its_pass():
-    path = LIT / "TritonGPU/canonicalize-loops.mlir"
-    for walked, passed in zip(modules_in(path), modules_in(path)):
-        PatternRewriteWalker(RemoveDeadCarriedValues()).rewrite_module(walked)
-        tritonx.run(passed, "tritongpu-canonicalize-loops")
-        assert tritonx.to_text(walked) == tritonx.to_text(passed)
+def after_walkers(module_pass, module, own_pattern=None):
+    for walker in module_pass.walkers(module):
+        assert type(walker) is PatternRewriteWalker
+        if own_pattern is not None:
+            walker.pattern.rewrite_patterns.insert(0, own_pattern)
+        walker.rewrite_module(module)
+    tritonx.verify(module)
+    return tritonx.to_text(module, locations=True)
+
+
+SAMPLES = {
+    LAYOUT: [KERNELS / "attention.ttgir", *LIT.glob("TritonGPU/RemoveLayoutConversions/*")],
+    "tritonintelgpu-remove-layout-conversions": LIT.glob("TritonIntelGPU/RemoveLayout*/*"),
+    "tritongpu-canonicalize-loops": [LIT / "TritonGPU/canonicalize-loops.mlir"],
+    "llvm-forward-insertvalue": [
+        KERNELS / "scan.llvm.mlir",
+        LIT / "LLVMIR/forward-insertvalue.mlir",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_walkers_give_the_result_of_their_pass(name):
+    module_pass, changed = pass_class(name)(), 0
+    for path in SAMPLES[name]:
+        for walked, passed in zip(modules_in(path), modules_in(path)):
+            before = tritonx.to_text(passed, locations=True)
+            after = tritonx.to_text(tritonx.run(passed, module_pass), locations=True)
+            assert after_walkers(module_pass, walked) == after, path
+            changed += before != after
+    assert changed
+
+
+class ExpToExp2(RewritePattern):
+    def match_and_rewrite(self, op, rewriter):
+        if op.name == "math.exp":
+            rewriter.replace(op, math.Exp2Op(op.operands[0]))
+
+
+@pytest.mark.parametrize("dce", [False, True])
+def test_a_hosts_pattern_runs_among_the_passs_own(dce):
+    text, layout = (KERNELS / "softmax.ttgir").read_text(), layouts.RemoveLayoutConversionsPass()
+    module, own = tritonx.parse(text), GreedyRewritePatternApplier([ExpToExp2()], dce_enabled=dce)
+    result = after_walkers(layout, module, own)
+    assert "math.exp " in text and "math.exp " not in result and "math.exp2" in result
+    assert conversions(module) == conversions(tritonx.run(tritonx.parse(text), layout))
+
+
+def test_the_decisions_are_traced_in_words():
+    module, lines = tritonx.parse((KERNELS / "attention.ttgir").read_text()), []
+    with tracing(module, lines.append) as counts:
+        tritonx.run(module, LAYOUT)
+    assert {"anchor", "tie", "slice", "cost", "refusal", "removal"} <= counts.keys()
+    assert all(re.match(r"\S+:\d+:\d+: \w+: |#\w+ = ", line) for line in lines)
+    assert not any(" at 0x" in line or "{blamed}" in line for line in lines)
 
 
 class CheapConversions(layouts.RemoveLayoutConversionsPass):

@@ -6,6 +6,7 @@ prints `k.ttgir:12:5: refusal: ttg.convert_layout stays, because tt.load at k.tt
 The text is put together only while someone listens. Guard any other work with `is_tracing()`.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,6 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.text.writer import Writer
-from tritonx.ir.types import encoding_of
 
 _LONGEST_LIST = 8
 """How many items of a list are named. A slice may have thousands."""
@@ -26,12 +26,8 @@ class _Tracer:
     def __init__(self, module: Operation, report: Callable[[str], object]) -> None:
         self.report = report
         self.counts = Counter[str]()
-        writer = Writer()
-        writer.document(module)
-        values = (value for op in module.walk() for value in (*op.operands, *op.results))
-        layouts = filter(None, {encoding_of(value.type) for value in values})
-        self._aliases = {layout: writer.resolved(layout) for layout in layouts}
-        self._unexplained = {each for each, alias in self._aliases.items() if "<" not in alias}
+        self._aliases = re.findall(r"(?m)^(#\w+) = (#.*)", Writer().document(module))
+        self._shown: set[str] = set()
 
     def words(self, part: object) -> str:
         if isinstance(part, Operation):
@@ -43,15 +39,22 @@ class _Tracer:
         if isinstance(part, BlockArgument):
             return f"argument {part.index} of {self.words(part.block.parent_op())}"
         if isinstance(part, Attribute):
-            if part in self._unexplained:
-                self._unexplained.remove(part)
-                self.report(f"{self._aliases[part]} = {spell(part)}")
-            return self._aliases.get(part) or spell(part)
+            return self._with_aliases(spell(part))
         if isinstance(part, list | tuple):
             rest = len(part) - _LONGEST_LIST
             named = ", ".join(map(self.words, part[:_LONGEST_LIST])) or "nothing"
             return f"{named} and {rest} more" if rest > 0 else named
         return str(part)
+
+    def _with_aliases(self, text: str) -> str:
+        """Each alias is defined on a line of its own before its first use."""
+        for alias, definition in self._aliases:
+            if definition in text:
+                text = text.replace(definition, alias)
+                if alias not in self._shown:
+                    self._shown.add(alias)
+                    self.report(f"{alias} = {definition}")
+        return text
 
 
 _tracer = ContextVar[_Tracer | None]("tracer", default=None)

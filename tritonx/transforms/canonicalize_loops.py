@@ -7,14 +7,14 @@ from itertools import groupby
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.traits import IsolatedFromAbove
 
 from tritonx.analysis.liveness import dead_ties, may_run_forever
 from tritonx.ir.effects import is_dead_if_unused
 from tritonx.ir.internals import defining_op, ops_under, used_value, users_of
 from tritonx.ir.rewrite.tie_removal import drop_ties
-from tritonx.transforms.rewriting import RewritePass
+from tritonx.transforms.rewriting import RewritePass, walker_of
 
 __all__ = ["CanonicalizeLoopsPass", "RemoveDeadCarriedValues"]
 
@@ -38,6 +38,10 @@ class CanonicalizeLoopsPass(RewritePass):
         pattern = RemoveDeadCarriedValues()
         for op in ops_under(module):
             pattern.match_and_rewrite(op, rewriter)
+
+    def walkers(self, module: ModuleOp) -> list[PatternRewriteWalker]:
+        """The pass as walkers to be run in order."""
+        return [walker_of([RemoveDeadCarriedValues()])]
 
 
 def _remove_dead_ties(rewriter: PatternRewriter, root: Operation) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from tritonx.dialects import llvm
 from tritonx.dialects.llvm.forwarding_patterns import RULES
 from tritonx.ir.internals import defining_op, operands_of, ops_under
-from tritonx.transforms.rewriting import RewritePass
+from tritonx.transforms.rewriting import RewritePass, walker_of
 
 __all__ = ["FORWARDING_PATTERNS", "ForwardInsertValuePass"]
 
@@ -59,3 +59,8 @@ class ForwardInsertValuePass(RewritePass):
         erase = EraseDeadChain()
         for op in reversed(ops_under(module)):
             erase.match_and_rewrite(op, rewriter)
+
+    def walkers(self, module: ModuleOp) -> list[PatternRewriteWalker]:
+        """The pass as walkers to be run in order. Extracts go first here too."""
+        on_extracts = [each for each in RULES.patterns if llvm.ExtractValueOp in each.roots]
+        return [walker_of(on_extracts), walker_of(FORWARDING_PATTERNS)]

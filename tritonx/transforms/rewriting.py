@@ -1,12 +1,20 @@
 """What a pass builds on: ours, and a user's own."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+    RewritePattern,
+)
 from xdsl.rewriter import InsertPoint
 
 from tritonx.dialects.adoption import adopted
@@ -32,3 +40,10 @@ class RewritePass(ModulePass):
             rewriter.extend_from_listener(listener)
         with adopted(op):
             self.rewrite(ctx, op, rewriter)
+
+
+def walker_of(patterns: Iterable[RewritePattern], **options: Any) -> PatternRewriteWalker:
+    """One of a pass's `walkers`. A host may add to its `pattern.rewrite_patterns`."""
+    return PatternRewriteWalker(
+        GreedyRewritePatternApplier([*patterns], dce_enabled=False), **options
+    )

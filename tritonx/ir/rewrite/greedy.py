@@ -56,6 +56,7 @@ def apply_greedily(
         simplified = simplify and simplify_regions(root, driver.rewriter, merge_blocks)
         if not (simplified or rewrote):
             break
+        rewriter.has_done_action = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,15 @@
-"""The passes that remove layout conversions: one engine, with a policy for each vendor.
+"""All that chooses and applies layouts: Triton's pass, Intel's, and the search by cost.
+
+    assignment.py, edits.py   retype a function, once its layouts are chosen
+    engine/                   the steps below, which ask a `Policy` and name no vendor
+    phases.py                 the steps as the phases of a pass, and as xDSL's walkers
+    triton.py                 Triton's policy and pass
+    intel/                    Intel's policy and pass
+    slice_query.py            `backward_slice`, outside a run of either pass
+    search/                   chooses layouts for a whole function by cost, for the tuner too
 
 A tensor's *layout* says which thread holds which element. A `ttg.convert_layout` moves the elements
-between threads, mostly through shared memory, so each one is dear. The pass runs these steps:
+between threads, mostly through shared memory, which is slow. The pass runs these steps:
 
 1. **Propagate** (`propagate.py`). An *anchor* is an op whose layout matters for its own speed, such
    as a dot or a large load. Each anchor offers its layout to everything downstream that can take
@@ -9,8 +17,8 @@ between threads, mostly through shared memory, so each one is dear. The pass run
 2. **Clean up.** Conversions that have become needless, or that a neighbour can absorb, go.
 3. **Rematerialize** (`rematerialize.py`). For each remaining conversion, `slice.py` finds the
    *backward slice*: the ops that would have to run again to give its operand in the wanted layout.
-   If the slice holds no anchor and costs no more than converting (`cost.py`), `plan.py` copies it
-   in that layout and drops the conversion. Steps 3 and 2 repeat until nothing more goes.
+   If the slice holds no anchor and costs no more than converting (`remat_cost.py`), `plan.py`
+   copies it in that layout and drops the conversion. Steps 3 and 2 repeat until nothing more goes.
 4. **Hoist** (`hoist.py`). A conversion that stays is moved to where it costs less: above a
    broadcast or an extension, into one branch of an `scf.if`, or up to the loads of a dot's operand.
 5. **Drop what is dead,** such as a value that a loop still carries in its old layout.

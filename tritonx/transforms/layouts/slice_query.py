@@ -8,9 +8,7 @@ from tritonx.ir.internals import operand_uses, ops_under
 from tritonx.transforms.layouts.engine.copies import Copies
 from tritonx.transforms.layouts.engine.planner import is_conversion, wanted_by
 from tritonx.transforms.layouts.engine.policy import Policy
-from tritonx.transforms.layouts.engine.refusals import (
-    Refusal,
-)
+from tritonx.transforms.layouts.engine.refusals import Refusal
 from tritonx.transforms.layouts.engine.slice import Slice, Slicer
 from tritonx.transforms.layouts.intel.policy import intel_policy
 from tritonx.transforms.layouts.triton import triton_policy

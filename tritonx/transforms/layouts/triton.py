@@ -2,20 +2,17 @@
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import tt, versions
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.versions.older_layouts import OLDER_LAYOUT_RULES
 from tritonx.transforms.layouts import phases
-from tritonx.transforms.layouts.engine.hoist import HoistToLoads
-from tritonx.transforms.layouts.engine.long_slices import (
+from tritonx.transforms.layouts.engine.hoist import (
     HoistAboveWidening,
     HoistIntoBranches,
-    Rematerialize,
+    HoistToLoads,
 )
 from tritonx.transforms.layouts.engine.policy import (
     ATOMICS,
@@ -24,7 +21,7 @@ from tritonx.transforms.layouts.engine.policy import (
     keeps_all_threads_busy,
 )
 from tritonx.transforms.layouts.engine.remat_cost import CostModel
-from tritonx.transforms.rewriting import RewritePass
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 
 _ANCHORS = DOTS | ATOMICS | DESCRIPTOR_LOADS | {"ttng.tmem_load"}
 
@@ -63,7 +60,7 @@ def triton_policy(module: Operation, *, may_duplicate: bool = True, older: bool 
 
 
 @dataclass(frozen=True)
-class RemoveLayoutConversionsPass(RewritePass):
+class RemoveLayoutConversionsPass(phases.LayoutPass):
     """Removes layout conversions, and moves those that stay to where they cost least."""
 
     name = "tritongpu-remove-layout-conversions"
@@ -74,9 +71,5 @@ class RemoveLayoutConversionsPass(RewritePass):
     """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
 
     def policy(self, module: ModuleOp) -> Policy:
-        """The decisions, costs and phases for this module. Override it to change them."""
         may_duplicate = not self.disable_remat_splitting
         return triton_policy(module, may_duplicate=may_duplicate, older=self.older_triton)
-
-    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
-        self.policy(module).run(module, rewriter)

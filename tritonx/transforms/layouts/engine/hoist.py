@@ -1,6 +1,7 @@
 """Three ways to move a conversion that cannot be removed to where it costs less."""
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
+from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.dots import DOTS
@@ -8,20 +9,17 @@ from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding
 from tritonx.dialects.layout_rules import WithinThreads, layout_rule
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.effects import is_effect_free
-from tritonx.ir.internals import (
-    blocks_in,
-    defining_op,
-    operand_uses,
-    ops_in,
-    used_value,
-)
+from tritonx.ir.internals import blocks_in, defining_op, operand_uses, ops_in, used_value
 from tritonx.ir.types import bit_width, encoding_of
+from tritonx.transforms.layouts.engine.long_slices import SharedSlicer
 from tritonx.transforms.layouts.engine.plan import Plan
 from tritonx.transforms.layouts.engine.planner import Planner, wanted_by
 from tritonx.transforms.layouts.engine.policy import DESCRIPTOR_LOADS, Policy
 from tritonx.transforms.layouts.engine.refusals import NoRule, NotApplicable, Refusal
 
 _WIDENING = (arith.ExtSIOp, arith.ExtUIOp, arith.ExtFOp, tt.BroadcastOp, tt.ExpandDimsOp)
+_NO_WIDENING = "its slice is not blocked above an extension or a broadcast"
+_NO_BRANCH = "its slice is not blocked in just one branch of an scf.if in a loop"
 
 
 def _widens(op: Operation) -> bool:
@@ -30,13 +28,41 @@ def _widens(op: Operation) -> bool:
     return isinstance(op, _WIDENING)
 
 
-class HoistAboveWidening(Planner):
+class _HoistToObstacle(Planner):
+    """Moves a conversion to where its slice is blocked, so it has no use for an unblocked one."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self._unblocked: dict[Attribute, SharedSlicer] = {}
+
+    def is_known_to_be_unblocked(self, conversion: ConvertLayoutOp) -> bool:
+        """Among long slices, this walks each op once for all the conversions that need it."""
+        if not self._is_caching:
+            return False
+        use, encoding = wanted_by(conversion)
+        slicer = self._unblocked.setdefault(encoding, SharedSlicer(self.policy, self.copies))
+        return slicer.extend(use, encoding) is None
+
+    def apply(self, plan: Plan, rewriter: PatternRewriter) -> None:
+        self._unblocked.clear()
+        super().apply(plan, rewriter)
+
+    def keep(self, conversion: ConvertLayoutOp) -> None:
+        # An earlier walk may have ended at the copy that this one displaces.
+        if self.copies.latest(conversion.src, wanted_by(conversion)[1]) is not None:
+            self._unblocked.clear()
+        super().keep(conversion)
+
+
+class HoistAboveWidening(_HoistToObstacle):
     """Converts before an extension or a broadcast, where the tensor is still small."""
 
     def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
         use, encoding = wanted_by(conversion)
         if isinstance(encoding, DotOperandEncoding):
-            return NotApplicable(conversion)
+            return NotApplicable(conversion, "it gives the operand of a dot")
+        if self.is_known_to_be_unblocked(conversion):
+            return NotApplicable(conversion, _NO_WIDENING)
         slicer = self.new_slicer()
         if refusal := slicer.extend(use, encoding, _widens):
             return refusal
@@ -53,8 +79,8 @@ class HoistAboveWidening(Planner):
                     return refusal
                 blocked[operand_uses(op)[0]] = narrow
         if not blocked:
-            return NotApplicable(conversion)
-        slice = slicer.freeze()
+            return NotApplicable(conversion, _NO_WIDENING)
+        slice = slicer.freeze().traced(conversion)
         ((source, narrow),) = blocked.items()
         new_cost = self.policy.costs.of_conversion(used_value(source), narrow)
         objection = self.policy.objection(conversion, slice.values, new_cost)
@@ -65,10 +91,12 @@ def _is_branch(op: Operation) -> bool:
     return isinstance(op, scf.IfOp)
 
 
-class HoistIntoBranches(Planner):
+class HoistIntoBranches(_HoistToObstacle):
     """Converts in only one branch of an `scf.if` in a loop, and recomputes the other."""
 
     def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
+        if self.is_known_to_be_unblocked(conversion):
+            return NotApplicable(conversion, _NO_BRANCH)
         slicer = self.new_slicer()
         if refusal := slicer.extend(*wanted_by(conversion), _is_branch):
             return refusal
@@ -85,8 +113,8 @@ class HoistIntoBranches(Planner):
                 slicer.undo_to(mark)
                 after_branches[value] = encoding
         if not in_branch:
-            return NotApplicable(conversion)
-        slice = slicer.freeze().without(*after_branches)
+            return NotApplicable(conversion, _NO_BRANCH)
+        slice = slicer.freeze().without(*after_branches).traced(conversion)
         objection = self.policy.objection_to_branch_hoist(conversion, slice.values)
         return objection or Plan(conversion, slice, after_branches, in_branch)
 
@@ -106,21 +134,22 @@ class HoistToLoads(Planner):
 
     def plan(self, conversion: ConvertLayoutOp) -> Plan | Refusal:
         if not self._dot_always_follows(conversion):
-            return NotApplicable(conversion)
+            return NotApplicable(conversion, "no dot on a matrix unit is sure to follow it")
         slicer = self.new_slicer()
         if refusal := slicer.extend(*wanted_by(conversion), _moves_data, vetted=False):
             return refusal
         loads: dict[SSAValue, Attribute] = {}
         for value in slicer.found:
             if isinstance(op := value.owner, Block):
-                return NotApplicable(conversion)
+                return NotApplicable(conversion, "it depends on an argument of a region")
             if isinstance(op, tt.LoadOp) or op.name in DESCRIPTOR_LOADS:
                 loads[value] = slicer.encoding_for(value)
             elif not isinstance(op, arith.ConstantOp) and _moves_data(op):
-                return NotApplicable(op)
+                return NotApplicable(op, f"{op.name} lies between it and the loads")
         if conversion.src in loads or not self.policy.hoists_to_loads(conversion, [*loads]):
-            return NotApplicable(conversion)
-        return Plan(conversion, slicer.freeze().without(*loads), convert_values=loads)
+            return NotApplicable(conversion, "it is as close to its loads as it may be")
+        slice = slicer.freeze().without(*loads).traced(conversion)
+        return Plan(conversion, slice, convert_values=loads)
 
     def _dot_always_follows(self, conversion: Operation) -> bool:
         home = conversion.parent

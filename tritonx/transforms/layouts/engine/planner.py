@@ -11,8 +11,9 @@ from tritonx.dialects.functions import is_function
 from tritonx.dialects.tt.base import enclosing
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.forks import has_unknown_property
-from tritonx.ir.internals import operand_uses, ops_under
-from tritonx.transforms.layouts.engine.copies import Copies
+from tritonx.ir.internals import operand_uses, ops_under, used_value
+from tritonx.ir.tracing import is_tracing, trace
+from tritonx.transforms.layouts.engine import long_slices
 from tritonx.transforms.layouts.engine.plan import Plan, apply_plan
 from tritonx.transforms.layouts.engine.policy import Policy
 from tritonx.transforms.layouts.engine.refusals import Refusal
@@ -44,7 +45,10 @@ class Planner(RewritePattern):
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.copies = Copies()
+        self.copies = long_slices.SliceCache()
+        self.has_applied_a_plan = False
+        self._is_caching = False
+        self._slicer: Slicer | None = None
         self._untried: set[Operation] = set()
         self._functions: set[Operation] = set()
 
@@ -53,6 +57,8 @@ class Planner(RewritePattern):
         conversions = [*filter(is_conversion, ops_under(function))]
         self._functions.add(function)
         self._untried.update(conversions)
+        if conversions:
+            trace(function, "step", "enters {name}", name=type(self).__name__.lstrip("_"))
         return conversions
 
     @abstractmethod
@@ -67,7 +73,9 @@ class Planner(RewritePattern):
         self.copies.add(conversion.src, wanted_by(conversion)[1], conversion.result)
 
     def new_slicer(self) -> Slicer:
-        return Slicer(self.policy, self.copies)
+        slicer_class = long_slices.CachingSlicer if self._is_caching else Slicer
+        self._slicer = slicer_class(self.policy, self.copies)
+        return self._slicer
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not is_conversion(op):
@@ -79,7 +87,20 @@ class Planner(RewritePattern):
             self.conversions_to_try(function)
         self._untried.remove(op)
         outcome = self.plan(op)
+        if is_tracing():
+            _trace_outcome(op, outcome)
         if isinstance(outcome, Plan):
+            self.has_applied_a_plan = True
             self.apply(outcome, rewriter)
         else:
+            self._is_caching |= bool(self._slicer and self._slicer.longest >= long_slices.LONG)
             self.keep(op)
+
+
+def _trace_outcome(conversion: ConvertLayoutOp, outcome: Plan | Refusal) -> None:
+    if isinstance(outcome, Refusal):
+        trace(conversion, "refusal", f"stays: {outcome.reason}", **vars(outcome))
+    elif moved := [*outcome.convert_values, *map(used_value, outcome.convert_uses)]:
+        trace(conversion, "hoist", "gives way to converting {values}", values=moved)
+    else:
+        trace(conversion, "removal", "goes")

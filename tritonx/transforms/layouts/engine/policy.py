@@ -99,9 +99,18 @@ class Policy(ABC):
         """Why not to recompute `values`, at `extra_cost` on top, to be rid of `conversion`."""
         return self.costs.objection(conversion, values, extra_cost)
 
+    def costs_add_up(self) -> bool:
+        """Whether `objection` refuses at least every slice that a plain `CostModel` does.
+
+        Only then may a long slice be refused for the cost of a part, without a call to `objection`.
+        A subclass whose `objection` only adds refusals can return true to keep the pass linear.
+        """
+        return type(self).objection is Policy.objection and type(self.costs) is CostModel
+
     def objection_to_branch_hoist(
         self, conversion: ConvertLayoutOp, values: Mapping[SSAValue, Attribute]
     ) -> Refusal | None:
+        """Why not to recompute `values` so that only one branch converts. Triton always does."""
         return None
 
     def hoists_to_loads(self, conversion: ConvertLayoutOp, loads: Sequence[SSAValue]) -> bool:

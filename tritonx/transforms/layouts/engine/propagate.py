@@ -8,16 +8,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.ir import Attribute, Operation, SSAValue, Use
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.functions import is_function
 from tritonx.ir.internals import operand_uses, operands_of, ops_under, type_of
 from tritonx.ir.ties import TiedOp, tie_from
+from tritonx.ir.tracing import is_tracing, trace
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.assignment import Assignment, apply_layouts, is_sink
 from tritonx.transforms.layouts.engine.policy import Policy
+from tritonx.transforms.layouts.engine.slice import holder_of
 
 _Candidates = dict[Attribute, None]
 """An ordered set: the first candidate wins a tie."""
@@ -64,6 +66,7 @@ def _choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attri
         if (encoding := encoding_of(value.type)) and has_layout(value.type)
     }
     pending, uses = list(candidates), _uses_in_program_order(function)
+    anchored = pending.copy()
     while pending:
         value = pending.pop()
         offered = tuple(candidates[value])
@@ -75,10 +78,29 @@ def _choose_layouts(function: Operation, policy: Policy) -> dict[SSAValue, Attri
                     known.update(dict.fromkeys(encodings))
                     if len(known) > count:
                         pending.append(target)
-    return {
+    chosen = {
         value: policy.choose(value, found) if len(found) > 1 else next(iter(found))
         for value, found in candidates.items()
     }
+    if is_tracing():
+        _trace_choices(set(anchored), candidates, chosen)
+    return chosen
+
+
+def _trace_choices(
+    anchors: set[SSAValue], offers: dict[SSAValue, _Candidates], chosen: dict[SSAValue, Attribute]
+) -> None:
+    for value, new in chosen.items():
+        op, old = holder_of(value), encoding_of(value.type)
+        if value in anchors:
+            trace(op, "anchor", "offers {old} to its users", old=old)
+        if len(offered := [*offers[value]]) > 1:
+            trace(op, "choice", "is offered {offered} and takes {new}", offered=offered, new=new)
+        if new != old and isinstance(value, OpResult) and isinstance(op, TiedOp):
+            text = "is to pass on its result {index} in {new} instead of {old}"
+            trace(op, "tie", text, index=value.index, new=new, old=old)
+        elif new != old and isinstance(value, OpResult):
+            trace(op, "propagation", "is to give {new} instead of {old}", new=new, old=old)
 
 
 def _uses_in_program_order(function: Operation) -> dict[SSAValue, list[Use]]:

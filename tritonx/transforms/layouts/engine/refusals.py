@@ -1,6 +1,7 @@
 """Why a conversion cannot be removed. Planners return these; `tritonx explain` renders them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -8,59 +9,53 @@ from xdsl.ir import Attribute, Operation, SSAValue
 @dataclass(frozen=True)
 class Refusal:
     blamed: Operation
+    reason: ClassVar[str] = "the policy objects to {blamed}"
+    """What `-debug-only` prints. It may name any field."""
 
 
-@dataclass(frozen=True)
 class Anchored(Refusal):
-    """The op must not run again in another layout: it is costly, has effects, or is pinned."""
+    reason = "{blamed} must not run again in another layout: it is costly, pinned or has effects"
 
 
-@dataclass(frozen=True)
 class Argument(Refusal):
-    """The value is an argument of the op's region, and its layout is fixed from outside."""
+    reason = "it needs an argument of {blamed}, whose layout is fixed from outside"
 
 
 @dataclass(frozen=True)
 class Conflict(Refusal):
-    """Two paths want different layouts of one value."""
-
     value: SSAValue
     encodings: tuple[Attribute, Attribute]
+    reason = "two paths want different layouts of {value}: {encodings}"
 
 
-@dataclass(frozen=True)
 class NoRule(Refusal):
-    """No layout of the op's operands gives its result the wanted one."""
+    reason = "no layout of the operands of {blamed} gives its result the wanted one"
 
 
-@dataclass(frozen=True)
 class LoopResult(Refusal):
-    """The value comes out of a loop, which would have to run in both layouts."""
+    reason = "it needs a value that {blamed} would have to carry in both layouts"
 
 
 @dataclass(frozen=True)
 class TooCostly(Refusal):
-    """Recomputing costs more than converting. The op is the one that costs most."""
-
     recompute_cost: int
     convert_cost: int
+    reason = "recomputing costs {recompute_cost} or more, most for {blamed}, against {convert_cost}"
 
 
-@dataclass(frozen=True)
 class Duplicates(Refusal):
-    """The op has other users, and a second copy is forbidden or could round differently."""
+    reason = "{blamed} has other users, and a second copy is forbidden or could round differently"
 
 
-@dataclass(frozen=True)
 class SlowerLoad(Refusal):
-    """The load would need more memory messages in the wanted layout."""
+    reason = "{blamed} would need more memory messages in the wanted layout"
 
 
 @dataclass(frozen=True)
 class NotApplicable(Refusal):
-    """This step is not meant for the conversion, such as recomputation for a dot's operand."""
+    why: str
+    reason = "{why}"
 
 
-@dataclass(frozen=True)
 class Recreated(Refusal):
-    """Recomputing could remove the conversion, but the pass would then make one like it."""
+    reason = "it feeds itself through a loop, so recomputing would make another like it"

@@ -16,6 +16,7 @@ from tritonx.dialects.encodings import layout_of, unique_elements_per_thread
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import defining_op, ops_under, used_value, uses_of
 from tritonx.ir.ties import tie_from, tie_into
+from tritonx.ir.tracing import trace
 from tritonx.ir.types import (
     bit_width,
     element_count,
@@ -32,6 +33,7 @@ _Values = Mapping[SSAValue, Attribute]
 
 _BANKS = 32
 _BANK_BITS = 32
+"""Shared memory has this many banks of this width, so a smaller tensor or element costs no less."""
 
 _SLOW_MATH = frozenset(
     [
@@ -102,6 +104,7 @@ class CostModel:
             costs[op] = self.of_op(op, encoding, stays)
         recompute = sum(costs.values())
         convert = self.of_conversion(conversion.src, conversion.result.type.encoding)
+        trace(conversion, "cost", "costs {a}, and recomputing {b}", a=convert, b=recompute)
         if recompute <= convert:
             return None
         return TooCostly(max(costs, key=costs.__getitem__), recompute, convert)

@@ -21,6 +21,7 @@ from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.ttg import ConvertLayoutOp
 from tritonx.ir.internals import operand_uses, used_value
 from tritonx.ir.ties import tie_into
+from tritonx.ir.tracing import is_tracing, trace
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.engine.copies import Copies
 from tritonx.transforms.layouts.engine.policy import Policy
@@ -36,7 +37,8 @@ from tritonx.transforms.layouts.engine.refusals import (
 Stop = Callable[[Operation], bool]
 """Says at which ops the walk ends. Their results are in the slice; their operands are not."""
 
-_Wanted = list[tuple[Use, Attribute]]
+Wanted = list[tuple[Use, Attribute]]
+"""The uses that a walk has yet to visit, with the encoding that each needs."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ class Slice:
             kept.pop(value, None)
         return Slice(MappingProxyType(kept), self.layouts, self.reused)
 
+    def traced(self, conversion: ConvertLayoutOp) -> "Slice":
+        """The slice itself, after saying what it holds under `-debug-only`."""
+        if is_tracing():
+            text = "needs {values} again in {layout}" + ", and reuses {copies}" * bool(self.reused)
+            values, copies, layout = [*self.values], [*self.reused.values()], conversion.result.type
+            trace(conversion, "slice", text, values=values, copies=copies, layout=layout.encoding)
+        return self
+
 
 class Slicer:
     """Grows one slice from any number of uses. It changes no IR."""
@@ -66,6 +76,8 @@ class Slicer:
         self._reused: dict[SSAValue, SSAValue] = {}
         self.found: list[SSAValue] = []
         """The values so far. It may be iterated over while the slice grows."""
+        self.longest = 0
+        """The most values that the slice has had at the end of a walk."""
 
     def encoding_for(self, value: SSAValue) -> Attribute:
         return self._layouts[value]
@@ -83,12 +95,7 @@ class Slicer:
         del self.found[len(self._values) :]
 
     def extend(
-        self,
-        use: Use,
-        encoding: Attribute,
-        stop: Stop | None = None,
-        *,
-        vetted: bool = True,
+        self, use: Use, encoding: Attribute, stop: Stop | None = None, *, vetted: bool = True
     ) -> Refusal | None:
         """Adds what `use` needs to get `encoding`. After a refusal the slice is as it was.
 
@@ -98,12 +105,14 @@ class Slicer:
         while pending:
             outcome = self.visit(*pending.pop(), stop, vetted)
             if isinstance(outcome, Refusal):
+                self.longest = max(self.longest, len(self.found))
                 self.undo_to(mark)
                 return outcome
             for wanted in outcome:
                 if wanted not in seen:
                     seen.add(wanted)
                     pending.append(wanted)
+        self.longest = max(self.longest, len(self.found))
         return None
 
     def _tables(self) -> tuple[dict[SSAValue, Any], ...]:
@@ -111,7 +120,7 @@ class Slicer:
 
     def visit(
         self, use: Use, encoding: Attribute, stop: Stop | None, vetted: bool
-    ) -> _Wanted | Refusal:
+    ) -> Wanted | Refusal:
         value = used_value(use)
         if (current := encoding_of(value.type)) is None:
             return []
@@ -122,7 +131,13 @@ class Slicer:
         if (copy := self._copies.usable_by(use.operation, value, encoding)) is not None:
             self._reused[value] = copy
             return []
-        op = _holder(value)
+        return self.recompute(value, encoding, stop, vetted)
+
+    def recompute(
+        self, value: SSAValue, encoding: Attribute, stop: Stop | None, vetted: bool
+    ) -> Wanted | Refusal:
+        """Adds one value to the slice, and says what its definition needs in turn."""
+        op = holder_of(value)
         if not has_layout(value.type):
             return NoRule(op)
         if (tie := tie_into(value)) is not None:
@@ -144,7 +159,7 @@ class Slicer:
                 self._add(result, encoding)
         return self._operands_for(op, encoding, stops)
 
-    def _operands_for(self, op: Operation, encoding: Attribute, stops: bool) -> _Wanted | Refusal:
+    def _operands_for(self, op: Operation, encoding: Attribute, stops: bool) -> Wanted | Refusal:
         uses, rule = operand_uses(op), self._policy.rule(op)
         if isinstance(op, ConvertLayoutOp) and _only_reorders_registers(op):
             return [(uses[0], encoding)]
@@ -163,7 +178,9 @@ class Slicer:
 
     def _record(self, value: SSAValue, encoding: Attribute) -> Conflict | None:
         earlier = self._layouts.setdefault(value, encoding)
-        return None if earlier == encoding else Conflict(_holder(value), value, (earlier, encoding))
+        return (
+            None if earlier == encoding else Conflict(holder_of(value), value, (earlier, encoding))
+        )
 
     def _add(self, value: SSAValue, encoding: Attribute) -> None:
         if value not in self._values:
@@ -171,7 +188,7 @@ class Slicer:
             self.found.append(value)
 
 
-def _holder(value: SSAValue) -> Operation:
+def holder_of(value: SSAValue) -> Operation:
     """The op that defines a value, or whose region has it as an argument."""
     holder = value.op if isinstance(value, OpResult) else value.owner.parent_op()
     assert holder is not None

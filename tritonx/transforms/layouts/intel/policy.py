@@ -3,10 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue, Use
-from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import scf, tt
 from tritonx.dialects.encodings import (
@@ -24,16 +22,16 @@ from tritonx.ir.effects import only_reads
 from tritonx.ir.ties import Tie
 from tritonx.ir.types import bit_width, encoding_of, is_tensor, shape_of, with_encoding
 from tritonx.transforms.layouts import phases
-from tritonx.transforms.layouts.engine.hoist import HoistToLoads
-from tritonx.transforms.layouts.engine.long_slices import (
+from tritonx.transforms.layouts.engine.hoist import (
     HoistAboveWidening,
     HoistIntoBranches,
-    Rematerialize,
+    HoistToLoads,
 )
 from tritonx.transforms.layouts.engine.plan import Plan
 from tritonx.transforms.layouts.engine.policy import Policy, keeps_all_threads_busy
 from tritonx.transforms.layouts.engine.refusals import NotApplicable, Refusal, SlowerLoad
 from tritonx.transforms.layouts.engine.remat_cost import CostModel
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 from tritonx.transforms.layouts.intel.block_io import (
     BLOCK_IO,
     block_messages,
@@ -42,7 +40,6 @@ from tritonx.transforms.layouts.intel.block_io import (
     lane_dimension,
 )
 from tritonx.transforms.layouts.intel.push_forward import RematerializeAndPushForward
-from tritonx.transforms.rewriting import RewritePass
 
 _Load = tt.LoadOp | tt.DescriptorLoadOp
 _Store = tt.StoreOp | tt.DescriptorStoreOp
@@ -112,6 +109,9 @@ class IntelPolicy(Policy):
             if isinstance(load := value.owner, _Load) and self._slows_down(load, encoding):
                 return SlowerLoad(load)
         return super().objection(conversion, values, extra_cost)
+
+    def costs_add_up(self) -> bool:
+        return type(self).objection is IntelPolicy.objection and type(self.costs) is CostModel
 
     def _slows_down(self, load: _Load, encoding: Attribute) -> bool:
         """Whether a load that may use block I/O now would need more messages in this encoding."""
@@ -206,7 +206,7 @@ class _HoistIntoBranches(HoistIntoBranches):
         plan = super().plan(conversion)
         for use, encoding in plan.convert_uses.items() if isinstance(plan, Plan) else ():
             if not self.new_slicer().extend(use, encoding, lambda op: isinstance(op, scf.IfOp)):
-                return NotApplicable(conversion)
+                return NotApplicable(conversion, "a branch conflicts with the rest of its slice")
         return plan
 
 
@@ -240,7 +240,7 @@ def intel_policy(
 
 
 @dataclass(frozen=True)
-class IntelRemoveLayoutConversionsPass(RewritePass):
+class IntelRemoveLayoutConversionsPass(phases.LayoutPass):
     """Removes layout conversions with the anchors, costs and loop handling for Intel's GPUs."""
 
     name = "tritonintelgpu-remove-layout-conversions"
@@ -255,13 +255,9 @@ class IntelRemoveLayoutConversionsPass(RewritePass):
     """Expect 2D block loads in any layout that fits them, and not only in those of DPAS."""
 
     def policy(self, module: ModuleOp) -> Policy:
-        """The decisions, costs and phases for this module. Override it to change them."""
         return intel_policy(
             self.max_backward_remat_iterations,
             self.slice_through_loops,
             self.push_forward,
             self.block_io_for_all_layouts,
         )
-
-    def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
-        self.policy(module).run(module, rewriter)

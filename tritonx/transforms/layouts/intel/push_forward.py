@@ -15,9 +15,9 @@ from tritonx.ir.rewrite.edits import insert_before, set_operand
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
-from tritonx.transforms.layouts.engine.long_slices import Rematerialize
 from tritonx.transforms.layouts.engine.plan import Plan
 from tritonx.transforms.layouts.engine.policy import Policy
+from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 
 
 class RematerializeAndPushForward(Rematerialize):
