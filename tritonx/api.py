@@ -36,15 +36,20 @@ def run(
     *,
     context: Context | None = None,
     listener: PatternRewriterListener | None = None,
+    with_triton: bool = False,
 ) -> ModuleOp:
     """Changes `module` in place and returns it. Raises `PassError` or `VerifyError`.
 
     `passes` is a pipeline such as `"tritongpu-remove-layout-conversions,cse"`, an xDSL
     `ModulePass`, its class, a `PassPipeline`, or a sequence of these. The module is verified first
     and after each pass. `listener` hears of every insertion, removal, replacement and change.
+    With `with_triton`, the installed Triton runs the passes that tritonx lacks.
     """
     verify_adopted(module)
-    run_passes(module, passes, new_context() if context is None else context, listener)
+    runner = run_passes
+    if with_triton:  # Only this needs Triton, and the layer that drives it.
+        runner = import_module("tritonx.host.triton.borrowed").run_with_triton
+    runner(module, passes, new_context() if context is None else context, listener)
     return module
 
 

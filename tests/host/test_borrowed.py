@@ -206,3 +206,43 @@ def test_the_doubled_anchor_of_triton_3_6_means_the_module(run):
 def test_a_compile_that_cannot_be_done(target, warps, message):
     with pytest.raises(tritonx.PassError, match=message):
         finished_ttgir(PRODUCT, "k.mlir", target, warps)
+
+
+SQUARE = """tt.func public @square(%x: tensor<64x64xf16>, %c: tensor<64x64xf32>, %p: !tt.ptr<f32>) {
+  %d = tt.dot %x, %x, %c : tensor<64x64xf16> * tensor<64x64xf16> -> tensor<64x64xf32>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<64x64x!tt.ptr<f32>>
+  tt.store %ps, %d HINT : tensor<64x64x!tt.ptr<f32>>
+  tt.return
+}"""
+HINTS = [
+    "evictionPolicy = evict_last",
+    "{cachePolicy = #tt.cache_policy<cache_modifier = none, eviction_policy = evict_last>}",
+]
+
+
+@pytest.mark.parametrize("hint", HINTS)
+def test_python_borrows_passes_for_any_spelling(hint):
+    module = tritonx.parse(SQUARE.replace("HINT", hint))
+    passes = "convert-triton-to-tritongpu{target=cuda:90},tritongpu-accelerate-matmul,cse"
+    text = tritonx.to_text(tritonx.run(module, passes, with_triton=True))
+    assert "ttng.warp_group_dot" in text
+    assert "evict_last" in text
+    assert "tritonx." not in text
+
+
+@pytest.mark.parametrize("hint", HINTS)
+def test_the_commands_respell_for_triton(hint, tmp_path, capsys):
+    from tritonx.cli.opt_driver import run
+
+    text = SQUARE.replace("HINT", hint)
+    (file := tmp_path / "square.ttir").write_text(text)
+    assert run([str(file), "-with-triton", "-triton-combine"]) == 0
+    assert "evict_last" in capsys.readouterr().out
+    assert "evict_last" in finished_ttgir(text, "square.ttir", "cuda:80")
+
+
+def test_what_tritons_parser_refuses_is_at_the_users_line():
+    text = 'tt.func @f() {\n\n\n  "mine.op"() : () -> ()\n  tt.return\n}'
+    module = tritonx.parse(text, "f.ttir", context=tritonx.new_context(allow_unregistered=True))
+    with pytest.raises(tritonx.PassError, match=r"^f\.ttir:4:3: .*Triton's parser"):
+        tritonx.run(module, "triton-combine", with_triton=True)

@@ -128,6 +128,7 @@ def test_a_mistake_in_host_code_is_found_where_it_is(reader):
 def test_the_host_lowers_its_code_after_each_pass(name):
     module = READERS["xdsl-parser"](KERNEL + HOST)
     options = "{target=cuda:90}" if name.startswith("convert-") else ""
+    options = "{version=3.6}" if name == "triton-respell" else options
     if "layouts" in name or name.endswith(("coalesce", "memory")):
         module.attributes["ttg.num-warps"] = int_attr(4)
     tritonx.run(module, name + options)

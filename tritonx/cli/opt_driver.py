@@ -183,12 +183,13 @@ class _Driver:
         return passes if watches_each_pass else self._finder.joined(passes)
 
     def _first_ir(self, section: Section, passes: list[ModulePass]) -> _IR:
-        """Triton gets the text as it is, so its passes also run on IR that we cannot parse."""
+        """Unless it needs respelling, Triton gets the text as it is, even if we cannot parse it."""
         if passes and self._finder.as_borrowed(passes[0]):
             from tritonx.host.triton.borrowed import TritonText
 
             text = without_trailer(find_module(section.text, self._filename, section.first_line))
-            return TritonText("\n" * (section.first_line - 1) + text, text, self._filename)
+            padded = "\n" * (section.first_line - 1) + text
+            return TritonText(padded, text, self._filename).respelled(self._context)
         with self._timed("parse and verify"):
             return parse_module(
                 section.text, self._filename, self._context, first_line=section.first_line

@@ -1,6 +1,6 @@
 """Runs passes in order, and verifies the module after each."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from xdsl.context import Context
@@ -11,24 +11,25 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 from tritonx.dialects.adoption import verify_adopted
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
-from tritonx.pipeline.pass_lists import name_of, parse_pipeline
+from tritonx.pipeline.pass_lists import make_pass, name_of, parse_pipeline
 from tritonx.transforms.rewriting import RewritePass
 
+_Maker = Callable[[str, str], ModulePass]
 _Item = str | ModulePass | type[ModulePass] | PassPipeline
 Passes = _Item | Iterable[_Item]
 """A textual pipeline, a pass, a pass's class, an xDSL `PassPipeline`, or a sequence of these."""
 
 
-def resolve_passes(passes: Passes) -> list[ModulePass]:
-    """Raises `PassError`."""
+def resolve_passes(passes: Passes, make: _Maker = make_pass) -> list[ModulePass]:
+    """`make` gives the pass for a name and its options. Raises `PassError`."""
     is_sequence = isinstance(passes, Iterable) and not isinstance(passes, str | bytes)
     items = cast(Iterable[object], passes if is_sequence else [passes])
-    return [found for item in items for found in _passes_in(item)]
+    return [found for item in items for found in _passes_in(item, make)]
 
 
-def _passes_in(item: object) -> list[ModulePass]:
+def _passes_in(item: object, make: _Maker) -> list[ModulePass]:
     if isinstance(item, str):
-        return parse_pipeline(item)
+        return parse_pipeline(item, make)
     if isinstance(item, ModulePass):
         return [item]
     if isinstance(item, PassPipeline):

@@ -14,6 +14,7 @@ _PASSES = {
     "canonicalize": "canonicalize.CanonicalizePass",
     "cse": "cse.CSEPass",
     "symbol-dce": "symbol_dce.SymbolDCEPass",
+    "triton-respell": "respell.RespellPass",
     "convert-triton-to-tritongpu": "triton_to_tritongpu.ConvertTritonToTritonGPUPass",
     "tritongpu-coalesce": "coalesce.CoalescePass",
     "tritongpu-remove-layout-conversions": "layouts.RemoveLayoutConversionsPass",

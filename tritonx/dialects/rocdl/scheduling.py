@@ -35,6 +35,15 @@ class SchedGroupMaskAttr(Record, OpaqueSyntaxAttribute):
             named.append(reader.choice(words))
         return cls(tuple(kind for kind in _INSTRUCTION_KINDS if kind in named or "all" in named))
 
+    @classmethod
+    def from_bits(cls, bits: int) -> Self:
+        return cls(tuple(kind for i, kind in enumerate(_INSTRUCTION_KINDS) if bits >> i & 1))
+
+    @property
+    def bits(self) -> int:
+        """LLVM's number for the mask, which Triton writes before 3.9."""
+        return sum(1 << _INSTRUCTION_KINDS.index(kind) for kind in self.kinds)
+
     def spell(self, writer: AttributeWriter) -> str:
         return " all" if self.kinds == _INSTRUCTION_KINDS else f" {'|'.join(self.kinds) or 'none'}"
 

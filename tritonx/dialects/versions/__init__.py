@@ -4,6 +4,8 @@
     block_pointers  the ops on `!tt.ptr<tensor<...>>`
     retired_ops     other ops that 3.9 dropped
     older_forms     earlier syntax of ops that 3.9 still has
+    releases        which release has which op
+    respelling      from any of these spellings into that of one release
 
 Pointer and descriptor types remember their spelling in a field, and so do encodings and
 `rocdl`'s masks. 3.4 and 3.5 call the dialects `amdg` and `nvg` `amdgpu` and `nvgpu`.

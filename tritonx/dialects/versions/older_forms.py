@@ -20,7 +20,7 @@ _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
 
 
 @op_definition
-class _TMEMSubSliceOp(OlderOp):
+class ColumnSliceOp(OlderOp):
     """Slices only columns."""
 
     name = "ttng.tmem_subslice"
@@ -107,7 +107,7 @@ FORMS: tuple[type[Op], ...] = (
     *BUFFER_OPS,
     respelled(AsyncCommitGroupOp, "(`tokens` $input_tokens^)?", "$input_tokens"),
     respelled(AsyncWaitOp, "($async_token^)?", "$async_token"),
-    _TMEMSubSliceOp,
+    ColumnSliceOp,
     _TMEMCopyOp,
     _FunctionalTMEMCopyOp,
     _tdm_load(i1),

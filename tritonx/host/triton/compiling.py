@@ -3,7 +3,8 @@
 import warnings
 from typing import Any
 
-from tritonx.host.triton.borrowed import run_announced
+from tritonx.dialects.context import new_context
+from tritonx.host.triton.borrowed import TritonText, for_triton, run_announced
 from tritonx.host.triton.installed import TritonModule, gpu_target, import_triton
 from tritonx.host.triton.isolation import announce, transform_in_child
 from tritonx.host.triton.steps import opened_up
@@ -42,4 +43,5 @@ def finished_ttgir(
         with opened_up(backend, ["make_ttgir"], lambda ir, steps, _: run_announced(ir, steps)):
             return stages["ttgir"](module, {}).str()
 
-    return transform_in_child(text, name, make_ttgir)
+    source = TritonText(text, text, name).respelled(new_context())
+    return transform_in_child(*for_triton(source, name), make_ttgir)

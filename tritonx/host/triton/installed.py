@@ -12,27 +12,15 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
 from tritonx.api import parse, to_text
 from tritonx.dialects.versions import OLDER_MARK
+from tritonx.dialects.versions.releases import triton_version
 from tritonx.ir.errors import PassError
+from tritonx.transforms.respell import respell_for
 
 TritonModule = Any
 """Triton's own object for an MLIR module. Its `context` attribute keeps the context alive."""
 
 TEXT_FILE = "tritonx.mlir"
 """Triton parses only files, so `load_module` writes one of this name in a temporary folder."""
-
-_OLDEST_TRITON = (3, 6)
-
-
-def triton_version() -> tuple[int, ...]:
-    """The major and minor version. Raises `PassError` if Triton is missing or too old."""
-    try:
-        found = importlib.import_module("triton").__version__
-    except ImportError as error:
-        raise PassError(f"this needs the `triton` package, version 3.6 or newer: {error}") from None
-    version = tuple(int(part) for part in found.split(".")[:2])
-    if version < _OLDEST_TRITON:
-        raise PassError(f"this needs Triton 3.6 or newer, not {found}")
-    return version
 
 
 def import_triton(submodule: str = "") -> Any:
@@ -91,6 +79,10 @@ def parse_kernel(text: str, name: str, context: Context | None = None) -> Module
 
 
 def print_kernel(module: ModuleOp) -> str:
-    """The text for Triton, with locations. It takes the mark off the module."""
+    """The text for Triton, with locations. Raises `PassError`.
+
+    It respells the module itself for that Triton, and takes the mark off it.
+    """
     module.attributes.pop(OLDER_MARK, None)
+    respell_for(module, triton_version())
     return to_text(module, locations=True)

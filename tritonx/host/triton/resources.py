@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
+from tritonx.dialects.context import new_context
+from tritonx.host.triton.borrowed import TritonText, for_triton
 from tritonx.host.triton.installed import TritonModule, gpu_target, import_triton
 from tritonx.host.triton.isolation import announce, transform_in_child
 from tritonx.ir.errors import PassError
@@ -40,7 +42,8 @@ def resources_of(ttgir: str, name: str, target: str, options: Mapping[str, Any])
                 code = stages[stage](code, metadata)
         return code if isinstance(code, str) else log.getvalue()
 
-    log = transform_in_child(ttgir, name, assemble, _MOST_SECONDS)
+    source = TritonText(ttgir, ttgir, name).respelled(new_context())
+    log = transform_in_child(*for_triton(source, name), assemble, _MOST_SECONDS)
     if not (registers := re.search(r"(?:Used(?= \d+ registers)|\.vgpr_count:) +(\d+)", log)):
         raise PassError(f"Triton's back end for {target} did not say how many registers it used")
     stored = sum(map(int, re.findall(r"(\d+) bytes spill stores", log)))
