@@ -74,7 +74,10 @@ def modules_after(code: str) -> set[str]:
 def test_the_plugin_loads_only_its_tables() -> None:
     loaded = modules_after("import xdsl.universe; xdsl.universe.Universe.get_multiverse()")
     ours = {name for name in loaded if name.startswith("tritonx")}
-    assert ours == {"tritonx", "tritonx.universe", "tritonx.dialects", "tritonx.transforms"}
+    assert [
+        name for name in ours if name.startswith(("tritonx.dialects.", "tritonx.transforms."))
+    ] == []
+    assert len(ours) <= 12
 
 
 @pytest.fixture(scope="module")

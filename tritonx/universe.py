@@ -1,4 +1,4 @@
-"""The `xdsl-opt` plugin. It adds only new names, and loads nothing until one of them is used."""
+"""The `xdsl-opt` plugin. It adds only new names, and loads what is behind one on first use."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -8,6 +8,9 @@ from xdsl.universe import XDSL_UNIVERSE, Universe
 from xdsl.utils.arg_spec import ArgSpec
 
 from tritonx.dialects import TRITON_DIALECTS, dialect_factories
+from tritonx.ir.bridge.running_tool import for_xdsl, is_command
+from tritonx.ir.errors import Error, PassError
+from tritonx.ir.xdsl_patches import patch_xdsl
 from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
 
 
@@ -15,8 +18,6 @@ def _with_mlir_options(base: type, **members: object) -> Any:
     """The class under any of its names, with options that are parsed as in `tritonx-opt`."""
 
     def from_spec(cls: type, spec: ArgSpec) -> Any:
-        from tritonx.ir.bridge.running_tool import is_command
-        from tritonx.ir.errors import PassError
         from tritonx.pipeline.pass_lists import configured
 
         try:
@@ -44,8 +45,6 @@ def _target() -> Any:
 
 @cache
 def _pass(name: str) -> Any:
-    from tritonx.ir.bridge.running_tool import for_xdsl
-    from tritonx.ir.errors import Error
 
     base = pass_class(name)
 
@@ -63,6 +62,7 @@ def _free(ours: dict[str, Callable[[], Any]], taken: dict[str, Any]) -> dict[str
     return {name: factory for name, factory in ours.items() if name not in taken}
 
 
+patch_xdsl()
 UNIVERSE = Universe(
     all_dialects=_free(
         {name: dialect_factories()[name] for name in TRITON_DIALECTS}, XDSL_UNIVERSE.all_dialects

@@ -1,11 +1,14 @@
 """A table of patches is applied whole, or refused with the version that does not fit."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+import xdsl
 
 import tritonx
 from tritonx.ir.patches import Patch, apply_patches
+from tritonx.ir.xdsl_patches import PATCHES
 
 
 def doubling(owner, name, parameters):
@@ -34,3 +37,8 @@ def test_a_mismatch_names_the_version_and_changes_nothing(row, problem):
         apply_patches("Other", "1.2", [doubling(other, "add", "..."), doubling(*row)])
     assert problem in str(refusal.value)
     assert other.add(1, 2) == 3
+
+
+def test_each_row_of_xdsls_table_fits_the_installed_version():
+    apply_patches("xDSL", xdsl.__version__, [replace(row, wrapper=None) for row in PATCHES])
+    assert all(row.reason for row in PATCHES)

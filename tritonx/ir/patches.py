@@ -25,18 +25,19 @@ class Patch:
     """The names of its parameters, such as `"self, op"`. A final `...` allows further ones."""
     reason: str
     """What tritonx needs it for, completing "tritonx wraps it to"."""
-    wrapper: Callable[..., Any]
-    """Is called with the original function, and then with the caller's arguments."""
+    wrapper: Callable[..., Any] | None = None
+    """Gets the original, then the caller's arguments. A row without one is only checked."""
 
 
-def apply_patches(project: str, version: str, table: Sequence[Patch]) -> None:
+def apply_patches(project: str, version: object, table: Sequence[Patch]) -> None:
     """Applies all rows, or raises an `Error` that names the version and applies none."""
-    owners = [_checked_owner(patch, f"{project} {version}") for patch in table]
+    owners = [_checked_owner(patch, project, version) for patch in table]
     for owner, patch in zip(owners, table):
-        setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch.wrapper))
+        if patch.wrapper is not None:
+            setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch.wrapper))
 
 
-def _checked_owner(patch: Patch, release: str) -> object:
+def _checked_owner(patch: Patch, project: str, version: object) -> object:
     try:
         owner = resolve_name(patch.owner) if isinstance(patch.owner, str) else patch.owner
         found = ", ".join(inspect.signature(getattr(owner, patch.name)).parameters)
@@ -49,8 +50,8 @@ def _checked_owner(patch: Patch, release: str) -> object:
         problem = f"it takes ({found})"
     path = getattr(patch.owner, "__name__", patch.owner)
     raise Error(
-        f"tritonx does not work with {release}: it wraps {path}.{patch.name}({patch.parameters}) "
-        f"to {patch.reason}, but {problem}"
+        f"tritonx does not work with {project} {version}: it wraps "
+        f"{path}.{patch.name}({patch.parameters}) to {patch.reason}, but {problem}"
     )
 
 

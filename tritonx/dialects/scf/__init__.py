@@ -5,7 +5,7 @@ from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
-from tritonx.ir.bridge.licm import extend_licm
+from tritonx.ir.xdsl_patches import patch_xdsl
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 
@@ -14,4 +14,4 @@ DIALECT = collect_dialect("scf", globals())
 if_patterns.RULES.attach()
 while_patterns.RULES.attach()
 tie_patterns.RULES.attach()
-extend_licm(ForOp)
+patch_xdsl()

@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.text.writer import Writer
+from tritonx.ir.xdsl_patches import stand_in
 
 if TYPE_CHECKING:
     from xdsl.printer import Printer
@@ -53,7 +54,7 @@ def _keep_unknown_properties(printer: Printer) -> None:
         finally:
             printer.print_generic_format = generic
 
-    printer.print_op = print_any_op
+    stand_in(printer, "print_op", print_any_op)
 
 
 class _GuestWriter(Writer):

@@ -1,44 +1,31 @@
-"""The `xdsl-opt` that is running, if one is: its flags, and errors that end it with a diagnostic.
-
-xDSL tells a plugin none of this, so it is looked up on the call stack.
-"""
+"""The `xdsl-opt` that is running, if any: its flags, and errors that end it with a diagnostic."""
 
 import sys
-from collections.abc import Iterator
-from inspect import currentframe
-from types import FrameType
 
 from xdsl.utils import exceptions
 from xdsl.utils.lexer import Input, Span
 
 from tritonx.ir.errors import Error, ParseError
+from tritonx.ir.xdsl_patches import running
 
-
-def _frames(module: str, function: str) -> Iterator[FrameType]:
-    frame = currentframe() if module in sys.modules else None
-    while frame is not None:
-        if frame.f_code.co_name == function and frame.f_globals.get("__name__") == module:
-            yield frame
-        frame = frame.f_back
+_COMMAND = "xdsl.tools.xdsl_opt"
 
 
 def flag(name: str) -> bool:
     """A flag of the command, or of a tool that is built on its class."""
-    runs = _frames("xdsl.xdsl_opt_main", "run")
-    return any(getattr(run.f_locals["self"].args, name, False) for run in runs)
+    tool = running.get().tool
+    return tool is not None and getattr(tool.args, name, False)
 
 
 def first_line() -> int:
-    """Where the section that is being parsed starts, under `--split-input-file`."""
-    chunks = _frames("xdsl.tools.command_line_tool", "parse_chunk")
-    return 1 + next((chunk.f_locals["start_offset"] for chunk in chunks), 0)
+    return running.get().first_line
 
 
 def is_command() -> bool:
     """True within the command itself, and not in a program that uses xDSL as a library."""
     main = getattr(sys.modules["__main__"], "__spec__", None)
-    is_module = main is not None and main.name == "xdsl.tools.xdsl_opt"
-    return is_module or any(_frames("xdsl.tools.xdsl_opt", "main"))
+    is_loaded = _COMMAND in sys.modules or (main is not None and main.name == _COMMAND)
+    return is_loaded and type(running.get().tool).__name__ == "xDSLOptMain"
 
 
 class _Located(ParseError, exceptions.ParseError):

@@ -21,6 +21,7 @@ from tritonx.ir.internals import resume_from
 from tritonx.ir.text.number_reader import MAX_CONSTANT_ELEMENTS
 from tritonx.ir.text.scanner import Argument, Scanner
 from tritonx.ir.types import element_count
+from tritonx.ir.xdsl_patches import stand_in
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser, Parser, UnresolvedOperand
@@ -82,7 +83,7 @@ class ParserLink:
 
     def route(self, *methods: str) -> None:
         for name in methods:
-            setattr(self.parser, name, getattr(self, name))
+            stand_in(self.parser, name, getattr(self, name))
 
     def by_reader(self, read: Callable[[], _T]) -> _T:
         self.reader.pos = self.parser.pos

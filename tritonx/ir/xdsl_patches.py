@@ -1,0 +1,98 @@
+"""All that tritonx changes in xDSL. Private members that it only reads are in `ir/internals.py`."""
+
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import xdsl
+
+from tritonx.ir.bridge.importing import when_imported
+from tritonx.ir.patches import Patch, apply_patches
+
+
+class RunningTool(NamedTuple):
+    """`xdsl-opt`, or a tool that is built on its class. xDSL tells a plugin nothing about it."""
+
+    tool: Any = None
+    first_line: int = 1
+    """Where the section that is being parsed starts, under `--split-input-file`."""
+
+
+running = ContextVar("running", default=RunningTool())  # noqa: B039
+
+
+def _as_running(method: Callable[..., Any], tool: Any, *args: Any, first_line: int = 1) -> Any:
+    token = running.set(RunningTool(tool, first_line))
+    try:
+        return method(tool, *args)
+    finally:
+        running.reset(token)
+
+
+def _parse_chunk(
+    parse: Callable[..., Any], tool: Any, chunk: Any, file_extension: str, start_offset: int = 0
+) -> Any:
+    arguments = chunk, file_extension, start_offset
+    return _as_running(parse, tool, *arguments, first_line=1 + start_offset)
+
+
+def _hoist_from_our_loops(match: Callable[..., None], pattern: Any, op: Any, rewriter: Any) -> None:
+    """If our loop were one of xDSL's, a host's lowerings would take kernels apart as well."""
+    if op.name == "scf.for" and type(op).__module__.startswith("tritonx."):
+        sys.modules[_LICM].move_loop_invariant_code(op)
+    else:
+        match(pattern, op, rewriter)
+
+
+_OPT, _TOOL = "xdsl.xdsl_opt_main", "xdsl.tools.command_line_tool"
+_LICM = "xdsl.transforms.loop_invariant_code_motion"
+_PARSER, _PRINTER = "xdsl.parser:Parser", "xdsl.printer:Printer"
+
+# A row without a wrapper is a method that `stand_in` replaces on single objects.
+# fmt: off
+PATCHES = (
+    Patch(f"{_OPT}:xDSLOptMain", "setup_pipeline", "self",
+          "end the command with a diagnostic if a pass has a bad option", _as_running),
+    Patch(f"{_OPT}:xDSLOptMain", "run", "self",
+          "obey the command's flags, and end it with a diagnostic", _as_running),
+    Patch(f"{_TOOL}:CommandLineTool", "parse_chunk", "self, chunk, file_extension, start_offset",
+          "count lines from the top of a file that is split", _parse_chunk),
+    Patch(f"{_LICM}:LoopInvariantCodeMotion", "match_and_rewrite", "self, op, rewriter",
+          "hoist from a kernel's loops too", _hoist_from_our_loops),
+    Patch(_PARSER, "parse_optional_operation", "self", "read the ops after the first of Triton's"),
+    Patch(_PARSER, "parse_optional_region", "self, arguments", "read regions into our classes"),
+    Patch(_PARSER, "parse_optional_successor", "self", "share blocks with our reader"),
+    Patch(_PARSER, "resolve_operand", "self, operand, type", "share values with our reader"),
+    Patch(_PARSER, "parse_optional_location", "self", "read ranges, and aliases defined later"),
+    Patch(_PARSER, "_parse_alias_def", "self", "read the aliases of such locations"),
+    Patch(_PARSER, "_parse_file_metadata_dictionary", "self", "skip a reproducer's trailer"),
+    Patch(_PARSER, "raise_error", "self, msg, at_position, end_position", "give our diagnostics"),
+    Patch(_PRINTER, "print_op", "self, op", "print a fork's op in generic form"),
+)
+# fmt: on
+
+
+@cache
+def patch_xdsl() -> None:
+    """Applies each row that has a wrapper, as soon as the program imports its module."""
+    for module in (_OPT, _TOOL, _LICM):
+        rows = [row for row in PATCHES if str(row.owner).startswith(f"{module}:")]
+        when_imported(module, partial(_apply, rows))
+
+
+def _apply(rows: list[Patch], module: Any) -> None:
+    apply_patches("xDSL", xdsl.__version__, rows)
+
+
+def stand_in(target: object, name: str, method: Callable[..., Any]) -> None:
+    """Replaces a method of one parser or printer. It must have a row in the table."""
+    _check(name)
+    setattr(target, name, method)
+
+
+@cache
+def _check(name: str) -> None:
+    (row,) = (row for row in PATCHES if row.name == name and row.wrapper is None)
+    apply_patches("xDSL", xdsl.__version__, [row])
