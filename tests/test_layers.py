@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -18,15 +19,35 @@ LAYERS = (
     "reduce tuning universe __init__ cli"
 )
 RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
+SUB_LAYERS = {
+    "tritonx.ir": "text bridge definitions rewrite",
+    "tritonx.dialects": "encodings arith tt ttg ttng amdg versions",
+    "tritonx.transforms.layouts": "assignment engine phases triton intel search",
+    "tritonx.host": "triton hook",
+}
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imports_of(path: Path) -> Iterator[str]:
+@cache
+def imports_of(path: Path) -> list[str]:
+    return [*_imports_in(path)]
+
+
+def _imports_in(path: Path) -> Iterator[str]:
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def home_of(name: str) -> str:
+    """The module of an imported name."""
+    return name if name in FILES else name.rpartition(".")[0]
 
 
 def layer_of(module: str) -> int:
@@ -46,17 +67,27 @@ def test_layers_import_only_earlier_ones() -> None:
 
 
 def test_no_files_import_each_other() -> None:
-    paths = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
-            ".__init__"
-        ): path
-        for path in PACKAGE.rglob("*.py")
-    }
-    graph = {
-        name: {each if each in paths else each.rpartition(".")[0] for each in imports_of(path)}
-        for name, path in paths.items()
-    }
+    graph = {name: {*map(home_of, imports_of(path))} for name, path in FILES.items()}
     assert len([*TopologicalSorter(graph).static_order()]) >= len(graph)
+
+
+@pytest.mark.parametrize("folder", sorted({name.rpartition(".")[0] for name in FILES} - {""}))
+def test_the_parts_of_a_folder_have_an_order(folder: str) -> None:
+    """No sub-folder or file imports one that imports it, however indirectly."""
+
+    def part_of(module: str) -> str | None:
+        is_inside = module.startswith(f"{folder}.")
+        return module.removeprefix(f"{folder}.").partition(".")[0] if is_inside else None
+
+    graph: dict[str, set[str]] = {}
+    for name, path in FILES.items():
+        if (part := part_of(name)) is not None:
+            used = {part_of(home_of(module)) for module in imports_of(path)}
+            graph.setdefault(part, set()).update(each for each in used if each and each != part)
+    assert graph.keys() <= {*TopologicalSorter(graph).static_order()}
+    if order := SUB_LAYERS.get(folder, "").split():
+        upward = {part: graph[part] & {*order[order.index(part) :]} for part in order}
+        assert {part: used for part, used in upward.items() if used} == {}
 
 
 def test_linear_layouts_need_no_xdsl() -> None:

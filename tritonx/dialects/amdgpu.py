@@ -6,8 +6,9 @@ from xdsl.ir import Attribute
 
 from tritonx.dialects.amdg import registers, synchronization
 from tritonx.dialects.context import collect_dialect
-from tritonx.dialects.versions import older_forms, retired_ops
-from tritonx.dialects.versions.base import renamed, respelled
+from tritonx.dialects.tt.older_syntax import renamed, respelled
+from tritonx.dialects.ttg import retired_ops
+from tritonx.dialects.versions import older_forms
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter

@@ -7,7 +7,7 @@ from tritonx.dialects import nvg
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.families import define_ops
 from tritonx.dialects.llvm.types import POINTER
-from tritonx.dialects.versions.base import OlderOp, renamed
+from tritonx.dialects.tt.older_syntax import OlderOp, renamed
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import xdsl
 
-from tritonx.ir.bridge.importing import when_imported
 from tritonx.ir.patches import Patch, apply_patches
 
 
@@ -74,15 +74,11 @@ PATCHES = (
 # fmt: on
 
 
-@cache
-def patch_xdsl() -> None:
-    """Applies each row that has a wrapper, as soon as the program imports its module."""
-    for module in (_OPT, _TOOL, _LICM):
-        rows = [row for row in PATCHES if str(row.owner).startswith(f"{module}:")]
-        when_imported(module, partial(_apply, rows))
+PATCHED_MODULES = _OPT, _TOOL, _LICM
 
 
-def _apply(rows: list[Patch], module: Any) -> None:
+def patch_module(module: ModuleType) -> None:
+    rows = [row for row in PATCHES if str(row.owner).startswith(f"{module.__name__}:")]
     apply_patches("xDSL", xdsl.__version__, rows)
 
 

@@ -152,7 +152,7 @@ def parse_value(option: str, annotation: Any, text: str | None) -> object:
     kinds = get_args(annotation) or (annotation,)
     for kind in (annotation, *kinds):
         if get_origin(kind) is tuple:
-            items = (text or "").split(",")
+            items = text.split(",") if text else ()
             return tuple(parse_value(option, get_args(kind)[0], item) for item in items)
     if bool in kinds:
         value = _BOOLEANS.get((text or "true").lower())

@@ -9,7 +9,7 @@ from tritonx.dialects.amdg import (
     synchronization,
 )
 from tritonx.dialects.context import collect_dialect
-from tritonx.dialects.versions import retired_ops
+from tritonx.dialects.ttg import retired_ops
 
 DIALECT = collect_dialect(
     "amdg", *map(vars, (buffers, data_mover, masked, registers, synchronization, retired_ops))

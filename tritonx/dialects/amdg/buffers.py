@@ -6,11 +6,11 @@ from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_d
 
 from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
+from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
+from tritonx.dialects.tt.older_syntax import ChangedOp
 from tritonx.dialects.tt.types import I32_LIKE, POINTER_TENSOR, TENSOR, PointerType
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.dialects.versions.base import ChangedOp
-from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def

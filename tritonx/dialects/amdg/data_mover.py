@@ -14,10 +14,10 @@ from xdsl.traits import Pure
 
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.dialects.tt.descriptors import ROW_OFFSETS
+from tritonx.dialects.tt.older_syntax import ChangedOp
 from tritonx.dialects.tt.types import TENSOR, TensorDescType
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.dialects.versions.base import ChangedOp
 from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition

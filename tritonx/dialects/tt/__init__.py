@@ -1,7 +1,7 @@
 """`tt`: tensors, pointers and the ops of a Triton kernel."""
 
 from tritonx.dialects.context import collect_dialect
-from tritonx.dialects.tt import view_and_mask_patterns
+from tritonx.dialects.tt import block_pointers, view_and_mask_patterns
 from tritonx.dialects.tt.attributes import CachePolicyAttr
 from tritonx.dialects.tt.descriptors import (
     DescriptorGatherOp,
@@ -69,7 +69,6 @@ from tritonx.dialects.tt.shapes import (
     UnsplatOp,
 )
 from tritonx.dialects.tt.types import PointerType, TensorDescType
-from tritonx.dialects.versions import block_pointers
 
 DIALECT = collect_dialect("tt", globals(), vars(block_pointers))
 

@@ -10,8 +10,8 @@ from xdsl.traits import Pure
 from tritonx.dialects.layout_rules import DescriptorLayout
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND, PADDING
 from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
-from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.definitions.constraints import Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition

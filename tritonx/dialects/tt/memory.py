@@ -17,6 +17,7 @@ from tritonx.dialects.tt.attributes import (
     CachePolicyAttr,
 )
 from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, BlockPointerAccessOp
 from tritonx.dialects.tt.traits import SameEncoding, SameShape
 from tritonx.dialects.tt.types import (
     INT_LIKE,
@@ -26,7 +27,6 @@ from tritonx.dialects.tt.types import (
     pointee_like,
     pointer_like,
 )
-from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, BlockPointerAccessOp
 from tritonx.ir.constants import FALSE, bool_attr
 from tritonx.ir.definitions.constraints import BOOL, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def

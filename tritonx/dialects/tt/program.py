@@ -21,8 +21,8 @@ from tritonx.dialects.functions import DICTIONARIES, VISIBILITIES
 from tritonx.dialects.layout_rules import SameLayout
 from tritonx.dialects.tt.attributes import PROGRAM_AXIS
 from tritonx.dialects.tt.base import TritonOp
+from tritonx.dialects.tt.older_syntax import verify_older_inputs
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
-from tritonx.dialects.versions.base import verify_older_inputs
 from tritonx.ir.definitions.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition

@@ -15,6 +15,7 @@ from tritonx.dialects.arith.folding import (
     int_of,
     uniform_of,
 )
+from tritonx.dialects.tt.block_pointers import AdvanceOp
 from tritonx.dialects.tt.elementwise import AddPtrOp, BitcastOp, FpToFpOp, IntToPtrOp, PtrToIntOp
 from tritonx.dialects.tt.inference import expanded
 from tritonx.dialects.tt.memory import AtomicStoreOp, LoadOp, StoreOp
@@ -29,7 +30,6 @@ from tritonx.dialects.tt.shapes import (
     TransOp,
 )
 from tritonx.dialects.tt.types import PointerType
-from tritonx.dialects.versions.block_pointers import AdvanceOp
 from tritonx.ir.constants import (
     UNIT,
     DenseAttr,

@@ -3,7 +3,7 @@
 from tritonx.dialects import encodings
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import memory, shared, shared_linear
-from tritonx.dialects.ttg import buffer_patterns, conversion_patterns
+from tritonx.dialects.ttg import buffer_patterns, conversion_patterns, retired_ops
 from tritonx.dialects.ttg.local_memory import (
     GlobalScratchAllocOp,
     LocalAllocOp,
@@ -37,7 +37,6 @@ from tritonx.dialects.ttg.warps import (
     WarpSpecializePartitionsOp,
     WarpYieldOp,
 )
-from tritonx.dialects.versions import retired_ops
 
 DIALECT = collect_dialect(
     "ttg", globals(), vars(retired_ops), *map(vars, (encodings, memory, shared, shared_linear))

@@ -8,12 +8,12 @@ from typing import ClassVar
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_def, traits_def
 
 from tritonx.dialects.keywords import FlagSet
+from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
+from tritonx.dialects.tt.older_syntax import ChangedOp
 from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSOR, pointee_like
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_mutable
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.dialects.versions.base import ChangedOp
-from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def

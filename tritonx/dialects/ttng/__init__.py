@@ -2,6 +2,7 @@
 
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
+from tritonx.dialects.ttg import retired_ops
 from tritonx.dialects.ttng import predicate_patterns
 from tritonx.dialects.ttng.attributes import (
     BlockRepOrderAttr,
@@ -50,7 +51,6 @@ from tritonx.dialects.ttng.tma import (
     TMAStoreWaitOp,
 )
 from tritonx.dialects.ttng.warp_group_dot import WarpGroupDotOp, WarpGroupDotWaitOp
-from tritonx.dialects.versions import retired_ops
 
 DIALECT = collect_dialect("ttng", globals(), vars(retired_ops), vars(tensor_memory_encodings))
 

@@ -28,6 +28,7 @@ from tritonx.dialects.encodings.tensor_memory import (
     TensorMemoryEncoding,
 )
 from tritonx.dialects.tt.base import module_attribute
+from tritonx.dialects.tt.older_syntax import ChangedOp
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import (
@@ -41,7 +42,6 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.dialects.ttg.views import VIEW_TYPES, verify_slice
 from tritonx.dialects.ttng.attributes import LoadReductionAttr
 from tritonx.dialects.ttng.tmem_access import Packing, access_packing
-from tritonx.dialects.versions.base import ChangedOp
 from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def

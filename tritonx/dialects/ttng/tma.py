@@ -12,6 +12,7 @@ from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.tt.attributes import DESCRIPTOR_REDUCE_KIND
 from tritonx.dialects.tt.base import module_attribute
+from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.dialects.tt.descriptors import verify_block, verify_rows
 from tritonx.dialects.tt.types import ANY_DESCRIPTOR, AnyTensorDescType, PointerType, TensorDescType
 from tritonx.dialects.ttg.base import GpuOp
@@ -19,7 +20,6 @@ from tritonx.dialects.ttg.rules import bits_of_ctas_left_out, require_mutable
 from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.dialects.ttng.attributes import TensorDescIm2ColType
 from tritonx.dialects.ttng.barriers import is_shared_by, verify_barrier
-from tritonx.dialects.versions.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.ir.constants import FALSE, TRUE
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def

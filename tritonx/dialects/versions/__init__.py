@@ -1,12 +1,10 @@
 """What Triton 3.4 to 3.8 write differently from 3.9. It is read, and printed back as it came.
 
-    cache_hints     `cacheModifier` and `evictionPolicy`, on ops that 3.9 still has
-    block_pointers  the ops on `!tt.ptr<tensor<...>>`
-    retired_ops     other ops that 3.9 dropped
     older_forms     earlier syntax of ops that 3.9 still has
     releases        which release has which op
     respelling      from any of these spellings into that of one release
 
+The ops that 3.9 dropped, and the older cache hints, are in the dialects `tt` and `ttg` themselves.
 Pointer and descriptor types remember their spelling in a field, and so do encodings and
 `rocdl`'s masks. 3.4 and 3.5 call the dialects `amdg` and `nvg` `amdgpu` and `nvgpu`.
 """
@@ -18,9 +16,9 @@ from xdsl.ir import Attribute, Operation
 
 from tritonx.dialects.encodings import AmdMfmaEncoding
 from tritonx.dialects.encodings.tensor_memory import TensorMemoryEncoding
+from tritonx.dialects.tt.cache_hints import hints_of
+from tritonx.dialects.tt.older_syntax import OlderOp
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
-from tritonx.dialects.versions.base import OlderOp
-from tritonx.dialects.versions.cache_hints import hints_of
 from tritonx.ir.internals import blocks_in, ops_under, type_of
 from tritonx.ir.types import element_of, is_tensor
 

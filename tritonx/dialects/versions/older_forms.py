@@ -7,10 +7,10 @@ from xdsl.traits import Pure
 
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES
+from tritonx.dialects.tt.older_syntax import OlderOp, respelled
 from tritonx.dialects.tt.types import TensorDescType
 from tritonx.dialects.ttg.synchronization import AsyncCommitGroupOp, AsyncWaitOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.dialects.versions.base import OlderOp, respelled
 from tritonx.ir.definitions.constraints import I32
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition

@@ -18,11 +18,11 @@ from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.legacy import CtaSplit, WarpGrid
 from tritonx.dialects.rocdl.scheduling import SchedGroupMaskAttr
 from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY, CachePolicyAttr
+from tritonx.dialects.tt.cache_hints import CacheHintedOp, hints_of
 from tritonx.dialects.tt.types import AnyTensorDescType
-from tritonx.dialects.versions.cache_hints import CacheHintedOp, hints_of
+from tritonx.dialects.ttg.retired_ops import LocalBarrierOp
 from tritonx.dialects.versions.older_forms import BUFFER_OPS, ColumnSliceOp
 from tritonx.dialects.versions.releases import Version, missing_from
-from tritonx.dialects.versions.retired_ops import LocalBarrierOp
 from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import FALSE, DenseAttr, int_attr
 from tritonx.ir.definitions.attributes import Record

@@ -3,8 +3,11 @@
 import importlib.util
 import sys
 from collections.abc import Callable
+from functools import cache
 from importlib.machinery import ModuleSpec
 from typing import Any
+
+from tritonx.ir.xdsl_patches import PATCHED_MODULES, patch_module
 
 
 def when_imported(name: str, callback: Callable[[Any], None]) -> None:
@@ -13,6 +16,13 @@ def when_imported(name: str, callback: Callable[[Any], None]) -> None:
         callback(importlib.import_module(name))
     else:
         sys.meta_path.insert(0, _ImportWatcher(name, callback))
+
+
+@cache
+def patch_xdsl() -> None:
+    """Applies each wrapper of xDSL's table as soon as the program has imported its module."""
+    for module in PATCHED_MODULES:
+        when_imported(module, patch_module)
 
 
 class _ImportWatcher:

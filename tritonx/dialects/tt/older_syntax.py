@@ -114,7 +114,8 @@ def _fits_signature(op: Op) -> bool:
 
 def _older_forms(name: str) -> list[type[Op]]:
     # These forms build on the dialects that ask for them, and are seldom needed.
-    return [form for form in import_module(f"{__package__}.older_forms").FORMS if form.name == name]
+    forms = import_module("tritonx.dialects.versions.older_forms").FORMS
+    return [form for form in forms if form.name == name]
 
 
 def _read_older(name: str, reader: Reader, start: int) -> Op | None:

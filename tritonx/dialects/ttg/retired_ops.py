@@ -7,11 +7,11 @@ from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from tritonx.dialects.tt.attributes import SCALED_FORMAT
+from tritonx.dialects.tt.older_syntax import OlderOp
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.dialects.ttg.rules import require_same_element
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.dialects.ttg.views import VIEW_TYPES
-from tritonx.dialects.versions.base import OlderOp
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import BOOL, I32, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def

@@ -5,8 +5,8 @@ from xdsl.ir import Attribute
 from xdsl.irdl import SameVariadicOperandSize, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.dialects.tt.older_syntax import OlderOp
 from tritonx.dialects.tt.types import POINTER, PointerType
-from tritonx.dialects.versions.base import OlderOp
 from tritonx.ir.definitions.constraints import I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition
