@@ -1,5 +1,7 @@
 """Another build of a kernel keeps what Triton's own build gets right."""
 
+from contextlib import nullcontext
+
 import pytest
 
 import tritonx
@@ -213,3 +215,28 @@ def test_every_candidate_of_the_search_is_safe_as_it_is():
         apply_choice(build := kernel(program), choice)
         assert make_safe(kernel(program), build) == 0
     assert len(candidates) > 10
+
+
+@pytest.mark.parametrize(("first", "is_safe"), [(64, True), (-64, False)])
+def test_a_remainder_below_zero_gets_no_wider_access(first, is_safe):
+    def wrapping(run):
+        i, p = (f"tensor<1024x{each}, #layout>" for each in ("i32", "!tt.ptr<f32>"))
+        return tritonx.parse(f"""
+        #layout = {blocked((run,), (32,), (4,), (0,))}
+        module attributes {{"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"}} {{
+          tt.func public @kernel(%a: !tt.ptr<f32> {{tt.divisibility = 16 : i32}}) {{
+            %range = tt.make_range {{start = 0 : i32, end = 1024 : i32}} : {i}
+            %first = arith.constant dense<{first}> : {i}
+            %size = arith.constant dense<64> : {i}
+            %i = arith.addi %range, %first : {i}
+            %wrapped = arith.remsi %i, %size : {i}
+            %base = tt.splat %a : !tt.ptr<f32> -> {p}
+            %p = tt.addptr %base, %wrapped : {p}, {i}
+            %x = tt.load %p {{isVolatile = true}} : {p}
+            tt.return
+          }}
+        }}""")
+
+    assert bool(LayoutSearch(wrapping(1)).neighbours({})) == is_safe
+    with nullcontext() if is_safe else pytest.raises(UnsafeBuild, match="remainder"):
+        make_safe(wrapping(1), wrapping(4))

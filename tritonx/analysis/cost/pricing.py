@@ -90,7 +90,7 @@ class Pricer:
         self.shared_limit = self.gpu.shared_limit or _USUAL_SHARED_BYTES
         self.warps, self.lanes = num_warps(function), threads_per_warp(function)
         self.schedule = Schedule(function)
-        self._facts = AxisInfoAnalysis(function)
+        self._facts = AxisInfoAnalysis(function, like_triton=True)
         self._samples = Sampler(self.schedule.ops, self._facts)
 
     def present_steps(self) -> list[Step]:

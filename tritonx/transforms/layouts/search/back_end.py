@@ -8,10 +8,11 @@ all versions, and refuses a whole kind of layout. `tests/gpu` compares the machi
 from collections.abc import Sequence
 from math import prod
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import Commutative
 
-from tritonx.dialects import tt, ttg
+from tritonx.analysis.axis_info import AxisInfoAnalysis
+from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.encodings import (
     BlockedEncoding,
     GenericLinearEncoding,
@@ -19,7 +20,8 @@ from tritonx.dialects.encodings import (
     SliceEncoding,
     layout_of,
 )
-from tritonx.ir.internals import ops_in
+from tritonx.dialects.encodings.base import has_layout
+from tritonx.ir.internals import ops_in, ops_under
 from tritonx.ir.types import encoding_of, shape_of
 from tritonx.linear.tensors import LANE, WARP
 
@@ -62,6 +64,19 @@ def needs_one_thread(op: Operation, operand: Attribute) -> bool:
 def stays_in_thread(op: tt.ReduceOp, operand: Attribute) -> bool:
     bases = layout_of(operand).bases
     return not any(basis[op.axis.value.data] for basis in (*bases[LANE], *bases[WARP]))
+
+
+def misjudged_values(module: Operation) -> set[SSAValue]:
+    """The tensors of which Triton's axis info may be false, as it is for `%` and `/` below zero.
+
+    The back end acts on that only where one thread holds adjacent elements.
+    """
+    ops = ops_under(module)
+    if not any(isinstance(op, arith.DivSIOp | arith.RemSIOp) for op in ops):
+        return set()
+    believed, true = AxisInfoAnalysis(module, like_triton=True), AxisInfoAnalysis(module)
+    tensors = (each for op in ops for each in (*op.operands, *op.results) if has_layout(each.type))
+    return {each for each in tensors if believed[each] != true[each]}
 
 
 def _fault_in_scan(tensor: Attribute) -> str | None:

@@ -9,13 +9,18 @@ from xdsl.rewriter import InsertPoint
 
 from tritonx.analysis.barriers import can_add_barriers
 from tritonx.dialects import gpu, tt
-from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.base import types_of
 from tritonx.ir.errors import Error
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.types import shape_of
-from tritonx.transforms.layouts.search.back_end import fault_in, needs_one_thread, stays_in_thread
+from tritonx.transforms.layouts.search.back_end import (
+    fault_in,
+    misjudged_values,
+    needs_one_thread,
+    stays_in_thread,
+)
 from tritonx.transforms.layouts.search.ordering import AccessOrder
 
 __all__ = ["UnsafeBuild", "make_safe"]
@@ -35,6 +40,8 @@ def make_safe(
     order too. Raises `UnsafeBuild`, and changes nothing, if barriers cannot make the build safe.
     """
     _refuse_faults(ops_under(stock), ops_under(build))
+    if _longest_misjudged_run(build) > _longest_misjudged_run(stock):
+        raise UnsafeBuild("Triton may misjudge a remainder or a quotient in a thread's longer runs")
     missing = AccessOrder(stock, disjoint, exact).barriers_for(build)
     if missing and not can_add_barriers(build):
         reason = "it needs a barrier, and not all of its threads may reach one"
@@ -67,6 +74,11 @@ def _refuse_faults(stock: list[Operation], build: list[Operation]) -> None:
         if fault:
             reason = f"Triton may mishandle {op.name} with {fault}"
             raise UnsafeBuild(reason, position_of(op.location))
+
+
+def _longest_misjudged_run(module: ModuleOp) -> int:
+    runs = (contiguous_run(layout_of(each.type))[1] for each in misjudged_values(module))
+    return max(runs, default=1)
 
 
 def _tensors(op: Operation) -> list[Attribute]:

@@ -29,7 +29,12 @@ from tritonx.ir.internals import operand_uses, ops_under, used_value
 from tritonx.ir.ties import TiedOp, tie_from
 from tritonx.ir.types import encoding_of, is_tensor, with_encoding
 from tritonx.transforms.layouts.assignment import RuleOf
-from tritonx.transforms.layouts.search.back_end import fault_in, needs_one_thread, stays_in_thread
+from tritonx.transforms.layouts.search.back_end import (
+    fault_in,
+    misjudged_values,
+    needs_one_thread,
+    stays_in_thread,
+)
 
 _LONGEST_RECOMPUTATION = 32
 """A longer chain of ops, as in a random number generator, may be cheaper to convert."""
@@ -120,9 +125,14 @@ class Flow(NamedTuple):
 
 
 class SiteGraph:
-    """The sites of a function. `first` is the number of the function's first op."""
+    """The sites of a function. `first` is the number of the function's first op.
 
-    def __init__(self, function: Operation, rule_of: RuleOf, first: int, may_move: bool) -> None:
+    Without `may_move` all keep their layouts, and so does any that takes or gives a `fixed` value.
+    """
+
+    def __init__(
+        self, function: Operation, rule_of: RuleOf, first: int, may_move: bool, fixed: set[SSAValue]
+    ) -> None:
         self.function = function
         self.rule_of = rule_of
         self.sites: list[Site] = []
@@ -130,7 +140,7 @@ class SiteGraph:
         self.flows: list[Flow] = []
         self.recomputable: dict[SSAValue, Site] = {}
         self._depths: dict[SSAValue, int] = {}
-        self._may_move = may_move
+        self._may_move, self._fixed = may_move, fixed
         numbers = count(first)
         for op in ops_under(function):
             self._add_op(next(numbers), op)
@@ -162,6 +172,7 @@ class SiteGraph:
         rule, tensors = self.rule_of(op), [*filter(is_tensor, types_of(op))]
         movable = (
             self._may_move
+            and self._fixed.isdisjoint((*op.operands, *op.results))
             and not rule.is_rigid(op)
             and not isinstance(op, ttg.ConvertLayoutOp)
             and all(has_layout(each) and not _feeds_a_dot(_encoding(each)) for each in tensors)
@@ -182,14 +193,14 @@ class SiteGraph:
 def site_graphs(module: Operation, rule_of: RuleOf) -> list[SiteGraph]:
     """A graph for each function, numbered one after the other."""
     graphs: list[SiteGraph] = []
-    can_be_ordered = can_add_barriers(module)
+    can_be_ordered, misjudged = can_add_barriers(module), misjudged_values(module)
     # Before Triton 3.9, the scratch memory of a function overlaps the buffers of its caller.
     has_buffers = any(isinstance(op, ttg.LocalAllocOp) for op in ops_under(module))
     for function in functions_in(module):
         is_callee = isinstance(function, tt.FuncOp) and not function.is_public
         may_move = can_be_ordered and not (is_callee and has_buffers)
         first = graphs[-1].next_number if graphs else 0
-        graphs.append(SiteGraph(function, rule_of, first, may_move))
+        graphs.append(SiteGraph(function, rule_of, first, may_move, misjudged))
     return graphs
 
 
