@@ -64,7 +64,7 @@ def test_the_costliest_change_comes_first(explain):
             tt.return %once : !B
           }""")
     )[1]
-    assert re.findall(r"(?m)^\d\. (\S+):", out) == ["k.py:2", "k.py:1"]
+    assert re.findall(r"(?m)^\d\. (k\.py\S+):", out) == ["k.py:2", "k.py:1"]
 
 
 def test_hints_name_a_badly_coalesced_access_and_better_layouts(explain):
@@ -85,7 +85,7 @@ def test_a_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path, capsys):
     (tmp_path / "bad.ttgir").write_text("module {\n  tt.fnuc")
     assert main(["explain", str(tmp_path)]) == 1
     out, err = capsys.readouterr()
-    assert re.search(r"(?m)^attention\w* +1 +0 +1 +3 +3 +attention\.py:\d+ .*good\.ttgir$", out)
+    assert re.search(r"(?m)^attention\w* +0 +1 +0 +1 +3 +3 +attention\.py:\d+ .*good\.ttgir$", out)
     assert "bad.ttgir:2:3: error: unknown op 'tt.fnuc'" in err
 
 

@@ -54,10 +54,9 @@ def tile(ROWS: tl.constexpr = 64, COLUMNS: tl.constexpr = 64):
 
 @triton.jit
 def shifted_copy(A, B, n, EDITED: tl.constexpr):
-    offsets = n + tl.arange(0, 1024)
     if EDITED:
-        offsets = tl.multiple_of(offsets, 16)
-    tl.store(B + offsets, tl.load(A + tl.arange(0, 1024)))
+        n = n // 8 * 8
+    tl.store(B + n + tl.arange(0, 1024), tl.load(A + tl.arange(0, 1024)))
 
 
 @triton.jit
@@ -116,11 +115,10 @@ def chain(A, B, n, EDITED: tl.constexpr):
 @triton.jit
 def shifted_operand(A, B, n, EDITED: tl.constexpr):
     b, total = tl.load(B + tile()), tl.zeros((64, 64), tl.float32)
+    if EDITED:
+        n = n // 8 * 8
     for step in range(n):
-        offsets = step * n + tile()
-        if EDITED:
-            offsets = tl.multiple_of(offsets, (16, 16))
-        total += tl.dot(tl.load(A + offsets), b)
+        total += tl.dot(tl.load(A + step * n + tile()), b)
     tl.store(B + tile(), total)
 
 
@@ -180,8 +178,8 @@ def gluon_buffered_copy(A, B, n, EDITED: gl.constexpr):
 @pytest.mark.parametrize(
     ("kernel", "target", "in_loop", "advice"),
     [
-        (shifted_copy, "cuda:90", False, "tl.multiple_of"),
-        (shifted_copy, "hip:gfx942", False, "tl.multiple_of"),
+        (shifted_copy, "cuda:90", False, "n = n // 8 * 8"),
+        (shifted_copy, "hip:gfx942", False, "n = n // 4 * 4"),
         (scaled_columns, "cuda:90", False, "broadcast the pointers"),
         (backward, "cuda:90", True, "compute the value transposed"),
         (product_as_b, "cuda:90", True, "with the value computed transposed as its operand A"),
@@ -227,7 +225,7 @@ def test_a_load_is_pipelined_once_it_is_aligned_and_has_stages():
         source = source_of(shifted_operand, edited)
         return changes(source, kinds=("load", "pipelined-load"), in_loop=True, num_stages=stages)
 
-    assert "tl.multiple_of" in loads(False, 3)[0].advice
+    assert "n = n // 8 * 8" in loads(False, 3)[0].advice
     assert "num_stages" in loads(True, 1)[0].advice
     assert [each.kind for each in loads(True, 3)] == ["pipelined-load"]
 

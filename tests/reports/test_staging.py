@@ -122,7 +122,7 @@ OPERAND = """
 def test_a_peeled_iteration_is_listed_with_its_loop():
     text = as_text("k", explained(f"scf.for %k = %i to %n step %n : i32 {{ {OPERAND} }} {OPERAND}"))
     assert text.count("k.py:1: 64x64xf16") == 1
-    assert "in a loop and outside" in text and "to have it pipelined" in text
+    assert "in a loop and outside" in text and "too narrow to be pipelined" in text
 
 
 def test_a_buffer_that_is_no_operand_is_not_said_to_be_taken_by_the_dot():

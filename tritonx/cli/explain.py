@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
 
 def _explained(module: ModuleOp, compiler: Compiler | None, with_hints: bool) -> tuple[str, Report]:
     kernel = next(map(function_name, functions_in(module)), "-")
-    return kernel, report_on(module, with_hints=with_hints)
+    return kernel, report_on(module, with_hints=with_hints, compiler=compiler)
 
 
 def _passes(name: str, found: Report, fail_on: str) -> bool:

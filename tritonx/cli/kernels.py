@@ -16,7 +16,7 @@ from tritonx.api import parse, to_text
 from tritonx.cli.batch import Batch, run_batch
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import display_name, read_text
-from tritonx.dialects.functions import functions_in
+from tritonx.dialects.functions import functions_in, parameters_of
 from tritonx.host.triton.compiling import finished_ttgir
 from tritonx.ir.errors import Error, Position, suggestion
 from tritonx.ir.locations import name_in, position_of
@@ -110,7 +110,7 @@ def _keep_argument_names(module: ModuleOp, name: str, text: str) -> None:
     """An argument without a name from Python gets the one that it has in the file."""
     lines = text.split("\n")
     for function in functions_in(module):
-        for argument in function.regions[0].blocks[0].args if function.regions[0].blocks else ():
+        for argument in parameters_of(function):
             at = position_of(argument.location)
             if at and at.file == name and at.line <= len(lines) and not name_in(argument.location):
                 found = re.match(r"%[\w$.-]+", lines[at.line - 1][at.column - 1 :])

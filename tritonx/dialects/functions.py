@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 from xdsl.traits import CallableOpInterface
 
 from tritonx.dialects.checks import require_types
@@ -142,6 +142,12 @@ def functions_in(module: Operation) -> Iterator[Operation]:
     """The outermost functions, also those of nested modules."""
     for op in (op for region in module.regions for block in region.blocks for op in block.ops):
         yield from (op,) if is_function(op) else functions_in(op)
+
+
+def parameters_of(function: Operation) -> Sequence[BlockArgument]:
+    """A declaration has none."""
+    entry = _entry_block(function)
+    return () if entry is None else entry.args
 
 
 def find_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation | None:

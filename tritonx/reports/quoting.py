@@ -1,8 +1,10 @@
 """What the reports share: places in the user's source, its lines, sizes and tables."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path, PurePath
 
@@ -49,28 +51,32 @@ def quote_source(position: Position | None, ir_file: Path) -> Iterator[str]:
 
 
 def source_line(position: Position | None, ir_file: Path = Path()) -> str:
-    """The Python line, if its file is here. A relative name may start from above the IR file."""
+    return next(_source_from(position, ir_file), "").strip()
+
+
+def source_lines_of_function(start: Position | None) -> Iterator[tuple[Position, str]]:
+    """The lines of the Python function that is defined there: those that are indented further."""
+    lines = _source_from(start, Path())
+    indent = len(first := next(lines, "")) - len(first.lstrip())
+    for number, line in enumerate(lines, 1):
+        if start is None or re.match(rf"[ \t]{{0,{indent}}}[\w@]", line):
+            return
+        yield Position(start.file, start.line + number, 1), line
+
+
+def _source_from(position: Position | None, ir_file: Path) -> Iterator[str]:
+    """The Python lines from there on, if the file is here. Its name may start above the IR file.
+
+    They are not from `linecache`, which keeps every file for good and misses edits to it.
+    """
     if position is not None and position.file.endswith(".py"):
-        for folder in (Path(), *ir_file.absolute().parents):
-            if _is_file(path := folder / position.file):
-                return _line_of(path, position.line)
-    return ""
-
-
-def _line_of(path: Path, number: int) -> str:
-    """Not from `linecache`, which keeps every file for good and misses edits to it."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as lines:
-            return next(islice(lines, number - 1, None), "").strip()
-    except (OSError, ValueError):
-        return ""
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
+        paths = (folder / position.file for folder in (Path(), *ir_file.absolute().parents))
+        for path in islice(filter(os.path.isfile, paths), 1):
+            with (
+                suppress(OSError, ValueError),
+                path.open(encoding="utf-8-sig", errors="replace") as lines,
+            ):
+                yield from islice(lines, position.line - 1, None)
 
 
 def printable(line: str) -> str:

@@ -31,7 +31,9 @@ _RuleT = TypeVar("_RuleT", bound=_Rule)
 _RULES: dict[type[Operation], _Rule] = {}
 
 
-def result_info(op: Operation, operands: Sequence[AxisInfo]) -> AxisInfo | None:
+def result_info(
+    op: Operation, operands: Sequence[AxisInfo], *, hinted: bool = True
+) -> AxisInfo | None:
     """The axis info of the op's only result; None if nothing can be derived."""
     if len(op.results) != 1:
         return None
@@ -44,7 +46,7 @@ def result_info(op: Operation, operands: Sequence[AxisInfo]) -> AxisInfo | None:
         return None
     # An operand of rank 0 is described with one dimension too many.
     fits = len(info.contiguity) == len(extents(result_type))
-    return with_hints(info, op.attributes) if fits else None
+    return with_hints(info, op.attributes if hinted else {}) if fits else None
 
 
 def _rule(*kinds: type[Operation]) -> Callable[[_RuleT], _RuleT]:

@@ -45,7 +45,7 @@ class AxisInfoAnalysis:
     """The axis info of each value in a module or a function, as it is when this is made.
 
     In a module, the parameters of a called function have what holds for all its calls. `assumed`
-    overrules what is known of a kernel's arguments.
+    overrules what is known of some values.
 
     Triton finds runs in `x % n` and `x / n` that are not there if `x` is negative. They are left
     out unless `x` is known not to be. `like_triton` keeps them, to predict what Triton will do.
@@ -59,7 +59,7 @@ class AxisInfoAnalysis:
         like_triton: bool = False,
     ) -> None:
         with adopted(root, strict=False):
-            self._facts = _Solver(root, like_triton).solve(assumed or {})
+            self._facts = _Solver(root, assumed or {}, like_triton).solve()
 
     def __getitem__(self, value: SSAValue) -> AxisInfo:
         """For a value that is new, or in code that never runs, only its hints are known."""
@@ -99,8 +99,10 @@ def _hints_of(value: SSAValue) -> Mapping[str, Attribute]:
 
 
 class _Solver:
-    def __init__(self, root: Operation, like_triton: bool) -> None:
-        self.root, self.like_triton = root, like_triton
+    def __init__(
+        self, root: Operation, assumed: Mapping[SSAValue, AxisInfo], like_triton: bool
+    ) -> None:
+        self.root, self.assumed, self.like_triton = root, assumed, like_triton
         self.facts: dict[SSAValue, AxisInfo] = {}
         self.targets: dict[SSAValue, list[SSAValue]] = defaultdict(list)
         """The values that control flow passes each value to."""
@@ -127,7 +129,7 @@ class _Solver:
                     if inner.regions:
                         yield from self._reach(inner)
 
-    def solve(self, assumed: Mapping[SSAValue, AxisInfo]) -> dict[SSAValue, AxisInfo]:
+    def solve(self) -> dict[SSAValue, AxisInfo]:
         """A value keeps a trace of each state that it was in, so the order of visits matters.
 
         As in Triton, the code after a loop sees what enters the loop before what the body yields.
@@ -141,7 +143,7 @@ class _Solver:
             elif not isinstance(item.parent_op(), scf.ForOp):
                 for argument in item.args:
                     if argument not in self.passed:
-                        self._weaken(argument, assumed.get(argument) or _stated(argument))
+                        self._weaken(argument, _stated(argument))
         for source, target in self.later:
             self.targets[source].append(target)
             if source in self.facts:
@@ -218,7 +220,7 @@ class _Solver:
         pending = [(value, info)]
         while pending:
             value, info = pending.pop()
-            old = self.facts.get(value)
+            old, info = self.facts.get(value), self.assumed.get(value, info)
             if old is not None and (info := join(old, info)) == old:
                 continue
             self.facts[value] = info

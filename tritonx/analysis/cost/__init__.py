@@ -11,7 +11,7 @@ rates.py      one table for each GPU
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.cost.pricing import Pricer, Step, addresses_of, is_dot
 from tritonx.analysis.cost.timing import Timing
@@ -49,12 +49,15 @@ class Estimate:
     """The costliest first. They add up to the total."""
     registers: int
     """For each thread, roughly."""
+    peak: Operation | None = None
+    live: tuple[tuple[SSAValue, float], ...] = ()
+    """The op at which most registers are taken, and the values in them, each with its number."""
 
 
 def estimate(module: Operation) -> Estimate:
     """Prices a module of TTGIR, or one function. Raises `Error` for TTIR, which has no layouts."""
     parts: list[Part] = []
-    total = registers = 0.0
+    total, registers, peak, live = 0.0, 0.0, None, ()
     with collector_paused(), adopted(module, strict=False):
         require_layouts(module, Error)
         for function in (module,) if is_function(module) else functions_in(module):
@@ -63,8 +66,12 @@ def estimate(module: Operation) -> Estimate:
                 timing = Timing(steps, pricer)
                 shares = zip(steps, timing.by_step())
                 parts += (_part(step, cycles, pricer) for step, cycles in shares if any(step.work))
-                total, registers = total + timing.cycles, max(registers, timing.registers)
-    return Estimate(total, tuple(sorted(parts, key=lambda part: -part.cycles)), round(registers))
+                total += timing.cycles
+                if timing.registers > registers:
+                    registers, live = timing.registers, tuple(timing.live_at_peak())
+                    peak = pricer.schedule.ops[timing.peak_time - 1]
+    parts.sort(key=lambda part: -part.cycles)
+    return Estimate(total, tuple(parts), round(registers), peak, live)
 
 
 def require_layouts(module: Operation, error: type[Error]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import attrgetter, mul
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.cost.pricing import Held, Pricer, Step
 from tritonx.analysis.cost.work import Work, total
@@ -36,7 +36,8 @@ class Timing:
         gpu, threads = pricer.gpu, pricer.warps * pricer.lanes
         fences = sorted((step for step in steps if step.is_fence), key=attrgetter("time"))
         self._waits = _first_loads(fences)
-        self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * self._live_words(fences)
+        words, self.peak_time = self._peak(fences)
+        self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * words
         """For each thread."""
         wanted = self.registers * _HEADROOM
         allowed = min(gpu.registers_per_thread, gpu.registers_per_sm / threads)
@@ -92,21 +93,33 @@ class Timing:
         )
         return overlapped * self._slowdown + stalls
 
-    def _live_words(self, fences: Sequence[Step]) -> float:
-        """The most that a thread holds just before or after a fence."""
+    def live_at_peak(self) -> list[tuple[SSAValue, float]]:
+        """The values that a thread holds when it holds the most, each with its registers."""
+        spans = self._lifetimes()
+        return [
+            (held[0], words) for held, start, end, words in spans if start <= self.peak_time < end
+        ]
+
+    def _peak(self, fences: Sequence[Step]) -> tuple[float, int]:
+        """The most words that a thread holds just before or after a fence, and when."""
+        changes = [0.0] * (len(self._pricer.schedule.ops) + 1)
+        for _, start, end, words in self._lifetimes():
+            changes[start] += words
+            changes[end] -= words
+        live = [*accumulate(changes)]
+        times = (time for step in fences for time in (step.time - 1, step.time))
+        return live[time := max(times, key=live.__getitem__, default=0)], time
+
+    def _lifetimes(self) -> list[tuple[Held, int, int, float]]:
         until: dict[Held, int] = {}
         for step in self._steps:
             for held, time in step.uses:
                 if until.get(held, 0) < time:
                     until[held] = time
-        changes = [0.0] * (len(self._pricer.schedule.ops) + 1)
-        for step in self._steps:
-            for held, time, words in step.defines:
-                if (end := until.get(held, 0)) > time:
-                    changes[time] += words
-                    changes[end] -= words
-        live = [*accumulate(changes)]
-        return max((max(live[step.time - 1], live[step.time]) for step in fences), default=0)
+        defined = (each for step in self._steps for each in step.defines)
+        return [
+            (held, time, end, n) for held, time, n in defined if (end := until.get(held, 0)) > time
+        ]
 
 
 def _first_loads(fences: Sequence[Step]) -> dict[Operation, Work]:

@@ -1,5 +1,23 @@
-"""Each change of layout in a kernel: why it is there, what it costs, and what would remove it."""
+"""Why a kernel is slow: its narrow accesses, its changes of layout, and its registers."""
 
-from tritonx.reports.explain.report import Blame, Explanation, Layout, Report, StagedChange, explain
+from tritonx.reports.explain.registers import Registers
+from tritonx.reports.explain.report import (
+    Access,
+    Blame,
+    Explanation,
+    Layout,
+    Report,
+    StagedChange,
+    explain,
+)
 
-__all__ = ["Blame", "Explanation", "Layout", "Report", "StagedChange", "explain"]
+__all__ = [
+    "Access",
+    "Blame",
+    "Explanation",
+    "Layout",
+    "Registers",
+    "Report",
+    "StagedChange",
+    "explain",
+]

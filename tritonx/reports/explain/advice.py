@@ -9,10 +9,8 @@ from functools import cached_property
 from xdsl.dialects.builtin import f32
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tritonx.analysis.axis_info import AxisInfoAnalysis
 from tritonx.analysis.conversions import ConversionKind
 from tritonx.dialects import scf, tt, ttg
-from tritonx.dialects.amdg.buffers import BufferStoreOp
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import (
     BlockedEncoding,
@@ -20,34 +18,44 @@ from tritonx.dialects.encodings import (
     MmaEncoding,
     layout_of,
 )
-from tritonx.dialects.encodings.base import contiguous_run, has_layout
-from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp
+from tritonx.dialects.encodings.base import contiguous_run
+from tritonx.dialects.encodings.memory import OFFSET
+from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
+from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp, types_of
 from tritonx.ir.effects import only_reads
 from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
+from tritonx.reports.explain.accesses import Widths
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
-from tritonx.reports.explain.staging import Staging, StagingKind, is_transpose, load_behind
+from tritonx.reports.explain.reasons import mention
+from tritonx.reports.explain.staging import (
+    Staging,
+    StagingKind,
+    is_transpose,
+    load_behind,
+    loop_depth,
+)
+from tritonx.reports.explain.trials import NONE_NEEDED, NOTHING_SIMPLE, Advice, Edit
 from tritonx.reports.quoting import short_place, source_position
 from tritonx.reports.subject import is_written_in_gluon
 
-NONE_NEEDED = "none needed"
-_NOTHING = "nothing simple"
-_USUAL_WAY = f"{_NOTHING}: this is how a loaded tile reaches a dot"
+_USUAL_WAY = f"{NOTHING_SIMPLE}: this is how a loaded tile reaches a dot"
 _KEEP_THE_LAYOUT = "use the first layout for what follows, and drop the {}"
-_WIDEST_ACCESS_BITS = 128
 _NARROWEST_ASYNC_COPY_BITS = 32
+"""NVIDIA's `cp.async` moves 4, 8 or 16 bytes."""
 _MOST_THREADS = 1024
+_MOST_SHRINKING = 8
+"""A block that must shrink by more than this factor would be another kernel altogether."""
 
 
 class Adviser:
-    def __init__(self, module: Operation, holders: Holders, stagings: Sequence[Staging]) -> None:
+    def __init__(
+        self, module: Operation, holders: Holders, stagings: Sequence[Staging], widths: Widths
+    ) -> None:
         self._module = module
         self._stagings = stagings
         self._holders = holders
-
-    @cached_property
-    def _axis_info(self) -> AxisInfoAnalysis:
-        return AxisInfoAnalysis(self._module, like_triton=True)
+        self._widths = widths
 
     @cached_property
     def _outer_loops(self) -> set[Operation]:
@@ -62,7 +70,7 @@ class Adviser:
         carrying = (loop for loop in loops if any(map(load_behind, loop.results)))
         return {*carrying, *(op.parent_op() for op in ahead)}
 
-    def on_conversion(self, conversion: ttg.ConvertLayoutOp, kind: ConversionKind) -> str:
+    def on_conversion(self, conversion: ttg.ConvertLayoutOp, kind: ConversionKind) -> Advice | str:
         if moves_nothing(conversion):
             return f"{NONE_NEEDED}: it compiles to nothing"
         if kind is ConversionKind.REGISTERS:
@@ -72,49 +80,55 @@ class Adviser:
         if is_written_in_gluon(conversion):
             return _for_gluon(self._holders.upstream.get(conversion.src), second)
         if first is None or second is None:
-            return f"{_NOTHING}: the compiler chose this layout; `tritonx tune` tries others"
+            return f"{NOTHING_SIMPLE}: the compiler chose this layout; `tritonx tune` tries others"
         if second.factor is not None:
-            return self._on_factor(conversion.src, first, second, kind) or _NOTHING
-        return self._between(first, second, conversion.result) or _NOTHING
+            return self._on_factor(conversion.src, first, second, kind) or NOTHING_SIMPLE
+        return self._between(first, second, conversion.result) or NOTHING_SIMPLE
 
-    def on_staging(self, staging: Staging) -> str:
-        if staging.kind not in (StagingKind.LOAD, StagingKind.ROUND_TRIP):
+    def on_staging(self, staging: Staging) -> Advice | str:
+        if not staging.is_avoidable:
             return NONE_NEEDED
         first, second = self._holders.behind(staging.tile), staging.destination(self._holders)
         is_gluon = is_written_in_gluon(staging.op)
         if not _is_product(second):
-            return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else _NOTHING
+            return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else NOTHING_SIMPLE
+        is_loaded = staging.load or (first and isinstance(first.op, ttg.LocalLoadOp))
+        if is_loaded and (advice := _on_operand_order(staging, second)):
+            return advice
         if staging.load is not None:
             is_beside_load = staging.load.parent is staging.op.parent
             advice = is_beside_load and not is_gluon and self._on_pipelining(staging.load)
             return advice or _USUAL_WAY
         if first is None or second.factor is None:
-            return _NOTHING
-        return self._on_factor(staging.tile, first, second, ConversionKind.SHARED) or _NOTHING
+            return NOTHING_SIMPLE
+        return self._on_factor(staging.tile, first, second, ConversionKind.SHARED) or NOTHING_SIMPLE
 
-    def _on_pipelining(self, load: Operation) -> str | None:
+    def _on_pipelining(self, load: Operation) -> Advice | str | None:
         """Triton pipelines the loads of innermost loops, if a thread takes enough at a time."""
         loop = load.parent_op()
         if not isinstance(loop, scf.ForOp) or loop in self._outer_loops:
             return None
-        if isinstance(load, tt.LoadOp) and has_layout(load.ptr.type):
-            bits = self._axis_info.vector_width(load.ptr, load.mask) * bit_width(load.result.type)
-            if bits < _NARROWEST_ASYNC_COPY_BITS:
-                return (
-                    "to have it pipelined, let Triton see that its offsets and bounds are "
-                    "multiples of 16, as tl.multiple_of does"
-                )
+        if isinstance(load, tt.LoadOp) and (width := self._widths.of.get(load)) is not None:
+            enough = _NARROWEST_ASYNC_COPY_BITS / bit_width(load.result.type)
+            if width.elements < enough <= width.if_mended:
+                text = f"to have it pipelined, widen {mention(load)}: {width.advice.text}"
+                return width.advice._replace(text=text)
+            if width.elements < enough:
+                return f"{NOTHING_SIMPLE}: this load is too narrow to be pipelined"
         if loop in self._pipelined_loops:
-            return f"{_NOTHING}: Triton pipelines this loop, but leaves this load out"
-        return "if num_stages is 1, raise it to have this load pipelined"
+            return f"{NOTHING_SIMPLE}: Triton pipelines this loop, but leaves this load out"
+        text = "if num_stages is 1, raise it to have this load pipelined"
+        return Advice(text, Edit(options=(("num_stages", 2),)))
 
     def _on_factor(
         self, value: SSAValue, first: Holder, dot: Holder, kind: ConversionKind
-    ) -> str | None:
+    ) -> Advice | str | None:
         """For a value that leaves its threads to become operand A or B of a dot."""
         wanted = encoding_of(dot.value.type)
         if isinstance(wanted, DotOperandEncoding) and not isinstance(wanted.parent, MmaEncoding):
-            return f"{_NOTHING}: a dot on scalar FMAs takes all its operands from shared memory"
+            return (
+                f"{NOTHING_SIMPLE}: a dot on scalar FMAs takes all its operands from shared memory"
+            )
         if load_behind(value) is not None:
             return _USUAL_WAY
         if isinstance(first.op, ttg.LocalLoadOp) or (
@@ -128,12 +142,14 @@ class Adviser:
             return None
         if kind is ConversionKind.WARP and dot.factor == 0 and element_of(value.type) == f32:
             return "if this dot can take 16-bit operands, no element has to leave its thread"
-        edits = filter(None, (_on_orientation(first, dot), _on_shared_rows(first, dot)))
-        return "; also ".join(edits)
+        turn, warps = _on_orientation(first, dot), _on_shared_rows(first, dot)
+        return f"{turn}; also {warps.text}" if turn and warps else turn or warps
 
-    def _between(self, first: Holder, second: Holder, value: SSAValue) -> str | None:
+    def _between(self, first: Holder, second: Holder, value: SSAValue) -> Advice | str | None:
         if isinstance(first.op, tt.ReduceOp):
-            return f"{_NOTHING}: a reduction leaves its result where the reduced elements were"
+            return (
+                f"{NOTHING_SIMPLE}: a reduction leaves its result where the reduced elements were"
+            )
         is_broadcast = _count(first.value) == _count(value) < _count(second.value)
         if is_broadcast and _takes_pointers(first.op) and only_reads(first.op):
             return _on_broadcast_load(first, second, value)
@@ -143,43 +159,32 @@ class Adviser:
             return _on_shared_rows(first, second)
         sides = (first, second)
         if any(map(_is_product, sides)) and any(is_global_access(each.op) for each in sides):
-            return f"{_NOTHING}: it is the price of a coalesced access beside a dot"
+            # Outside a loop, it is the usual start or end of a matrix product.
+            is_repeated = isinstance(value.owner, Operation) and loop_depth(value.owner)
+            verdict = NOTHING_SIMPLE if is_repeated else NONE_NEEDED
+            return f"{verdict}: it is the price of a coalesced access beside a dot"
         return None
 
-    def _between_accesses(self, first: Holder, second: Holder) -> str | None:
+    def _between_accesses(self, first: Holder, second: Holder) -> Advice | str | None:
         if _count(first.value) != _count(second.value):
             return None
-        encodings = [encoding_of(each.value.type) for each in (first, second)]
-        orders = [each.order for each in encodings if isinstance(each, BlockedEncoding)]
+        one, other = (encoding_of(each.value.type) for each in (first, second))
         reshapes = [each.reshaped_by for each in (first, second) if each.reshaped_by is not None]
-        if len(orders) < 2 or not all(isinstance(each, tt.TransOp) for each in reshapes):
+        if not (isinstance(one, BlockedEncoding) and isinstance(other, BlockedEncoding)):
             return None
-        if (orders[0][0] != orders[1][0]) != (len(reshapes) == 1):
-            return f"{_NOTHING}: the two accesses run along different dimensions of the tile"
+        if not all(isinstance(each, tt.TransOp) for each in reshapes):
+            return None
+        if (one.order[0] != other.order[0]) != (len(reshapes) == 1):
+            return f"{NOTHING_SIMPLE}: the two accesses run along different dimensions of the tile"
         narrow, wide = sorted((first, second), key=lambda each: _run(each.value.type))
         short, long = _run(narrow.value.type), _run(wide.value.type)
+        width = self._widths.of.get(narrow.op)
+        if width is not None and width.in_addresses and width.if_mended == long:
+            return width.advice._replace(text=f"widen {mention(narrow.op)}: {width.advice.text}")
         if short == long:
             return None
-        if self._lacks_only_alignment(narrow.op, long):
-            return (
-                f"Triton cannot prove the addresses at {short_place(source_position(narrow.op))} "
-                "aligned; if they are, wrap their offsets in tl.multiple_of(..., 16)"
-            )
-        factor = _count(narrow.value) // (short * _threads(narrow.op))
-        edit = _more_threads(narrow.op, factor)
-        return edit and f"one access moves {long} elements at a time and the other {short}; {edit}"
-
-    def _lacks_only_alignment(self, access: Operation, run: int) -> bool:
-        if isinstance(access, tt.StoreOp):
-            addresses, stored = access.ptr, access.value
-        elif isinstance(access, BufferStoreOp):
-            addresses, stored = access.offsets, access.value
-        else:
-            return False
-        return (
-            max(self._axis_info[addresses].contiguity) >= run
-            and run * bit_width(stored.type) <= _WIDEST_ACCESS_BITS
-        )
+        why = f"one access gives each thread runs of {long} elements and the other of {short}"
+        return _more_threads(why, narrow.op, _count(narrow.value) // (short * _threads(narrow.op)))
 
 
 def _for_gluon(first: Holder | None, second: Holder | None) -> str:
@@ -188,7 +193,7 @@ def _for_gluon(first: Holder | None, second: Holder | None) -> str:
         return _KEEP_THE_LAYOUT.format("convert_layout")
     if first is None or not _is_product(first):
         return "make the value in the second layout, and drop the convert_layout"
-    return _NOTHING
+    return NOTHING_SIMPLE
 
 
 def _on_orientation(product: Holder, dot: Holder) -> str | None:
@@ -206,11 +211,13 @@ def _on_orientation(product: Holder, dot: Holder) -> str | None:
     return None
 
 
-def _on_shared_rows(first: Holder, second: Holder) -> str | None:
+def _on_shared_rows(first: Holder, second: Holder) -> Advice | None:
     """One dot's result stays in its warp for the next only if each warp has whole rows in both."""
     if not (_splits_rows(first.op) or _splits_rows(second.op)):
         return None
-    return "warps share the rows of these dots, so try fewer; with num_warps=1 it surely goes"
+    return Advice(
+        "warps share the rows of these dots, so use fewer, down to num_warps=1", _with_warps(1)
+    )
 
 
 def _splits_rows(dot: Operation) -> bool:
@@ -219,22 +226,43 @@ def _splits_rows(dot: Operation) -> bool:
     return any(basis[-1] for basis in layout_of(dot.results[0].type).bases[WARP])
 
 
-def _on_broadcast_load(load: Holder, user: Holder, vector: SSAValue) -> str | None:
+def _on_broadcast_load(load: Holder, user: Holder, vector: SSAValue) -> Advice | str | None:
     """A load with an element for each thread gets a layout of its own; a smaller one does not."""
     if _takes_pointers(user.op) and _run(vector.type) == _run(user.value.type) > 1:
         place = short_place(source_position(load.op))
         return f"broadcast the pointers at {place} to the whole tile, rather than the loaded values"
-    edit = _more_threads(load.op, 2 * _count(load.value) // _threads(load.op))
-    return edit and f"a load with fewer elements than there are threads takes any layout; {edit}"
+    why = "a load with fewer elements than there are threads takes any layout"
+    return _more_threads(why, load.op, 2 * _count(load.value) // _threads(load.op))
 
 
-def _more_threads(op: Operation, factor: int) -> str | None:
-    if factor < 2:
+def _more_threads(why: str, op: Operation, factor: int) -> Advice | str | None:
+    if not 2 <= factor <= _MOST_SHRINKING:
         return None
-    smaller = f"make the block {factor} times smaller"
+    smaller, warps = f"make the block {factor} times smaller", num_warps(op) * factor
     if _threads(op) * factor > _MOST_THREADS:
-        return smaller
-    return f"use num_warps={num_warps(op) * factor}, or {smaller}"
+        return f"{why}; {smaller}"
+    return Advice(f"{why}; use num_warps={warps}, or {smaller}", _with_warps(warps))
+
+
+def _with_warps(warps: int) -> Edit:
+    return Edit(options=(("num_warps", warps),))
+
+
+def _on_operand_order(staging: Staging, dot: Holder) -> str | None:
+    """Hopper's and Blackwell's matrix units transpose only some types as they read a buffer."""
+    buffer = next((t for t in types_of(staging.op) if isinstance(t, ttg.MemDescType)), None)
+    tile = encoding_of(staging.tile.type)
+    if buffer is None or dot.factor is None or not isinstance(tile, BlockedEncoding):
+        return None
+    if not isinstance(buffer.encoding, NvmmaSharedEncoding):
+        return None
+    if buffer.layout.bases[OFFSET][0][tile.order[0]]:
+        return None
+    operand, bits = "AB"[dot.factor], bit_width(buffer.element_type)
+    return (
+        f"this dot reads {bits}-bit operands only along K, so keep operand {operand} transposed "
+        "in global memory, contiguous along K"
+    )
 
 
 def _is_product(holder: Holder) -> bool:
@@ -259,4 +287,6 @@ def _count(tensor: SSAValue) -> int:
 
 
 def _run(tensor: Attribute) -> int:
-    return contiguous_run(layout_of(tensor))[1]
+    """How many adjacent elements a thread has along the dimension in which its lanes run."""
+    encoding, (dim, run) = encoding_of(tensor), contiguous_run(layout_of(tensor))
+    return 1 if isinstance(encoding, BlockedEncoding) and dim != encoding.order[0] else run

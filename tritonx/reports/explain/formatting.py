@@ -3,13 +3,14 @@
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from pathlib import Path
 
 from tritonx.ir.errors import Position
-from tritonx.reports.explain.advice import NONE_NEEDED
-from tritonx.reports.explain.reasons import SAME_LAYOUTS
-from tritonx.reports.explain.report import Explanation, Report, StagedChange
+from tritonx.reports.explain.reasons import SAME_LAYOUTS, noun_for
+from tritonx.reports.explain.registers import Registers
+from tritonx.reports.explain.report import Access, Explanation, Report, StagedChange
+from tritonx.reports.explain.trials import NONE_NEEDED
 from tritonx.reports.quoting import (
     WIDTH,
     counted,
@@ -20,8 +21,11 @@ from tritonx.reports.quoting import (
     table,
 )
 
-Change = Explanation | StagedChange
+Finding = Explanation | StagedChange | Access
 
+_MOST_LIVE_LINES = 5
+_PLAIN_CAUSES = ("scalar", "descriptor", "widest")
+"""For these, the headline of an access says all."""
 _ROUTES = {
     "shared": "through shared memory",
     "warp": "shuffled within each warp",
@@ -36,42 +40,103 @@ _ROUTES = {
 
 
 def as_json(report: Report) -> dict[str, object]:
-    def entry(change: Change) -> dict[str, object]:
-        blamed = [{"op": each.op, "location": _optional(each.location)} for each in change.blamed]
-        return asdict(change) | {"location": _optional(change.location), "blamed": blamed}
-
     return {
-        "conversions": [*map(entry, report)],
-        "staged": [*map(entry, report.staged)],
+        "conversions": _plain([*report]),
+        "staged": _plain(report.staged),
+        "accesses": _plain(report.accesses),
+        "registers": _plain(report.registers),
         "hints": report.hints,
         "weight": report.weight,
     }
 
 
+def _plain(data: object) -> object:
+    if isinstance(data, Position):
+        return str(data)
+    if isinstance(data, list | tuple):
+        return [*map(_plain, data)]
+    return {name: _plain(each) for name, each in vars(data).items()} if is_dataclass(data) else data
+
+
 def as_text(filename: str, report: Report) -> str:
+    ranked, details = _ranked(report), _Details(Path(filename))
+    items = [
+        (_weight(alike), [_headline(alike, report), *details.of(alike[0])])
+        for alike in ranked
+        if not _is_routine(alike[0])
+    ]
+    registers = [*_on_registers(report.registers, Path(filename))] if report.registers else []
+    if report.registers and (spilled := report.registers.spilled_bytes):
+        # Spills are ranked by the share of a thread's data that they take.
+        weight = report.weight * spilled // (spilled + 4 * report.registers.count)
+        items.insert(sum(each > weight for each, _ in items), (weight, registers))
+        registers = []
     lines = [f"{filename}: {_tally([report])}"]
-    ranked, quoted = _ranked(report), set[str]()
-    for number, alike in enumerate((each for each in ranked if not _is_routine(each[0])), 1):
-        lines += ["", f"{number}. {_headline(alike, report)}"]
-        lines += _details(alike[0], Path(filename), quoted)
+    for number, (_, (headline, *rest)) in enumerate(items, 1):
+        lines += ["", f"{number}. {headline}", *rest]
     if routine := [each for each in ranked if _is_routine(each[0])]:
         lines += ["", "No fix is needed for:"]
     for alike in routine:
-        lines += [f"-  {_headline(alike, report)}", *_paragraph("why", alike[0].reason)]
+        lines.append(f"-  {_headline(alike, report)}")
+        if not isinstance(first := alike[0], Access) or first.cause not in _PLAIN_CAUSES:
+            lines += _paragraph("why", first.reason)
+    lines += ["", *registers] if registers else []
     if report.hints:
         lines += ["", *(line for hint in report.hints for line in _paragraph("hint", hint, ""))]
-        lines += _paragraph("", "`tritonx tune` times other layouts on your GPU", "")
     return "\n".join(map(printable, lines)) + "\n"
 
 
+def _on_registers(found: Registers, ir_file: Path) -> Iterator[str]:
+    about, spilled = "about " * bool(found.why_estimated), counted(found.spilled_bytes, "byte")
+    spills = f"spills {about}{spilled}" if found.spilled_bytes else "spills nothing"
+    yield f"Each thread takes {about}{found.count} of {found.limit} registers, and {spills}"
+    if found.why_estimated:
+        yield from _paragraph("note", f"this is an estimate: {found.why_estimated}")
+    if found.programs_per_sm is not None:
+        bounds = " and ".join(found.limited_by)
+        yield from _paragraph(
+            "SM", f"holds {counted(found.programs_per_sm, 'program')}, limited by {bounds}"
+        )
+    if found.live:
+        yield from _paragraph(
+            "peak", f"at {short_place(found.peak)}, where the values of these lines take about:"
+        )
+    for each in found.live[:_MOST_LIVE_LINES]:
+        names = f" ({', '.join(each.names)})" * bool(each.names)
+        yield f"{each.registers:>12} for {short_place(each.location)}{names}"
+        yield from quote_source(each.location, ir_file) if found.spilled_bytes else ()
+    if found.advice:
+        yield from _paragraph("fix", found.advice)
+
+
 def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
-    """A row for each (kernel, file, report), the costliest changes first, and then the totals."""
-    rows = [["kernel", "shared", "warp", "registers", "staged", "in loops", "costliest at", "file"]]
+    """A row for each (kernel, file, report), the costliest findings first, and then the totals."""
+    rows = [
+        [
+            "kernel",
+            "narrow",
+            "shared",
+            "warp",
+            "registers",
+            "staged",
+            "in loops",
+            "costliest at",
+            "file",
+        ]
+    ]
     for kernel, filename, report in sorted(reports, key=lambda row: -_avoidable_weight(row[2])):
-        kinds, changes = Counter(each.kind for each in report), _changes(report)
-        counts = [kinds["shared"], kinds["warp"], kinds["registers"], len(report.staged)]
-        counts.append(sum(each.loop_depth > 0 for each in changes))
-        place = short_place(_ranked(report)[0][0].location) if changes else "-"
+        kinds, ranked = Counter(each.kind for each in report), _ranked(report)
+        counts = [
+            _narrow(report),
+            kinds["shared"],
+            kinds["warp"],
+            kinds["registers"],
+            len(report.staged),
+        ]
+        counts.append(sum(each.loop_depth > 0 for each in (*report, *report.staged)))
+        place = (
+            short_place(ranked[0][0].location) if ranked and not _is_routine(ranked[0][0]) else "-"
+        )
         rows.append([kernel, *map(str, counts), place, filename])
     total = _tally([report for _, _, report in reports])
     return f"{table(rows)}\n{counted(len(reports), 'file')}, {total}\n"
@@ -83,48 +148,66 @@ def _tally(reports: Sequence[Report]) -> str:
     if routes:
         parts = ", ".join(f"{routes[each]} {each}" for each in _ROUTES.values() if routes[each])
         text = f"{counted(routes.total(), 'layout conversion')}: {parts}"
-    staged = sum(len(report.staged) for report in reports)
-    if not staged:
-        return text
-    return f"{text}{';' if routes else ', but'} {counted(staged, 'staged change')}"
+    if staged := sum(len(report.staged) for report in reports):
+        text += f"{';' if routes else ', but'} {counted(staged, 'staged change')}"
+    narrow = sum(map(_narrow, reports))
+    return f"{narrow} narrow access{'es' * (narrow != 1)}; {text}" if narrow else text
 
 
-def _ranked(report: Report) -> list[list[Change]]:
+def _ranked(report: Report) -> list[list[Finding]]:
     """The costliest first, but routine ones last. Unrolled and peeled copies go together."""
-    groups = defaultdict[object, list[Change]](list)
-    for each in sorted(_changes(report), key=lambda each: -each.loop_depth):
-        groups[each.location, each.tensor, each.kind, each.reason].append(each)
+    groups = defaultdict[object, list[Finding]](list)
+    for each in sorted(_findings(report), key=lambda each: -each.loop_depth):
+        groups[each.location, _what(each), each.reason].append(each)
     return sorted(groups.values(), key=lambda alike: (_is_routine(alike[0]), -_weight(alike)))
 
 
-def _headline(alike: Sequence[Change], report: Report) -> str:
-    change, depth = alike[0], alike[0].loop_depth
-    parts = [f"{change.tensor} ({size_in_words(change.bytes)}) {_route(change)}"]
+def _what(found: Finding) -> str:
+    if not isinstance(found, Access):
+        return f"{found.tensor} ({size_in_words(found.bytes)}) {_route(found)}"
+    what, size = f"{noun_for(found.op)} of {found.tensor}", counted(found.bytes, "byte")
+    if found.cause in ("scalar", "descriptor"):
+        return what
+    return f"{what} in {found.instructions} x {size} a thread"
+
+
+def _headline(alike: Sequence[Finding], report: Report) -> str:
+    depth, parts = alike[0].loop_depth, [_what(alike[0])]
     if (copies := sum(each.loop_depth == depth for each in alike)) > 1:
         parts.append(f"{copies} times")
     loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} loops"
     parts.append(loops if copies == len(alike) else f"{loops} and outside")
     percent = round(100 * _weight(alike) / (report.weight or 1))
     parts.append(f"{percent or '<1'}% of the cost")
-    return f"{short_place(change.location)}: {', '.join(parts)}"
+    return f"{short_place(alike[0].location)}: {', '.join(parts)}"
 
 
-def _details(change: Change, ir_file: Path, quoted: set[str]) -> Iterator[str]:
-    """`quoted` has the places that were quoted so far."""
+class _Details:
+    """Quotes a blamed line, and spells out why an access is narrow, only the first time."""
 
-    def quote(position: Position | None) -> Iterable[str]:
-        quoted.add(short_place(position))
-        return quote_source(position, ir_file)
+    def __init__(self, ir_file: Path) -> None:
+        self._ir_file, self._quoted = ir_file, set[str]()
+        self._said: dict[tuple[str, str], Access] = {}
 
-    yield from quote(change.location)
-    if isinstance(change, Explanation):
-        yield f"   from  {change.source.name}: {change.source.words}"
-        yield f"   to    {change.target.name}: {change.target.words}"
-    yield from _paragraph("why", change.reason)
-    for blame in change.blamed:
-        if short_place(blame.location) not in quoted:
-            yield from quote(blame.location)
-    yield from _paragraph("fix", change.advice)
+    def of(self, found: Finding) -> Iterator[str]:
+        yield from self._quote(found.location)
+        if isinstance(found, Access):
+            first = self._said.setdefault((found.reason, found.advice), found)
+            if first is not found:
+                yield from _paragraph("why", f"as at {short_place(first.location)}")
+                return
+        if isinstance(found, Explanation):
+            yield f"   from  {found.source.name}: {found.source.words}"
+            yield f"   to    {found.target.name}: {found.target.words}"
+        yield from _paragraph("why", found.reason)
+        for blame in () if isinstance(found, Access) else found.blamed:
+            if short_place(blame.location) not in self._quoted:
+                yield from self._quote(blame.location)
+        yield from _paragraph("fix", found.advice)
+
+    def _quote(self, position: Position | None) -> Iterable[str]:
+        self._quoted.add(short_place(position))
+        return quote_source(position, self._ir_file)
 
 
 def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
@@ -138,25 +221,25 @@ def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
     )
 
 
-def _is_routine(change: Change) -> bool:
-    return change.advice.startswith(NONE_NEEDED)
+def _is_routine(found: Finding) -> bool:
+    return found.advice.startswith(NONE_NEEDED)
 
 
-def _route(change: Change) -> str:
+def _route(change: Explanation | StagedChange) -> str:
     return _ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
 
 
-def _changes(report: Report) -> list[Change]:
-    return [*report, *report.staged]
+def _findings(report: Report) -> list[Finding]:
+    return [*report, *report.staged, *report.accesses]
 
 
-def _weight(changes: Iterable[Change]) -> int:
-    return sum(each.weight for each in changes)
+def _narrow(report: Report) -> int:
+    return sum(not _is_routine(each) for each in report.accesses)
+
+
+def _weight(findings: Iterable[Finding]) -> int:
+    return sum(each.weight for each in findings)
 
 
 def _avoidable_weight(report: Report) -> int:
-    return _weight(each for each in _changes(report) if not _is_routine(each))
-
-
-def _optional(position: Position | None) -> str | None:
-    return None if position is None else str(position)
+    return _weight(each for each in _findings(report) if not _is_routine(each))

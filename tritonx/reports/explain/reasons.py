@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.dots import DOTS
@@ -29,7 +29,14 @@ _NOUNS = {
     **dict.fromkeys(("scf.for", "scf.while"), "loop"),
     **dict.fromkeys(("tt.trans", "amdg.in_thread_transpose"), "transpose"),
     **dict.fromkeys(("ttng.tmem_store", "ttng.tmem_alloc"), "write to tensor memory"),
-    "tt.descriptor_store": "descriptor store",
+    **dict.fromkeys(("arith.divsi", "arith.divui"), "division"),
+    **dict.fromkeys(("arith.remsi", "arith.remui"), "remainder"),
+    "arith.select": "tl.where",
+    "arith.cmpi": "comparison",
+    "tt.get_program_id": "program id",
+    **dict.fromkeys(
+        ("tt.descriptor_store", "ttng.async_tma_copy_local_to_global"), "descriptor store"
+    ),
     "tt.expand_dims": "new axis",
     "tt.broadcast": "broadcast",
     "tt.reshape": "reshape",
@@ -72,14 +79,37 @@ class _Sentence:
         return Reason(text, tuple(self._named), cause)
 
 
+def noun_for(op_name: str) -> str:
+    name = op_name.replace("amdgpu.", "amdg.")
+    return _NOUNS.get(name, name)
+
+
 def mention(op: Operation) -> str:
     """Such as "the dot at attention.py:27"."""
-    name = op.name.replace("amdgpu.", "amdg.")
-    noun = "function" if is_function(op) else _NOUNS.get(name, name)
+    noun = "function" if is_function(op) else noun_for(op.name)
     if isinstance(op, tt.LoadOp) and not only_reads(op):
         noun = "volatile load"
     position = source_position(op)
     return f"the {noun}" if position is None else f"the {noun} at {short_place(position)}"
+
+
+def name_of(value: SSAValue) -> str | None:
+    """The value's variable in Python or, for an argument without one, its name in the IR."""
+    if isinstance(value, OpResult):
+        return name_in(value.op.location)
+    assert isinstance(value, BlockArgument)
+    parent = value.block.parent_op()
+    return name_in(value.location) or (
+        f"%arg{value.index}" if parent and is_function(parent) else None
+    )
+
+
+def subject_of(value: SSAValue) -> str:
+    """Such as "`width`", or "`start` from the load at k.py:7"."""
+    name = name_of(value)
+    if not isinstance(value, OpResult):
+        return "a block's argument" if name is None else f"`{name}`"
+    return f"{'the result of' if name is None else f'`{name}` from'} {mention(value.op)}"
 
 
 def conversion_reason(

@@ -1,19 +1,21 @@
-"""Each change of layout in a module: why it is there, what it costs, and what would remove it."""
+"""Gathers all that `explain` says about a module, as plain data."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Attribute, Operation
 
+from tritonx.analysis.axis_info import AxisInfoAnalysis
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.cost import estimate
+from tritonx.analysis.widths import vector_access
 from tritonx.dialects import ttg
 from tritonx.dialects.adoption import adopted
-from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.encodings.base import has_layout, unique_elements_per_thread
 from tritonx.dialects.functions import is_function
 from tritonx.dialects.tt.base import enclosing, types_of
 from tritonx.ir.collector import collector_paused
@@ -21,13 +23,17 @@ from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.writer import Writer
-from tritonx.ir.types import bit_width, element_of, is_tensor
+from tritonx.ir.types import bit_width, element_of, is_tensor, with_element
 from tritonx.pipeline.reading import parse_module
+from tritonx.reports.compiler import Compiler
+from tritonx.reports.explain.accesses import Width, Widths, is_access, uses_descriptor
 from tritonx.reports.explain.advice import Adviser
 from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.holders import Holders, moves_nothing
-from tritonx.reports.explain.reasons import conversion_reason, staging_reason
+from tritonx.reports.explain.reasons import conversion_reason, name_of, staging_reason
+from tritonx.reports.explain.registers import Registers, registers_of
 from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
+from tritonx.reports.explain.trials import NOTHING_SIMPLE, Advice, builds_for, origin_of
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
 from tritonx.reports.subject import function_name, require_ttgir
@@ -91,12 +97,38 @@ class StagedChange:
     weight: int
 
 
+@dataclass(frozen=True)
+class Access:
+    """One load, store or atomic of global memory. The other fields are as in `Explanation`."""
+
+    kernel: str | None
+    location: Position | None
+    op: str
+    tensor: str
+    bytes: int
+    """What one instruction of one thread moves; through a descriptor, the whole tile."""
+    instructions: int
+    """How many of those each thread runs."""
+    loop_depth: int
+    cause: str
+    """One word for what limits the width."""
+    names: tuple[str, ...]
+    """The arguments and variables that the reason blames."""
+    reason: str
+    advice: str
+    advised_bytes: int | None
+    """The width once the advice is followed."""
+    weight: int
+
+
 class Report(list[Explanation]):
     """The conversions in program order, with the rest of what `tritonx explain` says."""
 
     staged: Sequence[StagedChange] = ()
+    accesses: Sequence[Access] = ()
+    registers: Registers | None = None
     hints: Sequence[str] = ()
-    """Sentences on what else the cost model sees."""
+    """Sentences on what else may be worth knowing."""
     weight: int = 0
     """The cycles that `tritonx.estimate` gives the whole module."""
 
@@ -106,30 +138,30 @@ class _CompiledKernel(Protocol):
     def asm(self) -> Mapping[str, Any]: ...
 
 
-def explain(module: ModuleOp | _CompiledKernel) -> Report:
+def explain(module: ModuleOp | _CompiledKernel, *, compile: bool = True) -> Report:
     """Explains a module of TTGIR, which is not changed, or a kernel that Triton has compiled.
 
+    With `compile`, an installed Triton counts the registers, and tries a compiled kernel's advice.
     Raises `Error` for TTIR, and for a conversion from or to a tensor without a known layout.
     """
-    return report_on(_module_of(module), with_hints=True)
+    ttir, metadata, subject = None, None, module
+    if not isinstance(module, ModuleOp):
+        stages = getattr(module, "asm", None)
+        if not isinstance(stages, Mapping) or "ttgir" not in stages:
+            raise Error(
+                "expected a module, or a compiled kernel such as a launch returns, "
+                f"found a {type(module).__name__}"
+            )
+        module, ttir = parse_module(stages["ttgir"], "<ttgir>"), stages.get("ttir")
+        metadata = getattr(getattr(subject, "metadata", None), "_asdict", dict)()
+    compiler = Compiler(module, ttir, metadata) if compile else None
+    return report_on(module, with_hints=True, compiler=compiler)
 
 
-def report_on(module: ModuleOp, *, with_hints: bool) -> Report:
+def report_on(module: ModuleOp, *, with_hints: bool, compiler: Compiler | None = None) -> Report:
     """Hints need a search for better layouts, which takes longer than all the rest."""
     with collector_paused(), adopted(module):
-        return _Explainer(module).report(with_hints)
-
-
-def _module_of(subject: object) -> ModuleOp:
-    if isinstance(subject, ModuleOp):
-        return subject
-    stages = getattr(subject, "asm", None)
-    if not isinstance(stages, Mapping) or "ttgir" not in stages:
-        raise Error(
-            "expected a module, or a compiled kernel such as a launch returns, "
-            f"found a {type(subject).__name__}"
-        )
-    return parse_module(stages["ttgir"], "<ttgir>")
+        return _Explainer(module, compiler).report(with_hints)
 
 
 def _require_known_layouts(ops: Sequence[Operation]) -> None:
@@ -139,31 +171,111 @@ def _require_known_layouts(ops: Sequence[Operation]) -> None:
             raise Error(message, position_of(op.location))
 
 
+class _Outcome(NamedTuple):
+    """What is compared between builds of a kernel, by the origin of each op."""
+
+    widths: dict[object, int]
+    changes: Counter[object]
+    """The changes of layout that move data between threads, outside a pipeline."""
+
+    @classmethod
+    def of(cls, module: ModuleOp) -> Self:
+        ops, facts = ops_under(module), AxisInfoAnalysis(module, like_triton=True)
+        widths = {
+            origin_of(op): vector_access(op).present_width(facts) for op in _vector_accesses(ops)
+        }
+        conversions = (op for op in ops if isinstance(op, ttg.ConvertLayoutOp))
+        moves = [op for op in conversions if _kind(op) is not ConversionKind.REGISTERS]
+        staged = [each.op for each in find_stagings(module, ops) if each.is_avoidable]
+        return cls(widths, Counter(map(origin_of, (*moves, *staged))))
+
+
+def _vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
+    return [op for op in ops if is_access(op) and not uses_descriptor(op)]
+
+
 class _Explainer:
-    def __init__(self, module: ModuleOp) -> None:
-        self._module = module
-        self._ops = ops_under(module)
+    def __init__(self, module: ModuleOp, compiler: Compiler | None) -> None:
+        self._module, self._compiler = module, compiler
+        self._ops = ops = ops_under(module)
         require_ttgir(module)
-        _require_known_layouts(self._ops)
+        _require_known_layouts(ops)
         self._cost = estimate(module)
         self._cycles = Counter[Operation]()
         for part in self._cost.parts:
-            if part.kind != "access":  # A tile must be fetched, whatever its layouts.
-                self._cycles[part.op] += round(part.cycles)
-        self._holders = Holders(self._ops)
-        self._stagings = find_stagings(module, self._ops)
-        self._adviser = Adviser(module, self._holders, self._stagings)
+            self._cycles[part.op] += round(part.cycles)
+        self._holders = Holders(ops)
+        self._conversions = [op for op in ops if isinstance(op, ttg.ConvertLayoutOp)]
+        self._stagings = find_stagings(module, ops)
+        self._widths = Widths(
+            module, sorted(_vector_accesses(ops), key=lambda op: -self._cycles[op])
+        )
+        adviser = Adviser(module, self._holders, self._stagings, self._widths)
+        advice = {op: adviser.on_conversion(op, _kind(op)) for op in self._conversions}
+        advice |= {each.op: adviser.on_staging(each) for each in self._stagings}
+        self._advice = {op: Advice(a) if isinstance(a, str) else a for op, a in advice.items()}
+        edits = [(op, each.advice.edit) for op, each in self._widths.of.items()]
+        edits += [(op, each.edit) for op, each in self._advice.items()]
+        edits.sort(key=lambda each: -self._cycles[each[0]])
+        builds = builds_for((edit for _, edit in edits), compiler)
+        self._outcomes = {edit: _Outcome.of(built) for edit, built in builds.items()}
+        self._present = _Outcome.of(module) if builds else None
         self._planner = Rematerialize(policy_for(module))
         self._writer = Writer()
         self._writer.operation(module)  # This numbers the aliases as Triton would.
 
     def report(self, with_hints: bool) -> Report:
-        conversions = (op for op in self._ops if isinstance(op, ttg.ConvertLayoutOp))
-        report = Report(map(self._explanation, conversions))
+        report = Report(map(self._explanation, self._conversions))
         report.staged = [*map(self._staged_change, self._stagings)]
-        report.hints = [*hints_on(self._module, self._cost)] if with_hints else []
+        report.accesses = [*map(self._access, filter(is_access, self._ops))]
+        report.registers = registers_of(self._module, self._cost, self._compiler)
+        report.hints = [*hints_on(self._module, self._cost, self._widths)] if with_hints else []
         report.weight = round(self._cost.total)
         return report
+
+    def _access(self, op: Operation) -> Access:
+        if (width := self._widths.of.get(op)) is None:
+            tiles = (t for t in types_of(op) if is_tensor(t) or isinstance(t, ttg.MemDescType))
+            tile = max(tiles, key=_bytes, default=i8)
+            size, count = _bytes(tile), 1
+            width = Width(1, "descriptor", "a descriptor moves the whole tile")
+        else:
+            access = vector_access(op)
+            tile, size = with_element(access.addresses.type, access.element), access.element_bytes
+            count = unique_elements_per_thread(tile) if has_layout(tile) else 1
+        advice, gain, tense = width.advice.text, width.if_mended, "then it moves"
+        if (outcome := self._outcomes.get(width.advice.edit)) is not None:
+            gain, tense = outcome.widths.get(origin_of(op), gain), "compiled so, it moves"
+        if gain > width.elements:
+            advice = f"{advice}; {tense} {gain * size} bytes at a time"
+        elif width.if_mended:
+            advice, gain = f"{NOTHING_SIMPLE}: compiled with that known, it is no wider", 0
+        return Access(
+            kernel=_kernel_of(op),
+            location=source_position(op),
+            op=op.name,
+            tensor=self._in_words(tile),
+            bytes=width.elements * size,
+            instructions=max(count // width.elements, 1),
+            loop_depth=loop_depth(op),
+            cause=width.cause,
+            names=tuple(filter(None, (name_of(each.value) for each in width.causes))),
+            reason=width.reason,
+            advice=advice,
+            advised_bytes=gain * size or None,
+            weight=self._cycles[op],
+        )
+
+    def _tried(self, op: Operation) -> str:
+        """The advice on a change of layout, with what came of it if it was compiled."""
+        text, edit = self._advice[op]
+        if self._present is None or (outcome := self._outcomes.get(edit)) is None:
+            return text
+        if outcome.changes[origin_of(op)] < self._present.changes[origin_of(op)] and (
+            outcome.changes.total() < self._present.changes.total()
+        ):
+            return f"{text}; compiled so, this change is gone"
+        return f"{NOTHING_SIMPLE}: the usual edit was compiled, and did not remove it"
 
     def _explanation(self, op: ttg.ConvertLayoutOp) -> Explanation:
         types, kind = types_of(op), _kind(op)
@@ -182,7 +294,7 @@ class _Explainer:
             cause=reason.cause,
             reason=reason.text,
             blamed=_blames(reason.blamed),
-            advice=self._adviser.on_conversion(op, kind),
+            advice=self._tried(op),
             weight=0 if moves_nothing(op) else self._weight([op]),
         )
 
@@ -197,12 +309,13 @@ class _Explainer:
             loop_depth=loop_depth(staging.op),
             reason=reason.text,
             blamed=_blames(reason.blamed),
-            advice=self._adviser.on_staging(staging),
+            advice=self._tried(staging.op),
             weight=self._weight(staging.ops),
         )
 
     def _weight(self, ops: Iterable[Operation]) -> int:
-        return sum(self._cycles[op] for op in ops)
+        """A tile must be fetched whatever its layouts, so that does not count."""
+        return sum(self._cycles[op] for op in ops if not is_access(op))
 
     def _in_words(self, tile: Attribute) -> str:
         return "x".join([*map(str, tile_shape(tile)), self._writer.resolved(_element(tile))])

@@ -57,6 +57,11 @@ class Staging:
     """The ops that do the same as `op` before the loop, to fill the pipeline."""
 
     @property
+    def is_avoidable(self) -> bool:
+        """Whether the tile passes through registers on its way to the buffer."""
+        return self.kind in (StagingKind.LOAD, StagingKind.ROUND_TRIP)
+
+    @property
     def ops(self) -> list[Operation]:
         """Those that do nothing but move the tile."""
         reads = (reader for reader, _ in self.readers if reader.name not in DOTS)

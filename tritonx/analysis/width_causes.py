@@ -1,0 +1,251 @@
+"""Follows what keeps an access narrow back to an argument, a stride, a constant or an op.
+
+To move 8 elements at once from `base + row * width + columns`, the sum must count up in aligned
+runs of 8. That is a *need*. Axis info shows that it is not met, so it is passed to the operands:
+`columns` must count up in such runs, and `base` and `row * width` must be multiples. The last is
+not met either, and goes on to `width`, which has no operands. So `width` is the *cause*.
+
+Each need is looked at once and keeps a bounded number of causes, so the time is linear.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
+from tritonx.analysis.axis_info.lattice import Axis, axes_of, extents, from_axes, pointee_bytes
+from tritonx.analysis.pointers import is_address
+from tritonx.analysis.widths import ALIGNMENT, VectorAccess
+from tritonx.dialects import arith, scf, tt, ttg
+from tritonx.dialects.functions import functions_in, parameters_of
+from tritonx.ir.constants import ints_of
+from tritonx.ir.effects import is_effect_free
+from tritonx.ir.internals import used_value
+from tritonx.ir.ties import tie_into
+from tritonx.ir.types import is_integer, shape_of
+
+_MOST_CAUSES = 8
+_CASTS = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, tt.BitcastOp, ttg.ConvertLayoutOp)
+_VIEWS = (tt.SplatOp, tt.ExpandDimsOp, tt.BroadcastOp, tt.TransOp, tt.ReshapeOp)
+_SUMS = (arith.AddIOp, arith.SubIOp, tt.AddPtrOp)
+_REMAINDERS = (arith.RemSIOp, arith.RemUIOp)
+_EXTREMES = (arith.MinSIOp, arith.MinUIOp, arith.MaxSIOp, arith.MaxUIOp)
+
+
+class Cause(NamedTuple):
+    kind: Literal["alignment", "stride", "constant", "indirect", "hint", "op"]
+    """The value is not known to be a multiple, is a stride, is a constant that is no multiple, was
+    loaded, has a hint that says too little, or comes from an op that Triton cannot see through."""
+    value: SSAValue
+    multiple: int = 1
+    """What it would have to be a multiple of; for a pointer, in bytes."""
+
+    def if_mended(self, facts: AxisInfoAnalysis) -> AxisInfo | None:
+        """The value's axis info if it were such a multiple, or a stride of 1, where it could be."""
+        known = facts[self.value]
+        if self.kind == "alignment" or (self.kind == "constant" and self._is_paddable(known)):
+            return from_axes(each._replace(divisibility=self.multiple) for each in axes_of(known))
+        is_open = self.kind == "stride" and known.constant is None
+        return from_axes([Axis()], 1) if is_open else None
+
+    def _is_paddable(self, known: AxisInfo) -> bool:
+        """A small constant is more likely to be an offset, as in `x + 1`, than a size."""
+        return (known.constant or 0) > self.multiple
+
+
+class _Fact(Enum):
+    """Each value is the hint that states the fact."""
+
+    RUNS = "tt.contiguity"
+    """Along the dimension, it counts up in runs of `size` that start at multiples of `size`."""
+    EQUAL = "tt.constancy"
+    """Along the dimension, it is the same in runs of `size`."""
+    MULTIPLE = "tt.divisibility"
+    """Each element is a multiple of `size` or, if it is a pointer, of so many elements."""
+
+
+class _Need(NamedTuple):
+    fact: _Fact
+    value: SSAValue
+    size: int
+    dim: int = 0
+
+
+_Steps = Iterable[_Need | Cause]
+
+
+class CauseFinder:
+    def __init__(self, module: Operation, facts: AxisInfoAnalysis) -> None:
+        self._facts = facts
+        parameters = (each for function in functions_in(module) for each in parameters_of(function))
+        sizes = (each for each in parameters if is_integer(each.type))
+        open_sizes = (each for each in sizes if facts[each].divisibility[0] < ALIGNMENT)
+        aligned = dict.fromkeys(open_sizes, from_axes([Axis(divisibility=ALIGNMENT)]))
+        self._at_best = AxisInfoAnalysis(module, aligned, like_triton=True) if aligned else facts
+        """With all sizes aligned. This shows which term of `x % n + n * (x // n)` counts up."""
+        self._causes: dict[_Need, dict[Cause, None]] = {}
+        self._dependents = defaultdict[_Need, list[_Need]](list)
+
+    def of_addresses(self, access: VectorAccess, dim: int, width: int) -> list[Cause]:
+        causes = self._find(_Need(_Fact.RUNS, access.addresses, width, dim))
+        if access.pointers is not access.addresses:
+            causes += self._find(_Need(_Fact.MULTIPLE, access.pointers, width))
+        return causes
+
+    def of_mask(self, access: VectorAccess, dim: int, width: int) -> list[Cause]:
+        if access.mask is None or access.mask_limit(self._facts, dim) >= width:
+            return []
+        return self._find(_Need(_Fact.EQUAL, access.mask, width, dim))
+
+    def _find(self, root: _Need) -> list[Cause]:
+        """Needs go from users to operands, and then causes come back, also around loops."""
+        pending, found = [root], list[tuple[_Need, Cause]]()
+        for need in pending:
+            if need in self._causes or self._is_met(need):
+                continue
+            self._causes[need] = {}
+            steps = [s for s in self._steps(need) if isinstance(s, Cause) or not self._is_met(s)]
+            for step in steps or [Cause("op", need.value)]:
+                if isinstance(step, Cause):
+                    found.append((need, step))
+                else:
+                    self._dependents[step].append(need)
+                    found += ((need, cause) for cause in self._causes.get(step, ()))
+                    pending.append(step)
+        for need, cause in found:
+            if cause not in (known := self._causes[need]) and len(known) < _MOST_CAUSES:
+                known[cause] = None
+                found += ((dependent, cause) for dependent in self._dependents[need])
+        return [*self._causes.get(root, ())]
+
+    def _is_met(self, need: _Need) -> bool:
+        axis, multiple = axes_of(self._facts[need.value])[need.dim], _in_its_unit(need)
+        if need.fact is _Fact.RUNS:
+            return axis.contiguity >= need.size and axis.divisibility >= multiple
+        if need.fact is _Fact.EQUAL:
+            return axis.constancy >= need.size
+        return axis.common_divisor >= multiple
+
+    def _steps(self, need: _Need) -> _Steps:
+        """What the need asks of the operands. With nothing unmet, the op itself is the cause."""
+        value, owner = need.value, need.value.owner
+        if (tie := tie_into(value)) is not None:
+            return [need._replace(value=used_value(use)) for use in tie.sources]
+        if isinstance(owner, Block):
+            if isinstance(loop := owner.parent_op(), scf.ForOp):
+                return [need._replace(value=each) for each in (loop.lower_bound, loop.step)]
+            if isinstance(loop, ttg.WarpSpecializePartitionsOp):
+                return [need._replace(value=loop.operands[owner.args.index(value)])]
+        elif (cause := self._of_hint(need, owner)) is not None:
+            return [cause]
+        elif isinstance(owner, _CASTS + _VIEWS):
+            return _through_view(need, owner)
+        elif need.fact is _Fact.MULTIPLE:
+            return self._for_multiple(need, owner)
+        elif not is_effect_free(owner):
+            return [Cause("indirect", value)]
+        else:
+            return (self._for_runs if need.fact is _Fact.RUNS else self._for_equal)(need, owner)
+        return (
+            [Cause("alignment", value, _in_its_unit(need))] if need.fact is _Fact.MULTIPLE else []
+        )
+
+    def _of_hint(self, need: _Need, op: Operation) -> Cause | None:
+        """A hint overrules what the operands would show, even if that is more."""
+        is_hinted = need.fact.value in op.attributes
+        if need.fact is _Fact.RUNS and self._facts[need.value].contiguity[need.dim] >= need.size:
+            is_hinted = is_hinted or _Fact.MULTIPLE.value in op.attributes
+        elif is_hinted and need.fact is not _Fact.MULTIPLE:
+            return Cause("hint", need.value)
+        return Cause("alignment", need.value, _in_its_unit(need)) if is_hinted else None
+
+    def _for_runs(self, need: _Need, op: Operation) -> _Steps:
+        if len(op.operands) != 2:
+            is_select = isinstance(op, arith.SelectOp) and bool(shape_of(op.condition.type))
+            if is_select and all(self._rise(each, need.dim)[0] > 1 for each in op.operands[1:]):
+                yield need._replace(fact=_Fact.EQUAL, value=op.operands[0])
+                yield from (need._replace(value=each) for each in op.operands[1:])
+            return
+        rising, other = op.operands
+        if isinstance(op, arith.AddIOp | arith.MulIOp | tt.AddPtrOp):
+            rising, other = sorted(op.operands, key=lambda v: self._rise(v, need.dim), reverse=True)
+        if isinstance(op, _SUMS + _REMAINDERS):
+            yield need._replace(value=rising)
+            yield need._replace(fact=_Fact.EQUAL, value=other)
+            yield _Need(_Fact.MULTIPLE, other, need.size)
+        elif isinstance(op, arith.MulIOp):
+            stride = _before_views(other)
+            if self._facts[stride].constant is not None or not shape_of(stride.type):
+                yield from (Cause("stride", stride), need._replace(value=rising))
+
+    def _for_equal(self, need: _Need, op: Operation) -> _Steps:
+        operands = [each for each in op.operands if extents(each.type) == extents(need.value.type)]
+        if all(self._rise(each, need.dim)[0] == 1 for each in operands):
+            return [need._replace(value=each) for each in operands]
+        if isinstance(op, arith.CmpIOp) and op.relation not in ("eq", "ne"):
+            rising, level = operands[:: -1 if op.relation[-2:] in ("gt", "le") else 1]
+        elif isinstance(op, arith.DivSIOp | arith.DivUIOp):
+            rising, level = operands
+        else:
+            return []
+        if self._rise(level, need.dim)[0] > 1:
+            return []
+        runs = need._replace(fact=_Fact.RUNS, value=rising)
+        return [runs, need._replace(value=level), _Need(_Fact.MULTIPLE, level, need.size)]
+
+    def _for_multiple(self, need: _Need, op: Operation) -> _Steps:
+        if self._facts[need.value].constant is not None:
+            return [Cause("constant", need.value, need.size)]
+        if isinstance(op, (*_SUMS, *_REMAINDERS, *_EXTREMES, arith.SelectOp)):
+            return [need._replace(value=each) for each in op.operands[-2:]]
+        if isinstance(op, arith.MulIOp):
+            other, blamed = sorted(op.operands, key=self._blame_for_product)
+            known = max(each.common_divisor for each in axes_of(self._facts[other]))
+            return [_Need(_Fact.MULTIPLE, blamed, max(need.size // known, 1))]
+        if isinstance(op, tt.GetProgramIdOp) or max(self._facts[need.value].contiguity) > 1:
+            return []
+        return [Cause("alignment", need.value, _in_its_unit(need))]
+
+    def _rise(self, value: SSAValue, dim: int) -> tuple[int, int]:
+        """Greater for the operand that is more likely to count up along the dimension."""
+        return self._at_best[value].contiguity[dim], -self._at_best[value].constancy[dim]
+
+    def _blame_for_product(self, factor: SSAValue) -> tuple[bool, ...]:
+        """One factor is enough. The likeliest is a size from the launch, and then a constant."""
+        known = self._facts[factor]
+        is_size = self._at_best[factor].divisibility != known.divisibility
+        is_argument = isinstance(_before_views(factor), BlockArgument)
+        return (
+            is_size and is_argument,
+            is_size,
+            known.constant is not None,
+            max(known.contiguity) == 1,
+        )
+
+
+def _through_view(need: _Need, op: Operation) -> _Steps:
+    source, dim = op.operands[0], need.dim
+    if need.fact is _Fact.MULTIPLE:
+        sizes = _in_its_unit(need), _in_its_unit(need._replace(value=source, size=1))
+        return [_Need(need.fact, source, max(sizes[0] // sizes[1], 1))]
+    if isinstance(op, tt.ExpandDimsOp):
+        dim -= dim > op.axis.value.data
+    elif isinstance(op, tt.TransOp):
+        dim = ints_of(op.order)[dim]
+    elif isinstance(op, tt.ReshapeOp):
+        dim += len(extents(source.type)) - len(extents(need.value.type))
+    has_room = 0 <= dim < len(shape_of(source.type)) and shape_of(source.type)[dim] >= need.size
+    return [need._replace(value=source, dim=dim)] if has_room else []
+
+
+def _before_views(value: SSAValue) -> SSAValue:
+    while isinstance(value.owner, _CASTS + _VIEWS):
+        value = value.owner.operands[0]
+    return value
+
+
+def _in_its_unit(need: _Need) -> int:
+    return need.size * (pointee_bytes(need.value.type) if is_address(need.value) else 1)

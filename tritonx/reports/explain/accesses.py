@@ -1,0 +1,188 @@
+"""How wide each load, store and atomic is, what limits it, and what would widen it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from tritonx.analysis.axis_info import AxisInfoAnalysis
+from tritonx.analysis.axis_info.lattice import extents
+from tritonx.analysis.pointers import is_address
+from tritonx.analysis.width_causes import Cause, CauseFinder
+from tritonx.analysis.widths import VectorAccess, possible_width, vector_access
+from tritonx.dialects import tt
+from tritonx.dialects.encodings import BlockedEncoding, layout_of
+from tritonx.dialects.encodings.base import contiguous_run, has_layout
+from tritonx.dialects.tt.base import num_warps
+from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
+from tritonx.reports.explain.holders import is_global_access
+from tritonx.reports.explain.reasons import mention, name_of, subject_of
+from tritonx.reports.explain.trials import NONE_NEEDED, NOTHING_SIMPLE, Advice, Edit
+from tritonx.reports.quoting import counted
+from tritonx.reports.subject import is_written_in_gluon
+
+_MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
+_MOST_FORECASTS = 16
+"""Each runs axis info over the whole module, so a bound keeps the time linear."""
+
+
+class Width(NamedTuple):
+    """Widths count elements. The last three fields are for an access that could be wider."""
+
+    elements: int
+    cause: str
+    reason: str
+    advice: Advice = Advice(NONE_NEEDED)
+    causes: Sequence[Cause] = ()
+    if_mended: int = 0
+    in_addresses: bool = False
+
+
+def is_access(op: Operation) -> bool:
+    return bool(_MOVES_DATA(op.name)) and is_global_access(op) and any(map(is_address, op.operands))
+
+
+def uses_descriptor(op: Operation) -> bool:
+    address = element_of(next(filter(is_address, op.operands)).type)
+    return not isinstance(address, tt.PointerType) or is_tensor(address.pointee)
+
+
+class Widths:
+    """`widths[op]` for each access through pointers. `ops` are those, the costliest first."""
+
+    def __init__(self, module: Operation, ops: Sequence[Operation]) -> None:
+        self._module = module
+        self.facts = AxisInfoAnalysis(module, like_triton=True)
+        self._finder = CauseFinder(module, self.facts)
+        self._forecasts: dict[tuple[Cause, ...], AxisInfoAnalysis] = {}
+        self.of = {op: self._width(vector_access(op)) for op in ops}
+
+    def open_factors(self, op: Operation) -> list[SSAValue]:
+        """The numbers that only the launch gives, on which the steps between addresses depend."""
+        access = vector_access(op)
+        dims = [dim for dim, size in enumerate(shape_of(access.addresses.type)) if size > 1]
+        causes = (each for dim in dims for each in self._finder.of_addresses(access, dim, 2))
+        values = (each.value for each in causes if each.kind in ("stride", "alignment", "indirect"))
+        return [v for v in values if self.facts[v].constant is None and not is_address(v)]
+
+    def _width(self, access: VectorAccess) -> Width:
+        width, addresses = access.present_width(self.facts), access.addresses
+        if not has_layout(addresses.type):
+            return Width(1, "scalar", "it is of a single element")
+        if width >= access.instruction_limit:
+            cause = "atomic" if "atomic" in access.op.name else "widest"
+            return Width(width, cause, "no instruction of its kind moves more on this GPU")
+        if width >= access.block_limit:
+            warps, share = counted(num_warps(access.op), "warp"), counted(width, "element")
+            return Width(width, "block", f"with {warps}, the block gives each thread only {share}")
+        known, sizes = self.facts[addresses], extents(addresses.type)
+        dims = [dim for dim, size in enumerate(sizes) if size > 1]
+        if max(known.contiguity) > 1:
+            dims = [access.most_contiguous_dim(self.facts)]
+        elif all(known.constancy[dim] > 1 for dim in dims):
+            return Width(width, "repeated", "neighbouring elements have the same address")
+        # Of dimensions that are all narrow, the one that takes least to mend is the intended one.
+        return max(
+            (self._along(access, dim, width) for dim in reversed(dims)),
+            key=lambda each: (each.if_mended > 0, each.cause != "stride"),
+        )
+
+    def _along(self, access: VectorAccess, dim: int, width: int) -> Width:
+        tensor = access.addresses.type
+        goal = min(access.instruction_limit, access.block_limit, extents(tensor)[dim])
+        if width >= goal:
+            return Width(width, "block", f"the block is only {counted(width, 'element')} wide")
+        held_along, held = contiguous_run(layout_of(tensor))
+        if is_written_in_gluon(access.op) or not isinstance(encoding_of(tensor), BlockedEncoding):
+            goal = min(goal, held if held_along == dim else 1)  # This layout is there to stay.
+        if goal <= width or possible_width(access.op, self.facts) > width:
+            reason = f"its layout gives each thread runs of only {counted(width, 'element')}"
+            return Width(width, "layout", reason, Advice(NOTHING_SIMPLE))
+        # The greatest width that an edit can reach or, failing that, what forbids the next one.
+        while True:
+            in_addresses = self._finder.of_addresses(access, dim, goal)
+            in_mask = self._finder.of_mask(access, dim, goal)
+            causes = _merged([*in_addresses, *in_mask])
+            stuck = [each for each in causes if each.if_mended(self.facts) is None]
+            if not stuck or goal <= 2 * width:
+                break
+            goal //= 2
+        causes = stuck[:1] or causes
+        blamed = {each.value for each in causes}
+        parts = ("addresses", in_addresses), ("mask", in_mask)
+        places = [name for name, own in parts if any(each.value in blamed for each in own)]
+        reason = f"in its {' and '.join(places)}, {_listed([*map(self._in_words, causes)])}"
+        kind = "mask" if places == ["mask"] else causes[0].kind if causes else "op"
+        gain = 0 if stuck else min(goal, self._forecast(access, causes))
+        if gain <= width:
+            return Width(width, kind, reason, Advice(NOTHING_SIMPLE), causes)
+        edits = "; and ".join(map(self._edit, causes))
+        is_in_ttir = all(each.kind != "constant" for each in causes)
+        advice = Advice(edits, Edit(tuple(causes)) if is_in_ttir else None)
+        return Width(width, kind, reason, advice, causes, gain, bool(in_addresses))
+
+    def _forecast(self, access: VectorAccess, causes: Sequence[Cause]) -> int:
+        """The width that Triton's own rules give once the causes are mended."""
+        if (key := tuple(causes)) not in self._forecasts:
+            if len(self._forecasts) == _MOST_FORECASTS:
+                return 0
+            assumed = {each.value: info for each in causes if (info := each.if_mended(self.facts))}
+            self._forecasts[key] = AxisInfoAnalysis(self._module, assumed, like_triton=True)
+        return possible_width(access.op, self._forecasts[key])
+
+    def _in_words(self, cause: Cause) -> str:
+        value, number = cause.value, self.facts[cause.value].constant
+        match cause.kind:
+            case "alignment":
+                return f"{subject_of(value)} is not known to be {_multiple(cause)}"
+            case "stride" if number is None:
+                return f"the stride is {subject_of(value)}, which is known only at run time"
+            case "stride":
+                return f"the stride is {number}, so the elements are not adjacent"
+            case "constant":
+                return f"the constant {number} is not {_multiple(cause)}"
+            case "indirect":
+                return f"{subject_of(value)} may differ in any way from element to element"
+            case "hint":
+                return f"the hint on {subject_of(value)} promises only shorter runs"
+            case "op":
+                op = value.owner
+                it = mention(op) if isinstance(op, Operation) else subject_of(value)
+                return f"Triton finds no longer aligned runs in {it}"
+
+    def _edit(self, cause: Cause) -> str:
+        value, multiple = cause.value, cause.multiple
+        it, name = subject_of(value), (name_of(value) or "...").lstrip("%")
+        if cause.kind == "stride":
+            return (
+                f"lay the tensor out so that {it} is 1, as .contiguous() does for its last "
+                "dimension, and let Triton specialize on that"
+            )
+        if cause.kind == "constant":
+            return f"if {self.facts[value].constant} is a size, pad it to {_multiple(cause)}"
+        if not isinstance(value, BlockArgument):
+            rank = len(shape_of(value.type))
+            hint = f"tl.multiple_of({name}, {[multiple] * rank if rank > 1 else multiple})"
+            return f"if {it} is always {_multiple(cause)}, say so with `{hint}`"
+        if is_address(value):
+            return f"pass a tensor for {it} that starts at a multiple of 16 bytes, unlike x[1:]"
+        rounded = f"{name} = {name} // {multiple} * {multiple}"
+        return f"if {it} is always {_multiple(cause)}, start with `{rounded}`"
+
+
+def _merged(causes: Sequence[Cause]) -> list[Cause]:
+    """One for each value: a stride before a multiple, and the greatest multiple before others."""
+    ranked = sorted(causes, key=lambda each: (each.kind == "stride", each.multiple))
+    strongest = {each.value: each for each in ranked}
+    merged = (strongest[value] for value in dict.fromkeys(each.value for each in causes))
+    return sorted(merged, key=lambda each: each.kind != "stride")
+
+
+def _multiple(cause: Cause) -> str:
+    size = cause.multiple
+    return f"aligned to {size} bytes" if is_address(cause.value) else f"a multiple of {size}"
+
+
+def _listed(clauses: Sequence[str]) -> str:
+    return ", and ".join(dict.fromkeys(clauses))
