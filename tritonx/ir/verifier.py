@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, SymbolTable
 from xdsl.utils.exceptions import VerifyException
@@ -13,6 +13,15 @@ from tritonx.ir.errors import FaultAt, VerifyError
 from tritonx.ir.internals import blocks_in, operands_of, ops_in, successors_of, type_of
 from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import position_of
+
+_LEAST_SIZES = {
+    **dict.fromkeys(("ttg.num-warps", "ttg.total-num-warps", "ttg.threads-per-warp"), 1),
+    **dict.fromkeys(("ttg.num-ctas", "ttg.maxnreg", "ttig.min_sg_size"), 1),
+    **dict.fromkeys(("ttg.shared", "ttg.tensor_memory_size"), 0),
+    **{f"ttg.{kind}_scratch_memory_size": 0 for kind in ("global", "profile")},
+    **{f"ttg.{kind}_scratch_memory_alignment": 1 for kind in ("global", "profile")},
+}
+"""The sizes that a module or a function may state, each with its least value."""
 
 
 class LooksAtOthers(OpTrait):
@@ -58,6 +67,10 @@ class _Verifier:
         for region in op.regions:
             for block in blocks_in(region):
                 self._check_terminator(op, block)
+        for name, found in op.attributes.items():
+            least = _LEAST_SIZES.get(name)
+            if least is not None and not (type(found) is IntegerAttr and found.value.data >= least):
+                raise VerifyException(f"expected {name} to be an integer of at least {least}")
         if type(op) is ModuleOp:
             self._check_module(op)
         else:

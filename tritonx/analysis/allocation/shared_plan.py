@@ -52,31 +52,39 @@ class SharedPlan:
         called = {*map(callee_of, module.walk())}
         functions = [*functions_in(module)]
         for function in functions:
-            self._frame(function)
-        self.kernels = [function for function in functions if function not in called]
-        """The functions that nothing calls."""
+            # A chain of calls may be deeper than Python's stack, so the stack is our own.
+            stack = [] if function in self.frames else [self._add_frame(function)]
+            while stack:
+                if (callee := next(stack[-1], None)) is None:
+                    stack.pop()
+                else:
+                    stack.append(self._add_frame(callee))
+        self.kernels = [function for function in functions if function not in called] or functions
+        """The functions that nothing calls; all of them if they only call each other."""
 
     @property
     def size(self) -> int:
         """In bytes."""
         return max((self.frames[kernel].size for kernel in self.kernels), default=0)
 
-    def _frame(self, function: Operation) -> Frame:
-        if function not in self.frames:
-            self._open.add(function)
-            timeline = Timeline(function, self._live)
-            ops = [op for op in function.walk() if op is function or timeline.runs(op)]
-            # Among buffers of one size, Triton places allocations first and calls last.
-            ops.sort(key=lambda op: (callee_of(op) is not None) - isinstance(op, ttg.LocalAllocOp))
-            buffers = [each for op in ops for each in self._buffers(op, timeline) if each.size]
-            for buffer in buffers:
-                buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
-            self.frames[function] = Frame(timeline, buffers, pack(buffers))
-            self._open.remove(function)
-            if buffers and function in self._recursive:
-                message = "cannot allocate shared memory for a function that calls itself"
-                raise PassError(message, position_of(function.location))
-        return self.frames[function]
+    def _add_frame(self, function: Operation) -> Iterator[Operation]:
+        """Yields each callee whose frame has to be added first."""
+        self._open.add(function)
+        timeline = Timeline(function, self._live)
+        ops = [op for op in function.walk() if op is function or timeline.runs(op)]
+        for callee in map(callee_of, ops):
+            if callee is not None and callee not in self.frames and callee not in self._open:
+                yield callee
+        # Among buffers of one size, Triton places allocations first and calls last.
+        ops.sort(key=lambda op: (callee_of(op) is not None) - isinstance(op, ttg.LocalAllocOp))
+        buffers = [each for op in ops for each in self._buffers(op, timeline) if each.size]
+        for buffer in buffers:
+            buffer.branch = branch_of(buffer.op, lowered=self._as_compiled)
+        self.frames[function] = Frame(timeline, buffers, pack(buffers))
+        self._open.remove(function)
+        if buffers and function in self._recursive:
+            message = "cannot allocate shared memory for a function that calls itself"
+            raise PassError(message, position_of(function.location))
 
     def _buffers(self, op: Operation, timeline: Timeline) -> Iterator[Buffer]:
         if isinstance(op, ttg.LocalAllocOp):
@@ -86,7 +94,7 @@ class SharedPlan:
         elif (callee := callee_of(op)) in self._open:
             self._recursive.add(callee)
         elif callee is not None:
-            yield Buffer(op, self._frame(callee).size, _SCRATCH_ALIGNMENT, timeline.moment(op))
+            yield Buffer(op, self.frames[callee].size, _SCRATCH_ALIGNMENT, timeline.moment(op))
         elif op.name not in ATOMICS or timeline.is_used(op.results[0]):
             captures = isinstance(op, ttg.WarpSpecializeOp)
             alignment = _CAPTURE_ALIGNMENT if captures else _SCRATCH_ALIGNMENT

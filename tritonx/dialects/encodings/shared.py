@@ -64,7 +64,6 @@ class _PhasedEncoding(SharedEncoding):
         part = self.cga.shape_per_cta(shape)
         if self.rank < 2:
             return self.cga.cover(grid(OFFSET, part, self.order), shape)
-        require(self.per_phase and self.max_phase, "perPhase and maxPhase to be at least 1")
         column, row, *others = self.order
         bases = [(0, step) for step in _bits(part[column])]
         bases += [(step, self.vec * self.phase(step) % part[column]) for step in _bits(part[row])]
@@ -72,6 +71,9 @@ class _PhasedEncoding(SharedEncoding):
         return self.cga.cover(plane * grid(OFFSET, part, others), shape)
 
     def verify(self) -> None:
+        counts = {"vec": self.vec, "perPhase": self.per_phase, "maxPhase": self.max_phase}
+        for name, count in counts.items():
+            require(count >= 1, f"{name} to be at least 1, found {count}")
         require_order("order", self.order)
         self.cga.verify(self.rank)
 
@@ -79,7 +81,7 @@ class _PhasedEncoding(SharedEncoding):
     def read(cls, reader: AttributeReader) -> Self:
         counts = dict.fromkeys(("vec", "perPhase", "maxPhase"), number)
         fields = read_fields(reader, {**counts, "order": numbers, **CGA_FIELDS})
-        vec, per_phase, max_phase = (fields.get(name, 0) for name in counts)
+        vec, per_phase, max_phase = (fields[name] for name in counts)
         return cls(vec, per_phase, max_phase, fields["order"], CgaLayout.from_fields(fields))
 
     def spell(self, writer: AttributeWriter) -> str:

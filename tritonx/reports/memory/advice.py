@@ -95,10 +95,19 @@ class SharedAdviser:
 
     def _peak(self, function: Operation) -> list[Buffer]:
         """What is alive at the peak, with a helper's own buffers in place of its call."""
-        frame, found = self._frames[function], list[Buffer]()
-        for each in peak_of(frame.buffers, frame.timeline)[1]:
-            found += self._peak(callee) if (callee := callee_of(each.op)) else [each]
-        return [*dict.fromkeys(found)]
+
+        def alive_in(function: Operation) -> list[Buffer]:
+            frame = self._frames[function]
+            return [*peak_of(frame.buffers, frame.timeline)[1]][::-1]
+
+        found, pending, entered = list[Buffer](), alive_in(function), {function}
+        while pending:
+            if (callee := callee_of((buffer := pending.pop()).op)) is None:
+                found.append(buffer)
+            elif callee not in entered:
+                entered.add(callee)
+                pending += alive_in(callee)
+        return found
 
     def _on_compiled_options(self, compiler: Compiler, ttir: str) -> Iterator[str]:
         """Fewer stages until the kernel fits, and if it never does, other numbers of warps."""
