@@ -47,6 +47,12 @@ _TILED_OFFSETS = Interval(0, _MOST_PROGRAMS << 20)
 """A program id times the size of a tensor, for which Triton's limit is 2^20 elements."""
 
 
+def _indexes_tiles(op: Operation, found: Interval) -> bool:
+    """A product with the number of programs flattens two axes of the grid into one."""
+    counts_programs = any(isinstance(each.owner, tt.GetNumProgramsOp) for each in op.operands)
+    return found.within(_TILED_OFFSETS) or (counts_programs and found.low >= 0)
+
+
 def whole_range(value_type: Attribute) -> Interval:
     """All that a type can hold. For a type that is no integer the result means nothing."""
     width = bit_width(value_type) if is_integer(element_of(value_type)) else 64
@@ -101,7 +107,7 @@ class RangeAnalysis:
             self._ranges.update(zip(op.results, map(_hull, *ends)))
         elif len(op.results) == 1 and is_integer(element_of((result := op.results[0]).type)):
             found = known.get(scalar_key(result)) or _result_range(op, operands)
-            if self._offsets_fit and found is not None and found.within(_TILED_OFFSETS):
+            if self._offsets_fit and found is not None and _indexes_tiles(op, found):
                 most = max(whole_range(result.type).high, _MOST_PROGRAMS)
                 found = Interval(found.low, max(found.low, min(found.high, most)))
             if found is not None and found.within(whole_range(result.type)):

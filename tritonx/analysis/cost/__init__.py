@@ -3,7 +3,7 @@
 samples.py    how addresses and values change from element to element
 schedule.py   when each op runs, and how often
 work.py       what one warp does for an access, a conversion or a reduction
-pricing.py    makes a step of each op, in its own layouts or in others
+pricing.py    a `Step` for each op: its work and live tensors, in its own layouts or in others
 timing.py     registers, occupancy, and the cycles of all the steps together
 rates.py      one table for each GPU
 """

@@ -15,7 +15,7 @@ from tritonx.analysis.cost import work
 from tritonx.analysis.cost.rates import rates_of
 from tritonx.analysis.cost.samples import Sampler, bits_within
 from tritonx.analysis.cost.schedule import Schedule
-from tritonx.analysis.cost.work import GlobalAccess, Work, count
+from tritonx.analysis.cost.work import GlobalAccess, Price, Work, distinct_elements
 from tritonx.analysis.gpus import gpu_of
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.dots import DOTS
@@ -32,12 +32,37 @@ from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import REGISTER
 
 _USUAL_SHARED_BYTES = 48 * 1024
+"""What CUDA gives any kernel; assumed for a GPU whose limit is not known."""
 
 _STAGING = ttg.LocalAllocOp | ttg.LocalStoreOp | ttg.LocalLoadOp
-_FENCES = tt.ReduceOp | tt.ScanOp | scf.ForOp | scf.YieldOp | ttg.LocalAllocOp
+_WHOLE_TENSOR_OPS = tt.ReduceOp | tt.ScanOp | scf.ForOp | scf.YieldOp | ttg.LocalAllocOp
 
-Held = tuple[SSAValue, DistributedEncoding]
-"""A tensor in a layout, which need not be the one that its type gives."""
+
+class LaidOut(NamedTuple):
+    """A tensor in a layout, which need not be the one that its type gives."""
+
+    value: SSAValue
+    encoding: DistributedEncoding
+
+    @property
+    def type(self) -> Attribute:
+        return with_encoding(self.value.type, self.encoding)
+
+    @property
+    def layout(self) -> LinearLayout:
+        return self.encoding.linear_layout(shape_of(self.value.type))
+
+
+class Result(NamedTuple):
+    tensor: LaidOut
+    live_from: int
+    registers: float
+    """For each thread."""
+
+
+class Operand(NamedTuple):
+    tensor: LaidOut
+    live_until: int
 
 
 class Step(NamedTuple):
@@ -45,25 +70,23 @@ class Step(NamedTuple):
 
     op: Operation
     time: int
+    """Its position in the `Schedule`."""
     runs: float
     work: Work
-    """Of all the runs."""
-    scratch: int
-    """The bytes of shared memory that it needs while it runs."""
-    is_fence: bool
-    """Whether it needs whole tensors at once. Between such steps, elements go one by one."""
-    is_barrier: bool
+    """Of all the runs together."""
+    scratch_bytes: int = 0
+    needs_whole_tensors: bool = True
+    """Between two such steps, the compiler can take each element through all the ops in turn."""
+    is_barrier: bool = False
     """Whether all warps are sure to wait for each other in it."""
-    defines: Sequence[tuple[Held, int, float]]
-    """Each result, from when it lives, and the registers that it takes."""
-    uses: Sequence[tuple[Held, int]]
-    """Each operand, and until when it has to live for this step."""
+    results: Sequence[Result] = ()
+    operands: Sequence[Operand] = ()
 
 
-def held_now(values: Iterable[SSAValue]) -> list[Held]:
+def as_laid_out(values: Iterable[SSAValue]) -> list[LaidOut]:
     """Those of the values that have a layout, in that layout."""
     pairs = ((value, encoding_of(value.type)) for value in values)
-    return [(value, each) for value, each in pairs if isinstance(each, DistributedEncoding)]
+    return [LaidOut(value, each) for value, each in pairs if isinstance(each, DistributedEncoding)]
 
 
 def addresses_of(op: Operation) -> SSAValue | None:
@@ -98,45 +121,49 @@ class Pricer:
         steps: list[Step] = []
         for op in self.schedule.ops:
             arguments = (arg for each in op.regions for block in each.blocks for arg in block.args)
-            steps.append(self.step(op, held_now(op.operands), held_now((*op.results, *arguments))))
+            steps.append(
+                self.step(op, as_laid_out(op.operands), as_laid_out((*op.results, *arguments)))
+            )
         return steps
 
-    def step(self, op: Operation, operands: Sequence[Held], results: Sequence[Held]) -> Step:
+    def step(self, op: Operation, operands: Sequence[LaidOut], results: Sequence[LaidOut]) -> Step:
         """The op, with its tensors in these layouts."""
-        schedule = self.schedule
-        once, scratch = self._work(op, operands, results)
+        schedule, (once, scratch_bytes) = self.schedule, self._price(op, operands, results)
+        layouts = (each.layout for each in (*operands, *results))
         return Step(
             op,
             schedule.time(op),
             runs := schedule.runs(op),
             once.times(runs),
-            scratch,
-            bool(once.barriers or once.memory_bytes) or isinstance(op, _FENCES) or is_dot(op),
-            bool(once.barriers) and is_barrier(op, [*map(_layout, (*operands, *results))]),
-            [(held, schedule.time(held[0]), self._registers(held)) for held in results],
-            [(held, schedule.needed_until(held[0], op)) for held in operands],
+            scratch_bytes,
+            bool(once.barriers or once.memory_bytes)
+            or isinstance(op, _WHOLE_TENSOR_OPS)
+            or is_dot(op),
+            bool(once.barriers) and is_barrier(op, [*layouts]),
+            [Result(each, schedule.time(each.value), self._registers(each)) for each in results],
+            [Operand(each, schedule.needed_until(each.value, op)) for each in operands],
         )
 
-    def conversion(self, source: Held, encoding: DistributedEncoding, op: Operation | None) -> Step:
+    def conversion(self, source: LaidOut, target: LaidOut, op: Operation | None) -> Step:
         """A conversion in the place of `op`, or else straight after the value's definition."""
-        schedule, value = self.schedule, source[0]
+        schedule, value = self.schedule, source.value
         time, runs = schedule.time(op or value), schedule.runs(op or value)
-        once, scratch = work.conversion_work(_type(source), _type((value, encoding)), self.gpu)
+        once, scratch_bytes = work.conversion_price(source.type, target.type, self.gpu)
         return Step(
             op or schedule.ops[time - 1],
             time,
             runs,
             once.times(runs),
-            scratch,
+            scratch_bytes,
             bool(once.barriers),
-            crosses_warps(_layout(source), _layout((value, encoding))),
-            [((value, encoding), time, self._registers((value, encoding)))],
-            [(source, schedule.needed_until(value, op) if op else time)],
+            crosses_warps(source.layout, target.layout),
+            [Result(target, time, self._registers(target))],
+            [Operand(source, schedule.needed_until(value, op) if op else time)],
         )
 
     def barrier_after(self, op: Operation) -> Step:
-        time, runs = self.schedule.end(op), self.schedule.runs(op)
-        return Step(op, time, runs, Work(barriers=runs), 0, True, True, (), ())
+        runs = self.schedule.runs(op)
+        return Step(op, self.schedule.end(op), runs, Work(barriers=runs), is_barrier=True)
 
     def global_access(
         self, op: Operation, addresses: SSAValue, layout: LinearLayout
@@ -153,28 +180,34 @@ class Pricer:
         vector = min(run, aligned, max(MAX_ACCESS_BITS // (8 * size), 1))
         return GlobalAccess(layout, tuple(strides), size, vector)
 
-    def _registers(self, held: Held) -> float:
+    def _registers(self, tensor: LaidOut) -> float:
         """Of a run of consecutive indices or pointers, a thread keeps only the first."""
-        value, bits = held[0], bit_width(held[0].type)
+        value, bits = tensor.value, bit_width(tensor.value.type)
         varying = self._samples[value].varying
         if varying and not is_float(element_of(value.type)):
             varying &= ~bits_within(shape_of(value.type), self._facts[value].contiguity)
-        return count(_layout(held).flat_bases(REGISTER), varying) * (1 if bits == 1 else bits / 32)
+        return distinct_elements(tensor.layout.flat_bases(REGISTER), varying) * (
+            1 if bits == 1 else bits / 32
+        )
 
-    def _work(
-        self, op: Operation, operands: Sequence[Held], results: Sequence[Held]
-    ) -> tuple[Work, int]:
+    def _price(
+        self, op: Operation, operands: Sequence[LaidOut], results: Sequence[LaidOut]
+    ) -> Price:
         if operands and isinstance(op, tt.ReduceOp | tt.ScanOp):
-            return work.combination_work(op, _layout(operands[0]))
+            return work.reduction_price(op, operands[0].layout)
         if operands and results and isinstance(op, ttg.ConvertLayoutOp):
-            return work.conversion_work(_type(operands[0]), _type(results[0]), self.gpu)
-        return self._work_without_scratch(op, (*results, *operands)), 0
+            return work.conversion_price(operands[0].type, results[0].type, self.gpu)
+        return Price(self._work_without_scratch(op, (*results, *operands)))
 
-    def _work_without_scratch(self, op: Operation, tensors: Sequence[Held]) -> Work:
+    def _work_without_scratch(self, op: Operation, tensors: Sequence[LaidOut]) -> Work:
         if isinstance(layout_rule(op), Elementwise):
             # The compiler computes once what a thread's elements have in common.
-            registers = _layout(tensors[0]).flat_bases(REGISTER) if tensors else ()
-            distinct = count(registers, self._samples[op.results[0]].varying) if op.results else 0
+            registers = tensors[0].layout.flat_bases(REGISTER) if tensors else ()
+            distinct = (
+                distinct_elements(registers, self._samples[op.results[0]].varying)
+                if op.results
+                else 0
+            )
             return Work(work.instructions_per_element(op) * distinct)
         if op.name in BARRIERS:
             return Work(barriers=1)
@@ -185,17 +218,17 @@ class Pricer:
         if isinstance(op, tt.MakeRangeOp):
             return Work(work.RANGE_INSTRUCTIONS)
         if (addresses := addresses_of(op)) is not None:
-            access = self.global_access(op, addresses, _layout(tensors[0]))
+            access = self.global_access(op, addresses, tensors[0].layout)
             return work.global_work(access, _kind_of_access(op))
         if isinstance(op, _STAGING):
             buffer = next(each for each in types_of(op) if isinstance(each, ttg.MemDescType))
             if isinstance(buffer.encoding, SharedEncoding):
                 store = not isinstance(op, ttg.LocalLoadOp)
-                return work.shared_work(_type(tensors[0]), buffer, self.gpu, store=store)
+                return work.shared_work(tensors[0].type, buffer, self.gpu, store=store)
         if op.regions or op.next_op is None or not layout_rule(op).is_rigid(op):
             return Work()
         # Any other op, such as a gather or a descriptor's load, handles each element once.
-        return Work(count(_layout(tensors[0]).flat_bases(REGISTER)))
+        return Work(distinct_elements(tensors[0].layout.flat_bases(REGISTER)))
 
     def _dot_work(self, op: Operation) -> Work:
         (left, element, _), (result, _, encoding) = (contents_of(op.operands[at]) for at in (0, 2))
@@ -210,11 +243,3 @@ def _kind_of_access(op: Operation) -> work.AccessKind:
     if GLOBAL_MEMORY in written:
         return "atomic" if op.results else "store"
     return "copy" if SHARED_MEMORY in written else "load"
-
-
-def _type(held: Held) -> Attribute:
-    return with_encoding(held[0].type, held[1])
-
-
-def _layout(held: Held) -> LinearLayout:
-    return held[1].linear_layout(shape_of(held[0].type))

@@ -1,7 +1,7 @@
-"""How fast one SM of each GPU does each kind of work. Times are in its cycles.
+"""How fast one SM of each GPU does each kind of work. Times are in the SM's cycles.
 
-Only the H200's table is fitted to timings. The others take its figures wherever their makers
-publish none, so the model trusts itself less on them.
+The H200's table was fitted to timings, as `docs/choosing-layouts.md` describes. The others differ
+from it only in figures that their makers publish, and have not been measured.
 """
 
 from dataclasses import dataclass, replace
@@ -12,20 +12,21 @@ from tritonx.analysis.gpus import Gpu
 @dataclass(frozen=True)
 class Rates:
     error: float
-    """The relative gain below which a prediction means little."""
+    """The predicted gain, as a fraction, below which the pass keeps Triton's layouts. On an H200,
+    kernels predicted to gain up to 18% gained nothing. For the others, 30% is a guess."""
 
-    # Units that work at the same time.
+    # The throughput of units that work at the same time. `Work` says what each counts.
     instructions_per_cycle: float
     cycles_per_pass: float
     cycles_per_request: float
     memory_bytes_per_cycle: float
     product_bytes_per_cycle: float
 
-    # What holds up the whole SM.
+    # What stalls the whole SM.
     cycles_per_barrier: float
     cycles_per_copy: float
 
-    # What one program waits for, while others run.
+    # The cycles that one program waits, while others run: once, and for each of these.
     start_latency: float
     load_latency: float
     exchange_latency: float

@@ -1,6 +1,6 @@
 """How each tensor changes from element to element, found by trying a few of its elements.
 
-A layout deals out the bits of an element's index to registers, lanes and warps. So it is enough to
+A layout assigns the bits of an element's index to registers, lanes and warps. So it is enough to
 know what each single bit does. For the 4x8 pointers `base + rows * 100 + columns // 2` to `f32`:
 
     bit of the index   row 1   row 2   column 1   column 2   column 4
@@ -30,7 +30,8 @@ from tritonx.ir.ties import tie_into
 from tritonx.ir.types import Shape, element_of, is_float, shape_of
 
 _UNKNOWN_SCALAR = 4096
-"""Stands for a size or a stride that only the launch gives. It is larger than most tiles."""
+"""Stands for a size or a stride that only the launch gives. Any number larger than most tiles
+and divisible by 16 would do."""
 
 _WORD = 1 << 63
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from itertools import accumulate
 from math import prod
+from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
@@ -13,16 +14,24 @@ from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.ir.ties import TiedOp
 
 _UNKNOWN_TRIPS = 16
-"""How often a loop is taken to run if its bounds do not say."""
+"""The trips of a loop whose bounds do not say. A guess, which the rates were fitted with."""
 _MOST_RUNS = 1e12
 """Keeps the weight of a deep nest of loops finite."""
+
+
+class Buffer(NamedTuple):
+    """An allocation in shared memory, with the first and last time at which it is needed."""
+
+    bytes: int
+    first: int
+    last: int
 
 
 class Schedule:
     def __init__(self, function: Operation) -> None:
         self.ops: list[Operation] = []
         """The op at time 1, 2, ... What a reduction or a scan does to scalars is left out."""
-        self.has_open_loop = False
+        self.has_unknown_trips = False
         """Whether there is a loop whose bounds only the launch gives."""
         self._spans: dict[Operation | Block, tuple[int, int]] = {}
         self._runs: dict[Block | None, float] = {}
@@ -44,13 +53,13 @@ class Schedule:
         if isinstance(op, scf.ForOp) and (trips := op.trip_count()) is not None:
             return trips
         if isinstance(op, scf.ForOp | scf.WhileOp):
-            self.has_open_loop = True
+            self.has_unknown_trips = True
             return _UNKNOWN_TRIPS
         return 1 / len(op.regions) if isinstance(op, TiedOp) else 1
 
     def runs(self, place: Operation | SSAValue) -> float:
         """How often one program runs an op, or defines a value."""
-        return self._runs.get(place.parent if isinstance(place, Operation) else _home(place), 0)
+        return self._runs.get(place.parent if isinstance(place, Operation) else _block_of(place), 0)
 
     def time(self, place: Operation | SSAValue) -> int:
         """When an op starts, or a value is defined."""
@@ -65,22 +74,22 @@ class Schedule:
 
     def needed_until(self, value: SSAValue, user: Operation) -> int:
         """A value from outside a loop lives until the end of that loop."""
-        home, until, op = _home(value), self.time(user), user
+        home, until, op = _block_of(value), self.time(user), user
         while op.parent is not home and (op := op.parent_op()) in self._spans and op:
             if isinstance(op, scf.ForOp | scf.WhileOp):
                 until = self._spans[op][1]
         return until
 
     @cached_property
-    def buffers(self) -> list[tuple[int, int, int]]:
-        """The bytes of each allocation in shared memory, and its first and last time."""
-        found: list[tuple[int, int, int]] = []
+    def buffers(self) -> list[Buffer]:
+        found: list[Buffer] = []
         for op in self.ops:
             if isinstance(op, ttg.LocalAllocOp):
                 buffer, first = memdesc_of(op.result), self.time(op)
                 users = (use.operation for view in views_of(op) for use in view.uses)
                 last = max((first, *(self.needed_until(op.result, user) for user in users)))
-                found.append((prod(buffer.shape) * element_bytes(buffer.element_type), first, last))
+                size = prod(buffer.shape) * element_bytes(buffer.element_type)
+                found.append(Buffer(size, first, last))
         return found
 
     @cached_property
@@ -93,5 +102,5 @@ class Schedule:
         return [*accumulate(changes)]
 
 
-def _home(value: SSAValue) -> Block | None:
+def _block_of(value: SSAValue) -> Block | None:
     return value.owner if isinstance(value.owner, Block) else value.owner.parent

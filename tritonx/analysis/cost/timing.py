@@ -1,8 +1,8 @@
 """Turns the steps of a function into the cycles for which one program occupies an SM.
 
-The SM's units work at the same time, so the busiest of them decides, or else the time that a
-program spends waiting, shared among the programs that fit on the SM together. Barriers and
-asynchronous copies add to that, and spills multiply it.
+The SM's units work at the same time, so the busiest of them sets the pace. Latency counts as one
+more unit: the time that a program waits, divided by the number of programs that fit on the SM.
+Barriers and asynchronous copies add to the result, and spills multiply it.
 """
 
 from collections.abc import Sequence
@@ -11,21 +11,25 @@ from operator import attrgetter, mul
 
 from xdsl.ir import Operation, SSAValue
 
-from tritonx.analysis.cost.pricing import Held, Pricer, Step
+from tritonx.analysis.cost.pricing import LaidOut, Pricer, Result, Step
 from tritonx.analysis.cost.work import Work, total
 
+# These were chosen to match the timings and register counts that `rates.py` was fitted to.
 _OVERLAP = 4
-"""The units' times are combined by this norm: 1 would be their sum, and infinity their maximum."""
+"""The p of the p-norm that combines the units' times: 1 gives their sum, infinity their maximum."""
 _REGISTERS_PER_LIVE_WORD, _FIXED_REGISTERS = 0.7, 8
+"""`ptxas` gives a thread about this many registers for each live word of 32 bits, plus so many."""
 _HEADROOM = 1.3
-"""The compiler needs this much more than the live registers in order to schedule well."""
+"""The factor by which it needs more registers than those in order to schedule well."""
 _SPILL_SLOWDOWN = 1.5
-"""The share that is added to the time if a thread wants twice the registers that it may have."""
+"""The fraction that is added to the time if a thread wants twice the registers that it may have."""
 _WARPS_OF_LOOPING_KERNELS = 4
 """A kernel that loops over its input tends to be launched with only so many warps for each SM."""
 _MOST_USEFUL_PROGRAMS = 16
-"""The H200's rates were fitted with at most this many programs on an SM."""
+"""No more programs than this on an SM are taken to hide each other's latency."""
+
 _RESERVED_SHARED_BYTES = 1024
+"""What CUDA keeps for itself of the shared memory of each CTA."""
 
 
 class Timing:
@@ -34,23 +38,23 @@ class Timing:
     def __init__(self, steps: Sequence[Step], pricer: Pricer) -> None:
         self._steps, self._pricer = steps, pricer
         gpu, threads = pricer.gpu, pricer.warps * pricer.lanes
-        fences = sorted((step for step in steps if step.is_fence), key=attrgetter("time"))
-        self._waits = _first_loads(fences)
-        words, self.peak_time = self._peak(fences)
+        whole = sorted((step for step in steps if step.needs_whole_tensors), key=attrgetter("time"))
+        self._waits = _first_loads(whole)
+        words, self.peak_time = self._peak(whole)
         self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * words
         """For each thread."""
         wanted = self.registers * _HEADROOM
         allowed = min(gpu.registers_per_thread, gpu.registers_per_sm / threads)
         self._slowdown = 1 + _SPILL_SLOWDOWN * max(wanted / allowed - 1, 0)
         buffers = pricer.schedule.buffer_bytes
-        shared = max((buffers[step.time] + step.scratch for step in fences), default=0)
+        shared = max((buffers[step.time] + step.scratch_bytes for step in whole), default=0)
         fitting = min(
             min(gpu.programs_per_sm, _MOST_USEFUL_PROGRAMS),
             gpu.warps_per_sm / pricer.warps,
             gpu.registers_per_sm / (wanted * threads),
             pricer.shared_limit / (shared + _RESERVED_SHARED_BYTES),
         )
-        if pricer.schedule.has_open_loop:
+        if pricer.schedule.has_unknown_trips:
             fitting = min(fitting, _WARPS_OF_LOOPING_KERNELS / pricer.warps)
         self._programs = max(fitting, 1)
         self._work = total((*(step.work for step in steps), *self._waits.values()))
@@ -95,40 +99,40 @@ class Timing:
 
     def live_at_peak(self) -> list[tuple[SSAValue, float]]:
         """The values that a thread holds when it holds the most, each with its registers."""
-        spans = self._lifetimes()
         return [
-            (held[0], words) for held, start, end, words in spans if start <= self.peak_time < end
+            (result.tensor.value, result.registers)
+            for result, end in self._lifetimes()
+            if result.live_from <= self.peak_time < end
         ]
 
-    def _peak(self, fences: Sequence[Step]) -> tuple[float, int]:
-        """The most words that a thread holds just before or after a fence, and when."""
+    def _peak(self, whole: Sequence[Step]) -> tuple[float, int]:
+        """The most words that a thread holds around a step that needs whole tensors, and when."""
         changes = [0.0] * (len(self._pricer.schedule.ops) + 1)
-        for _, start, end, words in self._lifetimes():
+        for (_, start, words), end in self._lifetimes():
             changes[start] += words
             changes[end] -= words
         live = [*accumulate(changes)]
-        times = (time for step in fences for time in (step.time - 1, step.time))
+        times = (time for step in whole for time in (step.time - 1, step.time))
         return live[time := max(times, key=live.__getitem__, default=0)], time
 
-    def _lifetimes(self) -> list[tuple[Held, int, int, float]]:
-        until: dict[Held, int] = {}
+    def _lifetimes(self) -> list[tuple[Result, int]]:
+        """Each result that is used, with the time of its last use."""
+        until: dict[LaidOut, int] = {}
         for step in self._steps:
-            for held, time in step.uses:
-                if until.get(held, 0) < time:
-                    until[held] = time
-        defined = (each for step in self._steps for each in step.defines)
-        return [
-            (held, time, end, n) for held, time, n in defined if (end := until.get(held, 0)) > time
-        ]
+            for tensor, time in step.operands:
+                if until.get(tensor, 0) < time:
+                    until[tensor] = time
+        ends = ((each, until.get(each.tensor, 0)) for step in self._steps for each in step.results)
+        return [(result, end) for result, end in ends if end > result.live_from]
 
 
-def _first_loads(fences: Sequence[Step]) -> dict[Operation, Work]:
+def _first_loads(whole: Sequence[Step]) -> dict[Operation, Work]:
     """The loads of a block are in flight together, unless a barrier comes between them."""
     waits: dict[Operation, Work] = {}
     block = None
-    for step in fences:
+    for step in whole:
         if step.work.barriers:
             block = None
-        elif step.work.memory_bytes and step.defines and step.op.parent is not block:
+        elif step.work.memory_bytes and step.results and step.op.parent is not block:
             waits[step.op], block = Work(load_rounds=step.runs), step.op.parent
     return waits

@@ -20,34 +20,42 @@ from tritonx.linear.tensors import LANE, REGISTER, WARP
 
 WORD_BYTES, SECTOR_BYTES, LINE_BYTES = 4, 32, 128
 
+# These are estimates. `rates.py` was fitted with them in place, so a change calls for a new fit.
 RANGE_INSTRUCTIONS = 5
-"""To find a thread's first index in a layout."""
+"""The instructions with which a thread finds its first index in a layout."""
 _EXCHANGE_INSTRUCTIONS = 10
-"""To find the places that a thread writes and reads in a conversion or a reduction."""
+"""Those with which it finds where to write and read in a conversion or a reduction."""
 _PASSES_PER_SHUFFLE = 0.5
+"""A shuffle takes the path of shared memory, for this share of a pass."""
 _LINES_PER_COPY = 16
-"""An asynchronous copy counts once more for each so many lines that it touches."""
+"""An asynchronous copy costs as much as one more for each so many cache lines that it touches."""
+_BARRIERS_PER_ROUND, _BARRIERS_PER_REDUCTION = 2, 3
+"""As Triton 3.6 lowers them: one before shared memory is reused, and one after each write to it."""
 _SLOW_INSTRUCTIONS = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 4),
     **dict.fromkeys(("arith.divf", "math.exp", "math.exp2", "math.sqrt", "math.rsqrt"), 5),
     **dict.fromkeys(("tt.extern_elementwise", "tt.precise_divf", "tt.precise_sqrt"), 12),
     **dict.fromkeys(("math.log", "math.log2", "math.sin", "math.cos", "math.erf"), 20),
 }
+"""The instructions for one element, where that is more than one."""
 
 
 class Work(NamedTuple):
+    """Counts for one warp, which `timing.py` turns into cycles."""
+
     instructions: float = 0
     accesses: float = 0
     """The instructions that go to memory or to other lanes."""
     passes: float = 0
-    """Through the L1 cache and shared memory, which serve one line at a time."""
+    """The accesses to L1 and shared memory, which serve one cache line at a time."""
     requests: float = 0
-    """To the L2 cache: each line that misses L1, and each line and sector that is written."""
+    """The requests to L2: each line that misses L1, and each line and sector that is written."""
     memory_bytes: float = 0
     product_bytes: float = 0
     """The multiplications of a matrix unit, times the bytes of a factor."""
     barriers: float = 0
     copies: float = 0
+    """The instructions of asynchronous copies."""
     exchange_rounds: float = 0
     """Shuffles, and a reduction's accesses to shared memory, that each wait for the last."""
     load_rounds: float = 0
@@ -57,11 +65,19 @@ class Work(NamedTuple):
         return self if runs == 1 else Work(*[each * runs for each in self])
 
 
+class Price(NamedTuple):
+    """What one run of an op takes."""
+
+    work: Work
+    scratch_bytes: int = 0
+    """The shared memory that it needs while it runs."""
+
+
 def total(works: Iterable[Work]) -> Work:
     return Work(*map(sum, zip(*works)))
 
 
-def count(bases: Iterable[int], mask: int = -1) -> int:
+def distinct_elements(bases: Iterable[int], mask: int = -1) -> int:
     """How many different elements some bases reach, if only the bits in `mask` matter."""
     return 1 << sum([basis & mask != 0 for basis in bases])
 
@@ -87,12 +103,13 @@ class GlobalAccess(NamedTuple):
     strides: tuple[int, ...]
     """The bytes that each bit of an element's index adds to its address."""
     size: int
+    """The bytes of an element."""
     vector: int
-    """The bytes of an element, and the elements that a thread moves with one instruction."""
+    """The elements that a thread moves with one instruction."""
 
     @property
     def instructions(self) -> int:
-        return max(count(self.layout.flat_bases(REGISTER)) // self.vector, 1)
+        return max(distinct_elements(self.layout.flat_bases(REGISTER)) // self.vector, 1)
 
     @property
     def coalescing(self) -> float:
@@ -111,22 +128,22 @@ def global_work(access: GlobalAccess, kind: AccessKind) -> Work:
     )
     passes = max(lines, access.vector * access.size * layout.in_dims[LANE] // LINE_BYTES)
     needed = _distinct_sectors(access.strides, access.size) / warps
-    made: float = instructions
+    issued: float = instructions
     if kind in ("store", "atomic"):
         # Of the warps that hold an element, only one writes it.
-        made *= count(layout.flat_bases(WARP)) / warps
+        issued *= distinct_elements(layout.flat_bases(WARP)) / warps
         # An atomic is applied element by element, however many share a sector.
-        requests = made * (lines + sectors if kind == "store" else lines)
+        requests = issued * (lines + sectors if kind == "store" else lines)
     else:
         # A load finds in L1 what an earlier one has fetched. A copy goes past L1.
-        requests = lines * (made if kind == "copy" else min(made, needed / sectors))
+        requests = lines * (issued if kind == "copy" else min(issued, needed / sectors))
     return Work(
         instructions=2 * instructions,
         accesses=instructions,
-        passes=made * passes,
+        passes=issued * passes,
         requests=requests,
         memory_bytes=needed * SECTOR_BYTES,
-        copies=made * (1 + lines / _LINES_PER_COPY) if kind == "copy" else 0,
+        copies=issued * (1 + lines / _LINES_PER_COPY) if kind == "copy" else 0,
     )
 
 
@@ -158,7 +175,7 @@ def shared_work(tensor: Attribute, buffer: ttg.MemDescType, gpu: Gpu, *, store: 
 
 
 def _through_shared(layout: LinearLayout, size: int, vector_bytes: int, ways: int) -> Work:
-    held = count(layout.flat_bases(REGISTER)) * size
+    held = distinct_elements(layout.flat_bases(REGISTER)) * size
     vector_bytes = min(vector_bytes, held)
     instructions = held / vector_bytes
     phases = max(vector_bytes * layout.in_dims[LANE] / LINE_BYTES, 1)
@@ -170,53 +187,52 @@ def _shuffles(shuffles: int, rounds: int) -> Work:
     return Work(shuffles, accesses=shuffles, passes=passes, exchange_rounds=rounds)
 
 
-def conversion_work(source: Attribute, target: Attribute, gpu: Gpu) -> tuple[Work, int]:
-    """The work, and the bytes of shared memory that it needs."""
+def conversion_price(source: Attribute, target: Attribute, gpu: Gpu) -> Price:
     kind, size = conversion_kind(source, target), element_bytes(source)
     if kind is ConversionKind.REGISTERS:
-        return Work(), 0
+        return Price(Work())
     old, new = layout_of(source), layout_of(target)
-    held = count(new.flat_bases(REGISTER))
+    held = distinct_elements(new.flat_bases(REGISTER))
     works = [Work(_EXCHANGE_INSTRUCTIONS + held)]
     if kind is ConversionKind.WARP:
         # Each word is selected before its shuffle, and again after it.
         words = -(-held * size // WORD_BYTES)
-        return total((*works, _shuffles(words, 1), Work(2 * words))), 0
+        return Price(total((*works, _shuffles(words, 1), Work(2 * words))))
     scratch = conversion_scratch(source, target, gpu)
     for exchange in scratch.exchanges:
         works.append(_through_shared(old, size, exchange.vector_bytes, exchange.store_ways))
         works.append(_through_shared(new, size, exchange.vector_bytes, exchange.load_ways))
-        works.append(Work(barriers=2 * exchange.rounds))
-    return total(works), scratch.bytes
+        works.append(Work(barriers=_BARRIERS_PER_ROUND * exchange.rounds))
+    return Price(total(works), scratch.bytes)
 
 
-def combination_work(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> tuple[Work, int]:
-    """Each thread combines its own elements, then lanes do by shuffles, and then warps.
-
-    Gives the work, and the bytes of shared memory that it needs.
-    """
+def reduction_price(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> Price:
+    """Threads combine their own elements, lanes by shuffles, and warps through shared memory."""
     axis = bits_by_dim(shape_of(op.srcs[0].type))[op.axis.value.data]
     along = sum(1 << bit for bit in axis)
     registers, lanes, warps = (layout.flat_bases(unit) for unit in (REGISTER, LANE, WARP))
-    lane_steps, warp_steps = log2(count(lanes, along)), log2(count(warps, along))
-    held, partials = count(registers), count(registers, ~along)
+    lane_steps, warp_steps = (
+        log2(distinct_elements(lanes, along)),
+        log2(distinct_elements(warps, along)),
+    )
+    held, partials = distinct_elements(registers), distinct_elements(registers, ~along)
     own_steps = held - partials
     if is_scan := isinstance(op, tt.ScanOp):
         # Each run of adjacent elements is scanned apart, and then takes in what came before it.
         run = min((basis for basis in (*lanes, *warps) if basis & along), default=1 << axis.stop)
-        partials, own_steps = held // count(registers, along & (run - 1)), 2 * held
+        partials, own_steps = held // distinct_elements(registers, along & (run - 1)), 2 * held
         lane_steps += bool(lane_steps)
     shuffles, rounds, accesses, exchanged = partials * lane_steps, lane_steps, 0, 0
     if warp_steps:
-        exchanged = partials * count(lanes, ~along) * count(warps)
+        exchanged = partials * distinct_elements(lanes, ~along) * distinct_elements(warps)
         if is_scan:
             accesses = partials * (1 + (1 << warp_steps))
             own_steps += accesses
         else:
-            # The warps' results are dealt out among all threads, which shuffle once more.
-            dealt = -(-exchanged // (layout.in_dims[LANE] * layout.in_dims[WARP]))
-            shuffles, rounds = shuffles + dealt * warp_steps, rounds + warp_steps
-            accesses = 2 * (partials + dealt)
+            # The warps' results are divided among all threads, which shuffle once more.
+            per_thread = -(-exchanged // (layout.in_dims[LANE] * layout.in_dims[WARP]))
+            shuffles, rounds = shuffles + per_thread * warp_steps, rounds + warp_steps
+            accesses = 2 * (partials + per_thread)
     words = sum(map(_words, op.operand_types))
     works = [
         Work((own_steps + shuffles) * sum(map(instructions_per_element, op.combine_op.ops))),
@@ -224,5 +240,5 @@ def combination_work(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> tuple
     ]
     if accesses := accesses * words:
         works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, passes=accesses))
-        works.append(Work(barriers=3, exchange_rounds=accesses))
-    return total(works), exchanged * words * WORD_BYTES
+        works.append(Work(barriers=_BARRIERS_PER_REDUCTION, exchange_rounds=accesses))
+    return Price(total(works), exchanged * words * WORD_BYTES)

@@ -1,11 +1,14 @@
 """Chooses the layouts of whole functions by the cost model.
 
-1. `sites.py` finds the places where a layout is chosen.
-2. `moves.py` proposes changes to an assignment, within what `guards.py` allows, and `preview.py`
-   prices each without editing the IR.
-3. The search keeps every move that gains, until none does or its budget of previews is spent. The
-   budget is fixed, so its time is linear in the size of the function.
-4. `choices.py` turns the assignment into plain data, and applies it.
+An *assignment* gives a layout to each *site*, which is an op or a value that a loop carries.
+
+1. `sites.py` finds the sites, and the layouts that each can take. It leaves out those that
+   `back_end.py` knows Triton to mishandle.
+2. `moves.py` proposes changes to an assignment, within what `guards.py` allows.
+3. `preview.py` prices each without editing the IR, with the barriers that `ordering.py` asks for.
+4. The search here is a hill climb: it keeps every move that gains, until none does or it has priced
+   a fixed number of assignments. So its time is linear in the size of the function.
+5. `choices.py` turns the assignment into plain data, and applies it.
 """
 
 from collections import Counter
@@ -32,16 +35,21 @@ from tritonx.transforms.layouts.search.sites import Layouts, Site, SiteGraph
 __all__ = ["Candidate", "LayoutSearch"]
 
 _MOST_PREVIEWS, _FEWEST_PREVIEWS, _OPS_PREVIEWED = 160, 20, 50_000
-"""One climb, or one list of neighbours, prices so many assignments: fewer for a long function."""
+"""How many assignments one climb, or one list of neighbours, may price, and how many ops they may
+have in all. These limits keep the pass to about a second on large kernels."""
 _MOVES_PER_PREVIEW = 4
-"""Many moves lead to an assignment that is known already, or not allowed."""
+"""How many moves may be tried for each of those. It ends a climb that finds nothing new."""
 _LEAST_GAIN = 1.025
-"""What a move must gain for the climb to keep it."""
+"""The speed-up that a move must bring to be kept: just above the 2% noise of the model's data."""
+
+# These two only decide which candidates a tuner times first. They are guesses, not measured.
 _OPTIMISM = 0.15
-"""How much faster than predicted a kernel may well be if all its layouts change."""
+"""The fraction taken off a candidate's cycles if it changes every layout, as the model may err."""
 _REPETITION = 0.015
-"""What a candidate loses in rank for each better one that moves the same sites."""
+"""The fraction added for each better candidate that moves the same sites."""
+
 _BUFFER_ALIGNMENT = 1024
+"""The most bytes that Triton aligns a buffer in shared memory to."""
 
 
 class Candidate(NamedTuple):
@@ -51,10 +59,12 @@ class Candidate(NamedTuple):
 
 
 class _Priced(NamedTuple):
+    """An assignment for one function."""
+
     layouts: Layouts
     cycles: float
-    kind: Hashable
-    """Equal for assignments that came of moving the same sites."""
+    moved: Hashable
+    """Equal for assignments that were made by moving the same sites."""
 
 
 class _FunctionSearch:
@@ -68,27 +78,27 @@ class _FunctionSearch:
         self.start = _Priced({}, Timing(steps, pricer).cycles, None)
         self.priced: dict[Hashable, _Priced | None] = {}
         self._budget = max(min(_OPS_PREVIEWED // len(steps), _MOST_PREVIEWS), _FEWEST_PREVIEWS)
-        self._scratch = {step.op: step.scratch for step in steps}
-        allocated = sum(size + _BUFFER_ALIGNMENT for size, _, _ in pricer.schedule.buffers)
+        self._scratch = {step.op: step.scratch_bytes for step in steps}
+        allocated = sum(each.bytes + _BUFFER_ALIGNMENT for each in pricer.schedule.buffers)
         self._spare = pricer.shared_limit - allocated
         """The shared memory that is free for scratch, wherever the buffers come to lie."""
 
-    def price(self, layouts: Layouts, kind: Hashable = None) -> _Priced | None:
+    def price(self, layouts: Layouts, moved: Hashable = None) -> _Priced | None:
         """None if the assignment might need more shared memory than there is."""
         key = frozenset(layouts.items())
         if key not in self.priced:
             steps = self._preview.steps(layouts)
-            large = (step for step in steps if step.scratch > self._spare)
-            if any(step.scratch > self._scratch[step.op] for step in large):
+            large = (step for step in steps if step.scratch_bytes > self._spare)
+            if any(step.scratch_bytes > self._scratch[step.op] for step in large):
                 self.priced[key] = None
             else:
-                self.priced[key] = _Priced(layouts, Timing(steps, self.pricer).cycles, kind)
+                self.priced[key] = _Priced(layouts, Timing(steps, self.pricer).cycles, moved)
         return self.priced[key]
 
     def climb(self, novel_gain: float) -> _Priced:
         """Tries the fine moves only when no coarse one gains.
 
-        A move to a layout that the function does not have yet must gain `novel_gain`.
+        A move to a layout that the function does not have yet must gain the factor `novel_gain`.
         """
         best, end = self.start, len(self.priced) + self._budget
         while len(self.priced) < end:
@@ -125,10 +135,10 @@ class _FunctionSearch:
             if effect in seen or not (effect or each.cycles * _LEAST_GAIN < self.start.cycles):
                 continue
             seen.add(effect)
-            moved = fsum(self.moves.weights[site] for site in dict(effect ^ present))
-            doubt = _REPETITION * repeats[each.kind] - _OPTIMISM * moved / whole
-            repeats[each.kind] += 1
-            ranks.append((each.cycles * (1 + doubt), each))
+            changed = fsum(self.moves.weights[site] for site in dict(effect ^ present))
+            correction = _REPETITION * repeats[each.moved] - _OPTIMISM * changed / whole
+            repeats[each.moved] += 1
+            ranks.append((each.cycles * (1 + correction), each))
         return [each for _, each in sorted(ranks, key=lambda pair: pair[0])]
 
     def _after(self, layouts: Layouts, move: Move) -> _Priced | None:

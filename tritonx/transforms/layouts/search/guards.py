@@ -12,15 +12,17 @@ from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import element_of, is_float
 from tritonx.transforms.layouts.search.sites import Flow, Layouts, Site, SiteGraph
 
-_PICKS = arith.MaximumFOp | arith.MinimumFOp | arith.MaxNumFOp | arith.MinNumFOp | arith.SelectOp
+_NEVER_ROUNDING = (
+    arith.MaximumFOp | arith.MinimumFOp | arith.MaxNumFOp | arith.MinNumFOp | arith.SelectOp
+)
 
 
 class Guards:
-    """With `exact`, floats must also round as they do now."""
+    """Says which layouts a search may try. With `exact`, floats must round as they do now."""
 
     def __init__(self, graph: SiteGraph, exact: bool) -> None:
         self._pinned = {site for site in graph.sites if exact and _rounds_by_layout(site.op)}
-        self._pinned |= _carriers_of_unfinished_dots(graph)
+        self._pinned |= _sites_of_unfinished_dots(graph)
         self._products = [*_flows_of_products(graph)] if exact else []
 
     def admit(self, site: Site, encoding: DistributedEncoding) -> bool:
@@ -38,14 +40,16 @@ def _rounds_by_layout(op: Operation) -> bool:
     """Whether the op combines floats in an order that its layout decides."""
     if isinstance(op, tt.ReduceOp | tt.ScanOp):
         computing = (
-            each for each in ops_under(op) if each.operands and not isinstance(each, _PICKS)
+            each
+            for each in ops_under(op)
+            if each.operands and not isinstance(each, _NEVER_ROUNDING)
         )
         return any(is_float(result) for each in computing for result in each.result_types)
     return "atomic_rmw" in op.name and is_float(element_of(op.results[0].type))
 
 
-def _carriers_of_unfinished_dots(graph: SiteGraph) -> set[Site]:
-    """Those that pass an asynchronous dot's result on, before it may be read or converted."""
+def _sites_of_unfinished_dots(graph: SiteGraph) -> set[Site]:
+    """The sites that pass an asynchronous dot's result on, before it may be read or converted."""
     pending = [site for site in graph.sites if isinstance(site.op, ttng.WarpGroupDotOp)]
     carriers: set[Site] = set()
     while pending:

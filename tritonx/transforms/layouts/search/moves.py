@@ -28,8 +28,9 @@ _T = TypeVar("_T")
 _Sets = Mapping[Site, set[Site]]
 """Each set under its *seed*, the member from whose encoding those of all the others follow."""
 
-_MINOR = 16
-"""A group is minor if another has so many times its weight."""
+_NEGLIGIBLE = 16
+"""The coarse moves skip a family if another has so many times its weight. A guess, which saves
+previews for the tensors that matter."""
 
 
 class Move(NamedTuple):
@@ -47,13 +48,14 @@ class Moves:
         self.weights = {
             site: element_count(site.type) * schedule.runs(site.op) for site in graph.sites
         }
+        """How many elements each site handles in one program."""
         movable = [site for site in graph.sites if site.is_movable]
         movable.sort(key=lambda site: (-len(shape_of(site.type)), -self.weights[site]))
         self._movable = dict.fromkeys(movable)
         """The best seeds come first."""
 
     def coarse(self, layouts: Layouts) -> Iterator[Move]:
-        """The moves that remove conversions, then those that change all of a major family."""
+        """The moves that remove conversions, then those that change all of a family."""
         groups = self._connected(layouts, self._graph.flows)
         families: dict[DistributedEncoding, list[Site]] = defaultdict(list)
         for seed in groups:
@@ -62,7 +64,7 @@ class Moves:
         yield from self._adoptions(layouts, groups)
         most = max(map(self.weights.__getitem__, groups), default=0)
         for seeds in families.values():
-            if self.weights[seeds[0]] * _MINOR >= most:
+            if self.weights[seeds[0]] * _NEGLIGIBLE >= most:
                 within = {site for seed in seeds for site in groups[seed]}
                 yield from _variations(layouts, seeds, within)
 

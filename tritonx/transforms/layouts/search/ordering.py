@@ -28,7 +28,7 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation
 
 from tritonx.analysis.barriers import is_barrier, may_synchronize
-from tritonx.analysis.pointers import UNKNOWN, PointerOrigins, accesses_of
+from tritonx.analysis.pointers import PointerOrigins, accesses_of
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.encodings.base import has_layout, layout_of
 from tritonx.dialects.functions import functions_in
@@ -148,7 +148,7 @@ class AccessOrder:
         for access in accesses_of(op):
             memory = 0
             for origin in self._origins[access.address]:
-                if origin is UNKNOWN or _orders_other_memory(op):
+                if origin is None or _orders_other_memory(op):
                     memory = _ALL_MEMORY
                 elif origin.index in self._disjoint:
                     memory |= 2 << origin.index
@@ -170,7 +170,7 @@ def _orders_other_memory(op: Operation) -> bool:
     """An atomic that acquires or releases may guard any memory, and so may a volatile load."""
     if isinstance(op, tt.LoadOp):
         return bool(op.is_volatile.value.data)
-    return "sem" in op.properties and MEMORY_SEMANTIC.word(op.properties["sem"]) != "relaxed"
+    return op.properties.get("sem") not in (None, MEMORY_SEMANTIC["relaxed"])
 
 
 def _thread_bases(layout: LinearLayout) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from xdsl.ir import Operation, SSAValue
 
-from tritonx.analysis.cost.pricing import Held, Pricer, Step, held_now
+from tritonx.analysis.cost.pricing import LaidOut, Pricer, Step, as_laid_out
 from tritonx.dialects.encodings import DistributedEncoding
 from tritonx.ir.internals import used_value
 from tritonx.ir.types import element_of, shape_of
@@ -24,20 +24,20 @@ class Preview:
         self._graph = graph
         self._pricer = pricer
         self._known: dict[Hashable, list[Step]] = {}
-        self._twin_of: dict[SSAValue, SSAValue] = {}
+        self._first_alike: dict[SSAValue, SSAValue] = {}
         """For a recomputable value, the first that differs from it at most in layout."""
-        twins: dict[Hashable, SSAValue] = {}
+        firsts: dict[Hashable, SSAValue] = {}
         for value, site in graph.recomputable.items():
-            self._twin_of[value] = twins.setdefault(self._without_layout(site.op), value)
-        self._conversions: dict[Held, Operation] = {
-            (self._origin(op.operands[0]), held_now(op.results)[0][1]): op
+            self._first_alike[value] = firsts.setdefault(self._without_layout(site.op), value)
+        self._conversions: dict[LaidOut, Operation] = {
+            LaidOut(self._origin(op.operands[0]), as_laid_out(op.results)[0].encoding): op
             for op in reversed(pricer.schedule.ops)
             if is_plain_conversion(op)
         }
         self._scalar_steps = [
             pricer.step(op, (), ())
             for op in pricer.schedule.ops
-            if not held_now((*op.operands, *op.results))
+            if not as_laid_out((*op.operands, *op.results))
         ]
 
     def steps(self, layouts: Layouts) -> list[Step]:
@@ -45,49 +45,50 @@ class Preview:
         steps: list[Step] = []
         for site in self._graph.sites:
             steps += self._of_site(site, layouts.get(site, site.encoding))
-        present = {held for step in steps for held, _, _ in step.defines}
+        present = {result.tensor for step in steps for result in step.results}
         for step in steps:
-            for held, _ in step.uses:
-                if held not in present:
-                    present.add(held)
-                    steps += self._provide(held, layouts)
+            for tensor, _ in step.operands:
+                if tensor not in present:
+                    present.add(tensor)
+                    steps += self._provide(tensor, layouts)
         steps += self._scalar_steps
         waits = {step.op for step in steps if step.is_barrier}
         moved = {site.op: new.linear_layout(shape_of(site.type)) for site, new in layouts.items()}
         missing = self._order.barriers_if(self._graph.function, moved, waits)
         return [*steps, *map(self._pricer.barrier_after, missing)]
 
-    def _provide(self, held: Held, layouts: Layouts) -> list[Step]:
-        value, encoding = held
+    def _provide(self, tensor: LaidOut, layouts: Layouts) -> list[Step]:
+        """Recomputes or converts a value for a site that needs it in another layout."""
+        value, encoding = tensor
         if (site := self._graph.recomputable.get(value)) and site.needs(encoding) is not None:
             return self._of_site(site, encoding)
         own = self._graph.encoding_in(layouts, value)
         if own is encoding:
             return []
-        if (key := (held, own)) not in self._known:
-            place = self._conversions.get(held)
-            self._known[key] = [self._pricer.conversion((value, own), encoding, place)]
+        if (key := (tensor, own)) not in self._known:
+            place = self._conversions.get(tensor)
+            self._known[key] = [self._pricer.conversion(LaidOut(value, own), tensor, place)]
         return self._known[key]
 
     def _of_site(self, site: Site, encoding: DistributedEncoding) -> list[Step]:
         if (steps := self._known.get((site, encoding))) is None:
             sources = (self._origin(used_value(use)) for use in site.uses)
-            operands = [*zip(sources, site.needs(encoding) or ())]
-            results = [(value, encoding) for value in site.values]
+            operands = [*map(LaidOut, sources, site.needs(encoding) or ())]
+            results = [LaidOut(value, encoding) for value in site.values]
             if encoding is site.encoding:
-                results = held_now(site.values)
+                results = as_laid_out(site.values)
             if site.rule is not None:
                 steps = [self._pricer.step(site.op, operands, results)]
             else:
                 steps = [self._pricer.step(site.op, (), results)]
-                for use, held in zip(site.uses, operands):
-                    steps.append(self._pricer.step(use.operation, [held], ()))
+                for use, tensor in zip(site.uses, operands):
+                    steps.append(self._pricer.step(use.operation, [tensor], ()))
             self._known[site, encoding] = steps
         return steps
 
     def _origin(self, value: SSAValue) -> SSAValue:
         value = unconverted(value)
-        return self._twin_of.get(value, value)
+        return self._first_alike.get(value, value)
 
     def _without_layout(self, op: Operation) -> Hashable:
         result = op.results[0].type

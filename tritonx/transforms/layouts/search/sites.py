@@ -1,7 +1,8 @@
 """The places where a layout is chosen, and how tensors flow between them.
 
-A *site* is an op with tensors, or a tie. It has one encoding: that of its results, or of its
-operands if it has no tensor result. Its layout rule derives what its operands need from that.
+A *site* is an op with tensors, or a tensor that a loop or a branch passes on (a tie, see
+`ir/ties.py`). It has one encoding: that of its results, or of its operands if it has no tensor
+result. From that, its layout rule derives the encodings that its operands need.
 
 Two kinds of op are no sites, since their layouts follow from the others'. A conversion stands
 wherever a value is needed in another layout than its site's. A *recomputable* op, which is
@@ -37,7 +38,7 @@ from tritonx.transforms.layouts.search.back_end import (
 )
 
 _LONGEST_RECOMPUTATION = 32
-"""A longer chain of ops, as in a random number generator, may be cheaper to convert."""
+"""In ops. A longer chain, as in a random number generator, may be cheaper to convert. A guess."""
 
 
 @dataclass(eq=False)
@@ -48,8 +49,9 @@ class Site:
     rule: LayoutRule | None
     """None for a tie."""
     uses: Sequence[Use]
+    """Its operands that are tensors."""
     values: Sequence[SSAValue]
-    """The tensors that it takes, and those that it gives."""
+    """Its results that are tensors, and for a loop the body's argument too."""
     is_movable: bool
     inflows: list[Flow] = field(default_factory=list["Flow"], repr=False)
     outflows: list[Flow] = field(default_factory=list["Flow"], repr=False)
@@ -105,7 +107,7 @@ Layouts = Mapping[Site, DistributedEncoding]
 
 
 class Flow(NamedTuple):
-    """A site takes a value that another gives, as the one at `position` among its `uses`."""
+    """An edge of the graph: `value` goes from `producer` to `user.uses[position]`."""
 
     producer: Site
     value: SSAValue

@@ -11,12 +11,12 @@ from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import LANE, WARP, row_major
 
 _RUNS = (4, 8, 2, 1, 16)
-"""The numbers of adjacent elements that a thread may be given, the likeliest first."""
+"""The values of `sizePerThread` to try. Those that fill 16 bytes with common types come first."""
 
 
 @lru_cache(maxsize=1024)
 def variations(encoding: DistributedEncoding, shape: Shape) -> list[DistributedEncoding]:
-    """Those near it, then a plain one for each run and dimension. No two have the same layout."""
+    """Those near it, then Triton's default for each run and fastest dimension, without repeats."""
     present = encoding.linear_layout(shape)
     warps, lanes, dims = present.in_dims[WARP], present.in_dims[LANE], row_major(len(shape))
     found = [*_nearby(encoding, shape)] if isinstance(encoding, BlockedEncoding) else []
