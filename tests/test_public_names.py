@@ -6,7 +6,7 @@ import pytest
 
 PUBLIC = {
     "tritonx": "Error ParseError PassError Position VerifyError check estimate explain "
-    "inside_triton new_context parse run to_text tune tuned verify",
+    "inside_triton new_context optimized parse run to_text tune tuned verify",
     "tritonx.analysis.axis_info": "AxisInfo AxisInfoAnalysis",
     "tritonx.analysis.conversions": "ConversionKind conversion_kind",
     "tritonx.analysis.cost": "Estimate Part estimate",
@@ -30,7 +30,7 @@ PUBLIC = {
     "tritonx.transforms.layouts.phases": "clean_up_control_flow clean_up_conversions "
     "detach_dead_iter_args in_rounds once propagate",
     "tritonx.transforms.rewriting": "RewritePass adopted is_tracing replace trace tracing",
-    "tritonx.tuning": "Result format_results read_results tune tuned",
+    "tritonx.tuning": "Result Use format_results read_results record replay tune tuned",
 }
 
 

@@ -23,6 +23,7 @@ __all__ = [
     "explain",
     "inside_triton",
     "new_context",
+    "optimized",
     "parse",
     "run",
     "to_text",
@@ -34,7 +35,7 @@ __all__ = [
 if TYPE_CHECKING:
     from tritonx.analysis.cost import estimate
     from tritonx.api import new_context, parse, run, to_text, verify
-    from tritonx.host.hook.inside import inside_triton
+    from tritonx.host.hook.inside import inside_triton, optimized
     from tritonx.interpreter import check
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
     from tritonx.reports.explain import explain
@@ -43,7 +44,7 @@ else:
     _HOMES = {
         "estimate": "analysis.cost",
         "explain": "reports.explain",
-        "inside_triton": "host.hook.inside",
+        **dict.fromkeys(("inside_triton", "optimized"), "host.hook.inside"),
         **dict.fromkeys(("tune", "tuned"), "tuning"),
         **dict.fromkeys(("check", "new_context", "parse", "run", "to_text", "verify"), "api"),
         **dict.fromkeys(

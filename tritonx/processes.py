@@ -169,6 +169,11 @@ class Workers(Generic[_Tag]):
         return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}"
 
 
+def wait_for_any(pools: Iterable[Workers[Any]], timeout: float) -> None:
+    """Returns once a job in one of the pools has ended, so that `finished(0)` gives it."""
+    wait([pipe for pool in pools for pipe in pool._jobs], timeout)
+
+
 class _Fork:
     """A forked child, with as much of `subprocess.Popen`'s interface as `Workers` needs."""
 

@@ -201,8 +201,8 @@ def test_ir_that_we_cannot_parse_is_a_clear_error(warm_up, monkeypatch):
         warm_up()
 
 
-def test_a_rewrite_for_other_kernels_shares_the_ordinary_cache(warm_up):
+def test_only_a_block_that_edits_kernels_leaves_the_ordinary_cache(warm_up):
     ordinary = warm_up().hash
-    for names, is_shared in ((["other"], True), (["double"], False)):
-        with hook.rewriting(Rewrite(names[0], lambda *_: None, kernels=names)):
-            assert (warm_up().hash == ordinary) == is_shared
+    for rewrite in (Rewrite("a", replace=lambda _: None), Rewrite("b", lambda *_: None)):
+        with hook.rewriting(rewrite):
+            assert (warm_up().hash == ordinary) == (rewrite.edit is None)

@@ -10,7 +10,7 @@ import pytest
 import tritonx
 from tritonx.cli.main import main
 from tritonx.tuning import Result, read_results
-from tritonx.tuning.results import save_results
+from tritonx.tuning.files import save_results
 
 VERSION_1 = Path(__file__).with_name("version_1.json")
 ENTRY = {"kernel": "k", "card": "c", "triton": "3.9.0", "ir": "00"}
@@ -23,18 +23,20 @@ def file_with(**fields):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "layouts.json:1:1: error: the tuning file is damaged"),
+        ("", "tuning.json:1:1: error: the tuning file is damaged"),
         (file_with()[:-9], "damaged"),
-        ('{\n<<<<<<< HEAD\n"version": 1}', "layouts.json:2:1"),
+        ('{\n<<<<<<< HEAD\n"version": 1}', "tuning.json:2:1"),
         ("[]", "not a tuning file"),
         ('{"name": "a package"}', "not a tuning file"),
         ('{"version": 1, "kernels": [3]}', "damaged"),
-        ('{"version": 2}', "version 2, which needs a newer tritonx"),
+        ('{"version": 3}', "version 3, which needs a newer tritonx"),
         (file_with(before="soon"), '"before" cannot be "soon"'),
         (file_with(notes=[1]), '"notes" cannot be'),
-        (file_with(choice={"warps": "4"}), "positive numbers"),
+        (file_with(choice={"warps": "4"}), '"choice" cannot be'),
         (file_with(choice={"stages": 4}), "stages"),
-        (file_with(choice={"layouts": [1]}), "op numbers"),
+        (file_with(choice={"layouts": [1]}), '"choice" cannot be'),
+        (file_with(choice={"warps": 4}).replace('n": 1', 'n": 2'), '"choice" cannot be'),
+        ('{"version": 2, "kernels": [{"kernel": "k"}]}', 'has no "card"'),
         ("\udcff\udcfe\x00", "damaged"),
     ],
 )
@@ -61,6 +63,32 @@ def test_an_unfinished_entry_never_replaces_a_finished_one(file):
     assert read_results(file) == [finished]
 
 
+def test_version_1_opens_whole_and_is_rewritten_only_with_a_change(file):
+    file.write_text(VERSION_1.read_text())
+    (old,) = read_results(file)
+    assert [*old.choice] == ["ttgir-warps", "layouts"] and old.speedup == 2
+    save_results(file, [old])
+    assert file.read_text() == VERSION_1.read_text()
+    save_results(file, [new := Result(**ENTRY)])
+    assert json.loads(file.read_text())["version"] == 2 and read_results(file) == [new, old]
+
+
+def test_unknown_keys_and_kinds_survive_a_save(file):
+    entry = ENTRY | {"owner": "me", "choice": [{"kind": "magic", "value": [1], "since": 3}]}
+    file.write_text(json.dumps({"version": 2, "project": "mine", "kernels": [entry]}))
+    save_results(file, [Result("later", "c", "3.9.0", "01")])
+    content = json.loads(file.read_text())
+    assert (content["project"], content["kernels"][0]) == ("mine", entry)
+
+
+def test_a_read_only_file_is_not_replaced(file):
+    file.write_text(VERSION_1.read_text())
+    file.chmod(0o444)
+    with pytest.raises(tritonx.Error, match="read-only"):
+        save_results(file, [Result(**ENTRY)])
+    assert file.read_text() == VERSION_1.read_text()
+
+
 def test_a_link_to_the_file_stays_a_link(file):
     (link := file.with_name("link.json")).symlink_to(file)
     save_results(link, [Result(**ENTRY)])
@@ -77,6 +105,8 @@ def test_a_link_to_the_file_stays_a_link(file):
         (["--exact", "new.json"], "expected a script"),
         (["--apply", "--exact", "new.json", __file__], "--apply searches nothing"),
         (["--budget", "-1", "new.json", __file__], "expected a budget"),
+        (["--exact", "--fast-math", "new.json", __file__], "cannot be exact"),
+        (["--replay", __file__, "new.json"], "is not a recording"),
         ([".", __file__], "not a plain file"),
     ],
 )

@@ -1,4 +1,6 @@
-"""Tuning leaves the program's memory alone, and refuses what it cannot repeat safely."""
+"""What is recorded of a launch, how it is replayed, and what cannot be replayed."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,13 +9,20 @@ from wheel import NO_TRITON
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 
 import triton.language as tl  # noqa: E402
-from stand_in_gpu import Stream, tensor  # noqa: E402
+from stand_in_gpu import tensor  # noqa: E402
 
 import tritonx  # noqa: E402
-from tritonx.host.hook.launches import watching_launches  # noqa: E402
-from tritonx.tuning import card  # noqa: E402
-from tritonx.tuning.accesses import find_accesses  # noqa: E402
-from tritonx.tuning.rehearsal import Rehearsal  # noqa: E402
+from tritonx.tuning import record, recorder  # noqa: E402
+from tritonx.tuning.hazards import Unfit, find_roles  # noqa: E402
+from tritonx.tuning.recording import read_recording  # noqa: E402
+from tritonx.tuning.replay import Agreement, Replay  # noqa: E402
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
+
+
+def gather(x, indices, y):
+    offsets = tl.arange(0, 64)
+    tl.store(y + offsets, tl.load(x + tl.load(indices + offsets)))
 
 
 def in_place(x, y, counter):
@@ -64,7 +73,7 @@ def ttir_of(function, **signature):
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
-        (through_table, "writes through a pointer that is not an argument, at test_safeguards.py:"),
+        (through_table, "uses a pointer that is not an argument at test_safeguards.py:"),
         (prints, "prints at test_safeguards.py:"),
         (takes_lock, "may wait on other programs"),
         (polls, "may wait on other programs"),
@@ -72,124 +81,131 @@ def ttir_of(function, **signature):
     ],
 )
 def test_hazards_are_found_in_the_ir(gpu, function, reason):
-    with pytest.raises(Exception, match=reason):
-        find_accesses(ttir_of(function, table="*i64", x="*fp32"))
+    with pytest.raises(Unfit, match=reason):
+        find_roles(ttir_of(function, table="*i64", x="*fp32"))
 
 
-def test_writes_are_followed_through_loops_branches_descriptors_and_casts(gpu):
-    def kernel(a, b, c, d, e, n):
-        target = a
-        for _ in range(n):
-            target = b if n > 3 else target + 1
-        tl.store(target.to(tl.pointer_type(tl.int32)), 1)
-        while tl.load(c) > 0:
-            c += 1
-        block = tl.make_tensor_descriptor(d, [64, 64], [64, 1], [16, 16])
-        block.store([0, 0], tl.zeros([16, 16], tl.float32) + tl.load(e, volatile=True) + tl.load(c))
+def test_only_what_decides_an_address_a_mask_or_a_branch_steers(gpu):
+    def kernel(n, data, index, length, keep, flag, out):
+        offsets, total = tl.arange(0, 64), tl.zeros([64], tl.int32)
+        for i in range(tl.max(tl.load(length + offsets))):
+            total += tl.load(data + offsets + tl.cumsum(tl.load(index + i + offsets), 0))
+        if tl.load(flag) > n:
+            tl.store(out + offsets, tl.cumsum(total, 0), tl.load(keep + offsets) > 0)
 
-    found = find_accesses(ttir_of(kernel, **dict.fromkeys("abcde", "*fp32"), n="i32"))
-    assert (found.written, found.reinterpreted) == ({0, 1, 3}, {0, 1})
-    assert found.read >= {2, 4} and found.read.isdisjoint({0, 1})
+    pointers = dict.fromkeys(("data", "index", "length", "keep", "flag", "out"), "*i32")
+    roles = find_roles(ttir_of(kernel, n="i32", **pointers))
+    assert (roles.steering, roles.written, roles.scalars) == ({1, 2, 3, 4}, {5}, [0])
 
 
-def test_the_program_gets_the_results_of_an_untuned_run(gpu, file):
-    """`y` is a view of the same memory as `x`, and the counter sees every extra launch."""
-    memory, counter = tensor(np.arange(160)), tensor([0], np.int32)
-    gpu.copy_microseconds = 100
-    with tritonx.tune(file, quiet=True) as results:
-        triton.jit(in_place)[(2,)](memory[16:], memory[16:80], counter)
-    assert len(gpu.launched) > 1 and "near the card's bandwidth" in results[0].notes[0]
+@pytest.fixture
+def recorded(gpu, tmp_path):
+    def run(launch_kernels):
+        with record(tmp_path / "recording"):
+            kernel = launch_kernels()
+        return kernel, read_recording(tmp_path / "recording").kernels[0]
+
+    return run
+
+
+@pytest.fixture
+def replayed(gpu, recorded):
+    def run(launch_kernel, varied=False):
+        kernel, found = recorded(launch_kernel)
+        flat = SimpleNamespace(signature=dict(enumerate(found.signature)))
+        kernel = type(kernel)(flat, kernel.metadata_group, kernel.hash)
+        roles = find_roles(tritonx.parse(found.source.ttir))
+        replay = Replay(gpu, found.launches[0], roles, kernel, varied)
+        assert replay.compare(kernel) is Agreement.IDENTICAL
+        return replay, kernel
+
+    return run
+
+
+def test_views_of_one_memory_stay_so_and_the_program_is_not_touched(gpu, replayed):
+    memory, counter, seen = tensor(np.arange(160)), tensor([0], np.int32), []
+    gpu.spoil = lambda _, arguments: seen.append((arguments[0][:64].tolist(), arguments[2][0]))
+    replayed(lambda: triton.jit(in_place)[(2,)](memory[16:], memory[16:80], counter))
+    assert seen == [([*range(18, 82)], 2)] * 3
     assert memory.tolist() == [n + 2 * (16 <= n < 80) for n in range(160)]
-    assert counter.tolist() == [2]
 
 
-def rehearsal_of(gpu, launch_kernel):
-    launches = []
-    with watching_launches(launches.append):
-        launch_kernel()
-    (launch,) = launches
-    accesses = find_accesses(tritonx.parse(launch.kernel.asm["ttir"]))
-    return Rehearsal(gpu, launch, accesses), launch.kernel
+def test_the_second_input_keeps_the_indices_and_varies_the_rest(gpu, replayed):
+    x, indices, seen = tensor(np.ones(64), np.int32), tensor(np.arange(64)[::-1], np.int32), []
+    gpu.spoil = lambda _, arguments: seen.append([each.tolist() for each in arguments])
+    replayed(lambda: triton.jit(gather)[(1,)](x, indices, tensor(x, np.int32)), varied=True)
+    assert seen[-1][1] == indices.tolist() and len(set(seen[-1][0])) > 20
 
 
 @pytest.mark.parametrize(
     ("dtype", "change", "agreement"),
     [
-        (np.float32, lambda x: x, "identical"),
-        (np.float32, lambda x: x * (1 + 2e-6), "close"),
-        (np.float32, lambda x: x * (1 + 1e-4), "different"),
-        (np.float32, lambda x: np.nan, "different"),
-        (np.float32, lambda x: np.inf, "different"),
-        (np.float32, lambda x: 0, "different"),
-        (np.int32, lambda x: x + 1, "different"),
+        (np.float32, lambda x: x * (1 + 2e-6), Agreement.CLOSE),
+        (np.float32, lambda x: x * (1 + 1e-4), Agreement.DIFFERENT),
+        (np.float32, lambda x: np.nan, Agreement.DIFFERENT),
+        (np.float32, lambda x: np.inf, Agreement.DIFFERENT),
+        (np.float32, lambda x: 0, Agreement.DIFFERENT),
+        (np.int32, lambda x: x + 1, Agreement.DIFFERENT),
     ],
 )
 @pytest.mark.filterwarnings("ignore:invalid value")
-def test_one_wrong_element_is_noticed(gpu, dtype, change, agreement):
+def test_one_wrong_element_is_noticed(gpu, replayed, dtype, change, agreement):
     x, y = tensor(np.arange(64) + 10**6, dtype), tensor(np.zeros(64), dtype)
     if dtype is np.float32:
         x[:3] = np.nan, np.inf, -1e30
-    counter = tensor([0], np.int32)
-    rehearsal, kernel = rehearsal_of(gpu, lambda: triton.jit(in_place)[(1,)](x, y, counter))
+    replay, kernel = replayed(lambda: triton.jit(in_place)[(1,)](x, y, tensor([0], np.int32)))
     gpu.spoil = lambda _, arguments: arguments[1].put(40, change(arguments[1][40]))
-    assert rehearsal.compare(kernel) == agreement
+    assert replay.compare(kernel) is agreement
 
 
-def test_tuples_none_and_constants_are_passed_on(gpu):
-    x, bias, out = tensor(np.arange(32)), tensor([5]), tensor(np.zeros(32))
-    kernel = triton.jit(from_tuples)
-    rehearsal, compiled = rehearsal_of(gpu, lambda: kernel[(1,)]((x, (3, bias)), None, 32, out))
-    out[:], seen = 0, []
+def test_tuples_none_and_constants_are_passed_on(gpu, replayed):
+    x, bias, out, seen = tensor(np.arange(32)), tensor([5]), tensor(np.zeros(32)), []
     gpu.spoil = lambda _, arguments: seen.append(arguments[-1].tolist())
-    assert rehearsal.compare(compiled) == "identical"
-    assert seen == [[3 * n + 5 for n in range(32)]] and not out.any()
+    replayed(lambda: triton.jit(from_tuples)[(1,)]((x, (3, bias)), None, 32, out))
+    assert seen == [[3 * n + 5 for n in range(32)]] * 3
+
+
+def test_a_recording_is_bounded_and_tells_grids_apart(gpu, recorded):
+    cache, kernel = tensor(np.arange(1 << 20)), triton.jit(in_place)
+    counter = tensor([0], np.int32)
+    _, found = recorded(
+        lambda: [kernel[(n,)](cache, cache, counter) for n in (1, 1, *range(2, 16))]
+    )
+    assert [each.grid[0] for each in found.launches] == [*range(1, 13)]
+    assert [each.count for each in found.launches] == [2, *[1] * 10, 4]
+    assert len(found.launches[0].tensors[0].values) <= 4096
 
 
 def unsteady(gpu):
-    gpu.spoil = lambda _, arguments: arguments[1].put(0, len(gpu.launched))
+    gpu.spoil = lambda _, arguments: arguments[2].put(0, len(gpu.launched))
+
+
+def faulty(gpu):
+    def spoil(*_):
+        if gpu.launched:
+            raise RuntimeError("an illegal memory access")
+
+    gpu.spoil = spoil
 
 
 @pytest.mark.parametrize(
     ("arrange", "reason", "done"),
     [
         (lambda gpu: setattr(gpu, "capturing", True), "during graph capture", False),
-        (lambda gpu: setattr(gpu, "free", 1000), "would not fit in memory", False),
+        (lambda gpu: setattr(gpu, "has_arrived", False), "stream was still busy", False),
+        (lambda gpu: setattr(gpu, "free", 1000), "do not fit in the memory", False),
         (lambda gpu: setattr(gpu, "microseconds", lambda _: 3), "too short to time", False),
-        (lambda gpu: setattr(gpu, "tensor_behind", lambda _: None), "not a PyTorch tensor", True),
-        (lambda gpu: setattr(gpu, "allocate", None), "tuning failed: TypeError", False),
+        (lambda gpu: setattr(gpu, "view_of", lambda _: None), "not a PyTorch tensor", False),
+        (faulty, "replaying it failed: RuntimeError: an illegal memory access", False),
         (unsteady, "differ from one run to the next", True),
     ],
 )
-def test_a_launch_that_is_left_alone_still_runs(gpu, file, arrange, reason, done):
-    x, y, counter = tensor(np.arange(64)), tensor(np.zeros(64)), tensor([0], np.int32)
+def test_a_launch_that_is_left_alone_still_runs(gpu, file, monkeypatch, arrange, reason, done):
+    monkeypatch.setattr(recorder, "_LONGEST_WAIT", 0)
+    x, y = tensor(np.arange(64)), tensor(np.zeros(64))
     arrange(gpu)
-    with tritonx.tune(file, quiet=True):
-        triton.jit(in_place)[(1,)](x, y, counter)
+    with tritonx.tune(file, quiet=True, workers=1):
+        triton.jit(gather)[(1,)](x, tensor(np.arange(64), np.int32), y)
     (result,) = tritonx.tuning.read_results(file)
     assert reason in result.notes[0] and result.done == done and not result.choice
-    assert counter.tolist() == [1] and y[63] == 64
-
-
-def test_a_stream_that_may_be_waiting_for_this_launch_is_not_waited_for(gpu, file, monkeypatch):
-    monkeypatch.setattr(card, "_LONGEST_WAIT", 0)
-    monkeypatch.setattr(card, "_streams_in_use", set())
-    x, counter = tensor(np.zeros(64)), tensor([0], np.int32)
-    with tritonx.tune(file, quiet=True) as results:
-        triton.jit(polls)[(1,)](tensor([1], np.int64), x)
-        gpu.queue.is_idle, gpu.queue = False, Stream()
-        triton.jit(in_place)[(1,)](x, x, counter)
-    assert "another stream is busy" in results[1].notes[0] and not gpu.timings
-
-
-def test_only_the_configuration_that_autotuning_chose_is_seen(gpu):
-    def bench(run, quantiles):
-        run()
-        return [gpu.launched[-1].num_warps] * 3
-
-    configs = [triton.Config({}, num_warps=n) for n in (4, 2)]
-    kernel = triton.autotune(configs, [], do_bench=bench)(triton.jit(in_place))
-    launches = []
-    with watching_launches(launches.append):
-        kernel[(1,)](tensor(np.zeros(64)), tensor(np.zeros(64)), tensor([0], np.int32))
-    kernel[(1,)](tensor(np.zeros(64)), tensor(np.zeros(64)), tensor([0], np.int32))
-    assert [each.kernel.metadata.num_warps for each in launches] == [2]
+    assert len(gpu.launched) == 1 and y[63] == 63

@@ -1,15 +1,19 @@
-"""`tune` and `tuned` from end to end, with real compiles and a stand-in for the GPU."""
+"""`tune` and `tuned` from end to end, with real compiles and processes and a stand-in GPU."""
 
 import importlib.util
 import itertools
+import json
+import os
+import signal
 import sys
+import time
 import warnings
-import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 from wheel import NO_TRITON
+from xdsl.dialects.builtin import IntegerAttr
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 
@@ -17,11 +21,16 @@ from stand_in_gpu import tensor  # noqa: E402
 
 import tritonx  # noqa: E402
 from tritonx.cli.main import main  # noqa: E402
-from tritonx.ir.collector import collector_paused  # noqa: E402
+from tritonx.dialects import tt  # noqa: E402
 from tritonx.processes import Workers  # noqa: E402
-from tritonx.tuning import climb, read_results, tuner  # noqa: E402
+from tritonx.tuning import kinds, read_results, search, timing  # noqa: E402
+from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
 
-pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION"),
+    pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork"),
+    pytest.mark.filterwarnings("error:.*needs tuning again"),
+]
 
 SOURCE = """
 import triton
@@ -34,50 +43,40 @@ def transpose(x, y):
     tl.store(y + rows + columns * 16, tile * 2)
 """
 VERSION_1 = Path(__file__).with_name("version_1.json")
+needs_3_9 = pytest.mark.skipif(triton.__version__ != "3.9.0", reason="the file is for 3.9.0")
 _numbers = itertools.count()
-
-
-class InThisProcess(Workers):
-    """Starting processes would take most of these tests' time."""
-
-    def start(self):
-        pass
-
-    def submit(self, tag, job):
-        self._jobs[tag] = job
-
-    def finished(self, timeout):
-        tag = next(iter(self._jobs))
-        yield tag, self._jobs.pop(tag)()
-
-
-@pytest.fixture(autouse=True)
-def short_search(monkeypatch):
-    monkeypatch.setattr(climb, "_PATIENCE", 3)
-    monkeypatch.setattr(tuner, "Workers", InThisProcess)
 
 
 @pytest.fixture
 def transpose(tmp_path):
-    def load(source=SOURCE, folder=tmp_path):
-        path = folder / f"kernels_{next(_numbers)}.py"
-        path.write_text(source)
+    def load(source=SOURCE, name="transpose"):
+        path = tmp_path / f"kernels_{next(_numbers)}.py"
+        path.write_text(source.replace("transpose", name))
         spec = importlib.util.spec_from_file_location(path.stem, path)
         spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-        return module.transpose
+        return getattr(module, name)
 
     return load
 
 
-def launch(kernel, size=512):
-    x, y = tensor(np.arange(size)), tensor(np.zeros(size))
-    compiled = kernel[(1,)](x, y)
-    assert y[:512].reshape(32, 16).T.ravel().tolist() == [*range(0, 1024, 2)]
+@pytest.fixture
+def only_warps(monkeypatch):
+    """Most tests need just some winner, and this is the quickest to find."""
+    monkeypatch.setattr(kinds.Warps, "propose", lambda *_: [Proposal(2), Proposal(1)])
+    for name in [*kinds.KINDS]:
+        if name != "warps":
+            monkeypatch.setattr(type(kinds.KINDS[name]), "propose", lambda *_: [])
+
+
+def launch(kernel, grid=1, **options):
+    x, y = tensor(np.arange(512)), tensor(np.zeros(512))
+    compiled = kernel[grid, 1, 1](x, y, **options)
+    assert y.reshape(32, 16).T.ravel().tolist() == [*range(0, 1024, 2)]
     return compiled
 
 
 def tune(file, kernel, **options):
-    with tritonx.tune(file, workers=1, kernel_budget=600, **options) as results:
+    with tritonx.tune(file, workers=1, **options) as results:
         launch(kernel)
     assert results == [each for each in read_results(file) if each.ir == results[0].ir]
     return results[0]
@@ -87,24 +86,23 @@ def shared_memory_is_slow(metadata):
     return 100 if metadata.shared else 50
 
 
-def fewer_warps_are_fast(metadata):
-    return 50 if metadata.num_warps < 4 else 100
-
-
 def test_a_winner_is_saved_shown_applied_and_exported(gpu, file, transpose, capsys, tmp_path):
     gpu.microseconds, kernel = shared_memory_is_slow, transpose()
     result = tune(file, kernel, layouts_only=True)
     assert (result.before, result.after, result.layouts_alone) == (100, 50, 50)
+    assert len(gpu.launched) == 1, "candidates must not run in the program's process"
     table = capsys.readouterr().err
     assert "100.0 us  50.0 us  2.00      transpose" in table and ".py:" in table
     assert main(["tune", str(file)]) == 0 and capsys.readouterr().out.strip() == table.strip()
+    assert [n["kind"] for n in json.loads(file.read_text())["kernels"][0]["choice"]] == ["layouts"]
 
-    timings = gpu.timings
-    with tritonx.tuned(file):
-        assert launch(kernel).metadata.shared == 0
+    for name in ("transpose", "transpose", "renamed"):  # The second is found in Triton's cache.
+        with tritonx.tuned(file) as uses:
+            assert launch(transpose(name=name)).metadata.shared == 0
+        assert uses == [(name, result, True, None)]
     assert launch(kernel).metadata.shared > 0
-    assert tune(file, kernel, export=tmp_path / "overrides") == result
-    assert gpu.timings == timings
+    gpu.microseconds = None
+    assert tune(file, kernel, layouts_only=True, export=tmp_path / "overrides") == result
 
     with triton.knobs.compilation.scope(), triton.knobs.cache.scope():
         triton.knobs.compilation.override = triton.knobs.compilation.always_compile = True
@@ -113,67 +111,197 @@ def test_a_winner_is_saved_shown_applied_and_exported(gpu, file, transpose, caps
         assert launch(transpose()).metadata.shared == 0
 
 
-def test_the_gain_of_layouts_alone_is_reported_apart_from_that_of_warps(gpu, file, transpose):
-    gpu.microseconds = fewer_warps_are_fast
-    result = tune(file, transpose())
-    assert result.choice == {"warps": 2} and result.notes == ["2 warps, not 4"]
-    assert (result.before, result.after, result.layouts_alone) == (100, 50, 100)
-    with tritonx.tuned(file):
-        assert launch(transpose()).metadata.num_warps == 2
+class Mark(Kind):
+    """A kind at the TTIR stage that the stand-in's clock can see."""
+
+    def __init__(self, name, accuracy=Accuracy.EXACT):
+        self.name, self.accuracy = name, accuracy
+
+    def propose(self, draft, situation):
+        assert [(list(n.grid), n.count) for n in situation.calls] == [([1, 1, 1], 1)]
+        return [Proposal(1)]
+
+    def apply(self, draft, value):
+        (function,) = (op for op in draft.module.walk() if isinstance(op, tt.FuncOp))
+        function.attributes[f"test.{self.name}"] = IntegerAttr(value, 32)
+        draft.options[self.name] = value
+
+    def describe(self, draft, value):
+        return [f"has {self.name}"]
+
+
+@pytest.mark.parametrize("fast_math", [False, True])
+def test_new_kinds_are_combined_if_they_gain(
+    gpu, file, transpose, only_warps, monkeypatch, fast_math
+):
+    new = Mark("good"), Mark("bad"), Mark("rough", Accuracy.APPROXIMATE)
+    table = {each.name: each for each in new} | kinds.KINDS
+    for name in table:
+        monkeypatch.delitem(kinds.KINDS, name, raising=False)
+    kinds.KINDS.update(table)
+    effects = {"good": 0.8, "bad": 1.5, "rough": 0.5}
+
+    def spoil(metadata, arguments):
+        arguments[1][-1] *= 1 + 1e-4 * hasattr(metadata, "rough")
+
+    gpu.spoil = spoil
+    gpu.microseconds = lambda metadata: (
+        (50 if metadata.num_warps == 2 else 100)
+        * np.prod([effect for name, effect in effects.items() if hasattr(metadata, name)])
+    )
+    try:
+        result = tune(file, transpose(), fast_math=fast_math)
+    finally:
+        for each in new:
+            del kinds.KINDS[each.name]
+    assert result.choice == {"good": 1, **({"rough": 1} if fast_math else {}), "warps": 2}
+    assert (result.after, result.identical) == ((20, False) if fast_math else (40, True))
+    assert result.notes[0] == "has good" and result.notes[-1] == "2 warps, not 4"
+
+    saved = file.read_text()  # To this tritonx, those kinds are now a newer one's.
+    with pytest.warns(match="'good' needs a newer tritonx"), tritonx.tuned(file):
+        assert launch(transpose()).metadata.num_warps == 4
+    tune(file, transpose())
+    assert file.read_text() == saved
 
 
 @pytest.mark.parametrize(("error", "exact"), [(1e-3, False), (1e-6, True)])
-def test_a_fast_candidate_with_other_results_loses(gpu, file, transpose, error, exact):
+def test_a_fast_candidate_with_other_results_loses(gpu, file, transpose, only_warps, error, exact):
     def spoil(metadata, arguments):
         arguments[1][-1] *= 1 + error * (metadata.num_warps < 4)
 
-    gpu.microseconds, gpu.spoil = fewer_warps_are_fast, spoil
-    result = tune(file, transpose(), exact=exact)
-    assert not result.choice and result.done
+    gpu.spoil = spoil
+    assert not tune(file, transpose(), exact=exact).choice
 
 
-def test_no_tensor_outlives_the_launch(gpu, file, transpose):
-    """Not even until the next collection, and though jobs are left over from the search."""
-    alive, allocate, kernel = [], gpu.allocate, transpose()
-    gpu.allocate = lambda size: alive.append(weakref.ref(new := allocate(size))) or new
-    with collector_paused(), tritonx.tune(file, workers=4, kernel_budget=0.3) as results:
-        kernel[(1,)](gpu.allocate(2048).view(np.float32), gpu.allocate(2048).view(np.float32))
-        assert results[0].seconds and len(alive) > 2
-        assert not [each for each in alive if each() is not None]
+def test_a_fault_that_the_recorded_input_hides_is_found(gpu, file, transpose, only_warps):
+    def spoil(metadata, arguments):
+        if metadata.num_warps < 4:
+            arguments[1][:] = arguments[1][::-1].copy()
+
+    gpu.spoil = spoil
+    with tritonx.tune(file, workers=1) as results:
+        transpose()[(1,)](tensor(np.ones(512)), tensor(np.zeros(512)))
+    assert not results[0].choice and "results differ" in results[0].notes[0]
 
 
-def test_a_candidate_that_was_lucky_at_first_is_not_kept(gpu, file, transpose):
-    luck = itertools.chain([50] * 20, itertools.repeat(99))
-    gpu.microseconds = lambda metadata: next(luck) if metadata.shared == 0 else 100
-    assert tune(file, transpose(), layouts_only=True).notes[0].startswith("no gain: none of")
+@pytest.mark.parametrize(
+    "fault", [lambda: os.kill(os.getpid(), signal.SIGKILL), lambda: time.sleep(60)]
+)
+def test_a_crash_or_a_hang_costs_one_candidate(
+    gpu, file, transpose, only_warps, monkeypatch, fault
+):
+    monkeypatch.setattr(timing, "JOB_SECONDS", 3)
+    gpu.spoil = lambda metadata, _: metadata.num_warps == 2 and fault()
+    assert tune(file, transpose()).choice == {"warps": 1}
 
 
-def test_a_winner_that_loses_at_another_size_is_dropped(gpu, file, transpose):
-    gpu.microseconds, kernel = shared_memory_is_slow, transpose()
-    with tritonx.tune(file, workers=1, kernel_budget=600, layouts_only=True) as results:
-        launch(kernel)
-        assert results[0].choice
-        gpu.microseconds = lambda metadata: 150 - shared_memory_is_slow(metadata)
-        launch(kernel, size=4096)
-    (result,) = read_results(file)
-    assert not result.choice and "slower in a launch of another size" in result.notes[0]
+def test_a_candidate_that_was_lucky_at_first_is_not_kept(gpu, file, transpose, only_warps):
+    luck = itertools.chain([50] * 50, itertools.repeat(99))
+    gpu.microseconds = lambda metadata: next(luck) if metadata.num_warps < 4 else 100
+    assert tune(file, transpose()).notes[0].startswith("no gain: none of")
 
 
-def test_what_the_budget_or_ctrl_c_left_undone_is_tried_again(gpu, file, transpose):
-    def interrupt(metadata):
-        raise KeyboardInterrupt
+def test_a_winner_must_not_lose_on_any_grid(gpu, file, transpose, only_warps):
+    times = {(1, 2): 30, (2, 2): 110, (1, 1): 80, (2, 1): 80}
+    gpu.microseconds = lambda metadata: times.get((gpu.grid[0], metadata.num_warps), 100)
+    with tritonx.tune(file, workers=1) as results:
+        for grid in (1, 1, 1, 1, 1, 2):
+            launch(transpose(), grid)
+    assert (results[0].choice, results[0].launches) == ({"warps": 1}, 6)
 
+
+def test_the_kernel_with_most_to_gain_is_searched_first(gpu, file, transpose, only_warps):
+    gpu.microseconds = lambda metadata: 25 if metadata.num_warps < 4 else 50
+    kernels = transpose(), transpose(SOURCE.replace("tile * 2", "tile + tile"), "hot")
+    steps = []
+    with pytest.MonkeyPatch.context() as patch:
+        take = search._Task._after_building
+        patch.setattr(
+            search._Task,
+            "_after_building",
+            lambda task, *given: steps.append(task._source.name) or take(task, *given),
+        )
+        with tritonx.tune(file, workers=1):
+            for kernel in (kernels[0], *[kernels[1]] * 9):
+                launch(kernel)
+    assert steps[:2] == ["hot", "hot"] and "transpose" in steps
+
+
+def test_what_the_budget_or_ctrl_c_left_undone_is_tried_again(gpu, file, transpose, only_warps):
     assert tune(file, transpose(), budget=0).notes == ["skipped: the time budget is spent"]
-    gpu.copy_microseconds = 100
-    finished = tune(file, transpose())
-    assert finished.done and finished.before == 100
+    program = os.getpid()
+
+    def interrupt(metadata, interruptions=iter([signal.SIGINT])):  # noqa: B008
+        if metadata.num_warps == 1 and (found := next(interruptions, None)):
+            os.kill(program, found)
+            time.sleep(0.5)
+        return {4: 100, 2: 50, 1: 25}[metadata.num_warps]
+
     gpu.microseconds = interrupt
     with pytest.raises(KeyboardInterrupt):
-        tune(file, transpose(SOURCE.replace("tile * 2", "tile + tile")))
-    assert read_results(file) == [finished]
+        tune(file, transpose())
+    (result,) = read_results(file)
+    assert (result.choice, result.done) == ({"warps": 2}, False)
+    gpu.microseconds = lambda metadata: 25 * metadata.num_warps
+    result = tune(file, transpose())
+    assert (result.choice, result.done) == ({"warps": 1}, True)
 
 
-@pytest.mark.skipif(triton.__version__ != "3.9.0", reason="the file is for Triton 3.9.0")
+def edit(file, **fields):
+    content = json.loads(file.read_text())
+    content["kernels"][0] |= fields
+    file.write_text(json.dumps(content))
+
+
+def test_an_entry_that_no_longer_holds_is_told_and_replaced(gpu, file, transpose, only_warps):
+    winner = tune(file, transpose())
+    edit(file, built="0" * 24, comment="mine")
+    with pytest.warns(match="transpose has a winner that cannot be used"), tritonx.tuned(file):
+        assert launch(transpose()).metadata.num_warps == 4
+    with pytest.warns(match="searched again: transpose"):
+        assert tune(file, transpose()).built == winner.built
+    assert '"comment": "mine"' in file.read_text()
+
+    edit(file, identical=False)
+    with pytest.warns(match="rule out the winners of transpose"):
+        assert not tune(file, transpose(), exact=True, budget=0).choice
+
+
+def test_autotuning_is_pinned_and_a_twin_is_not_exported(
+    gpu, file, transpose, only_warps, tmp_path
+):
+    def autotuned(*timings):
+        configs, times = [triton.Config({}, num_warps=n) for n in (8, 4)], iter(timings)
+
+        def bench(run, quantiles):
+            run()
+            return [next(times)] * 3
+
+        return triton.autotune(configs, [], do_bench=bench, cache_results=True)(transpose())
+
+    with pytest.warns(match=r"left out of .*transpose \(it is also compiled with other warps"):
+        result = tune(file, autotuned(2, 1), export=tmp_path / "overrides")
+    assert result.launches == 1 and not [*tmp_path.glob("overrides/*/*")]
+    with tritonx.tuned(file) as uses:
+        assert launch(autotuned()).metadata.num_warps == 2
+    assert [each.applied for each in uses] == [True]
+    assert launch(autotuned()).metadata.num_warps == 4
+
+
+@pytest.mark.parametrize("suffix", ["ttir", "ttgir"])
+def test_a_kernel_from_a_file_of_ir_is_tuned(gpu, file, transpose, tmp_path, suffix):
+    (path := tmp_path / f"kernel.{suffix}").write_text(launch(transpose()).asm[suffix])
+    early = triton.compile(str(path))
+    assert {"ttir": "warps", "ttgir": "ttgir-warps"}[suffix] in tune(file, early).choice
+    with pytest.warns(match="was compiled outside the block"), tritonx.tuned(file) as uses:
+        launch(triton.compile(str(path)))
+        launch(early)
+    assert [each.applied for each in uses] == [True, False]
+    assert gpu.launched[-2].num_warps < 4
+
+
+@needs_3_9
 def test_a_file_of_version_1_outlives_comments_and_names_but_not_changes(gpu, transpose):
     edited = SOURCE.replace("    tile =", "    # A comment.\n    tile =").replace("rows", "i")
     with warnings.catch_warnings(record=True) as notices:
@@ -181,16 +309,23 @@ def test_a_file_of_version_1_outlives_comments_and_names_but_not_changes(gpu, tr
         with tritonx.tuned(VERSION_1):
             metadata = launch(transpose(edited)).metadata
             assert (metadata.shared, metadata.num_warps) == (0, 2)
-        with tritonx.tuned(VERSION_1):
-            for factor in ("tile + tile", "tile * 4 / 2"):
-                assert launch(transpose(SOURCE.replace("tile * 2", factor))).metadata.shared > 0
+            assert launch(transpose(), num_warps=8).metadata.shared > 0
+            launch(transpose(SOURCE.replace("tile * 2", "tile + tile"), "other"))
         gpu.name = "Another card"
         with tritonx.tuned(VERSION_1):
-            assert launch(transpose(edited)).metadata.shared > 0
+            assert launch(transpose(edited + "\n", "third")).metadata.shared > 0
     assert [str(each.message).partition("again: ")[2] for each in notices][-2:] == [
-        "transpose has changed, or has other constants or types",
-        "transpose was not tuned on Another card with Triton 3.9.0",
+        "transpose has changed, or has other constants or types; other has no entry",
+        "third was not tuned on Another card with Triton 3.9.0",
     ]
+
+
+@needs_3_9
+def test_a_winner_of_version_1_that_does_not_fit_is_kept_and_named(gpu, file, transpose):
+    file.write_text(VERSION_1.read_text().replace('"17 24"', '"17 999"'))
+    with pytest.warns(match="transpose has a winner that cannot be used"), tritonx.tuned(file):
+        launch(transpose())
+    assert tune(file, transpose(), budget=0).choice["ttgir-warps"] == 2
 
 
 SCRIPT = """
@@ -214,13 +349,16 @@ def command(tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_the_command_tunes_an_unchanged_script_in_real_workers(gpu, file, command, monkeypatch):
-    monkeypatch.setattr(tuner, "Workers", Workers)
-    monkeypatch.setattr(climb, "_PATIENCE", 2)
-    gpu.microseconds = fewer_warps_are_fast
-    status, output, table = command(SOURCE + SCRIPT, "--workers", 1, "--kernel-budget", 600, file)
-    assert (status, output) == (7, "['--exact', '-h'] 4\n") and "Faster: 1 of 1" in table
-    assert command(SOURCE + SCRIPT, "--apply", file) == (7, "['--exact', '-h'] 2\n", "")
+def test_the_command_records_replays_and_applies(gpu, file, command, monkeypatch, capsys):
+    monkeypatch.setattr(search, "Workers", Workers)
+    recording = file.with_name("step.recording")
+    assert command(SOURCE + SCRIPT, "--record", recording) == (7, "['--exact', '-h'] 4\n", "")
+    assert main(["tune", "--workers=1", "--replay", str(recording), str(file)]) == 0
+    assert "Faster: 1 of 1" in capsys.readouterr().err
+    status, output, report = command(SOURCE + SCRIPT, "--apply", file)
+    assert (status, output) == (7, "['--exact', '-h'] 2\n") and "1 of 1 launched" in report
+    status, _, errors = command(SOURCE + SCRIPT, "--record", file)
+    assert status == 1 and "not a recording" in errors and read_results(file)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """`tritonx tune`: runs an unchanged script under `tritonx.tune` or `tritonx.tuned`."""
 
+import gc
+import inspect
 import os
 import runpy
 import sys
@@ -9,20 +11,24 @@ from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
 
 from tritonx.cli.exit_status import FAILURE
 from tritonx.ir.errors import Error
-from tritonx.tuning import format_results, read_results, tune, tuned
+from tritonx.tuning import format_results, read_results, record, replay, tune, tuned
 from tritonx.tuning.tuner import NO_LAUNCH
 
-_SEARCH_OPTIONS = ("exact", "layouts_only", "budget", "kernel_budget", "workers", "export", "quiet")
+_SEARCH_OPTIONS = [*inspect.signature(tune).parameters][1:]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Options come before FILE. All that follows SCRIPT is passed on to it."
     parser.add_argument("file", metavar="FILE", help="the tuning file; alone, it is shown")
     parser.add_argument("command", metavar="SCRIPT [ARGS]", nargs=REMAINDER, help="what to run")
-    parser.add_argument("--apply", action="store_true", help="use FILE's winners; time nothing")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--apply", action="store_true", help="use FILE's winners; time nothing")
+    add("--record", action="store_true", help="only save the script's launches, in FILE")
+    add("--replay", metavar="RECORDING", help="search the launches saved there; run no script")
     add = parser.add_argument_group("the search", argument_default=SUPPRESS).add_argument
     add("--exact", action="store_true", help="keep only winners with bit-identical outputs")
-    add("--layouts-only", action="store_true", help="keep the warps, and do not limit registers")
+    add("--fast-math", action="store_true", help="also try approximate functions and division")
+    add("--layouts-only", action="store_true", help="change nothing but layouts")
     add("--budget", type=float, metavar="SECONDS", help="the time for all kernels (default 600)")
     add("--kernel-budget", type=float, metavar="SECONDS", help="the time for one (default 20)")
     add("--workers", type=int, metavar="N", help="processes that compile (default: one a core)")
@@ -32,25 +38,47 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     options = {name: getattr(args, name) for name in _SEARCH_OPTIONS if hasattr(args, name)}
+    if args.replay:
+        if args.command:
+            raise Error("--replay runs no script, and options come before the tuning file")
+        replay(args.file, args.replay, **options)
+        return 0
     if not args.command:
-        if options or args.apply:
+        if options or args.apply or args.record:
             raise Error("expected a script to run after the tuning file")
         print(format_results(read_results(args.file)), end="")
         return 0
     if not os.path.isfile(script := args.command[0]):
         hint = "; options come before the tuning file" if script.startswith("-") else ""
         raise Error(f"cannot run {script}: there is no such file{hint}")
+    if options and (args.apply or args.record):
+        flag = "--apply" if args.apply else "--record"
+        raise Error(f"{flag} searches nothing, so it takes no option of the search")
     if args.apply:
-        if options:
-            raise Error("--apply searches nothing, so it takes no option of the search")
-        with tuned(args.file):
-            return _run_script(args.command)
-    warnings.filterwarnings("ignore", NO_LAUNCH)  # Here it is an error.
-    with tune(args.file, **options) as results:
-        status = _run_script(args.command)
-    if not results and not status:
-        raise Error(f"{script} launched no Triton kernel in this process, so nothing was tuned")
+        with tuned(args.file) as uses:
+            status = _run_script(args.command)
+        applied = sum(each.applied for each in uses)
+        print(f"tritonx: {applied} of {len(uses)} launched kernels were tuned", file=sys.stderr)
+        return status
+    warnings.filterwarnings("error", NO_LAUNCH)
+    status = 0
+    try:
+        with record(args.file) if args.record else tune(args.file, **options):
+            status = _run_script(args.command)
+            _release_memory()
+    except UserWarning as warning:
+        if str(warning) != NO_LAUNCH:
+            raise
+        if not status:
+            raise Error(f"{script} launched no Triton kernel in this process") from None
     return status
+
+
+def _release_memory() -> None:
+    """The script has ended, and the search needs room on the card for its own tensors."""
+    gc.collect()
+    if "torch" in sys.modules:
+        sys.modules["torch"].cuda.empty_cache()
 
 
 def _run_script(command: list[str]) -> int:

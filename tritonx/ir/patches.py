@@ -40,7 +40,9 @@ def apply_patches(project: str, version: object, table: Sequence[Patch]) -> None
 def _checked_owner(patch: Patch, project: str, version: object) -> object:
     try:
         owner = resolve_name(patch.owner) if isinstance(patch.owner, str) else patch.owner
-        found = ", ".join(inspect.signature(getattr(owner, patch.name)).parameters)
+        function = getattr(owner, patch.name)
+        is_compiled = patch.parameters == "..."  # A function written in C++ has no signature.
+        found = "" if is_compiled else ", ".join(inspect.signature(function).parameters)
     except (ImportError, AttributeError):
         problem = "it is missing"
     else:

@@ -1,7 +1,17 @@
-"""Finds faster layouts for a program's kernels by timing them on its GPU, and applies them."""
+"""Finds faster builds of a program's kernels by timing them on its GPU, and applies them.
 
-from tritonx.tuning.results import Result, format_results, read_results
-from tritonx.tuning.tuner import tune
-from tritonx.tuning.winners import tuned
+Each step hands data to the next:
 
-__all__ = ["Result", "format_results", "read_results", "tune", "tuned"]
+1. Record (`recorder.py`, `recording.py`): the program's launches, and what replays them.
+2. Rank and search (`search.py`, `climb.py`): other processes build candidates (`building.py`) from
+   decisions (`decisions.py`, `kinds.py`), and time and check them (`timing.py`, `replay.py`).
+3. Store (`results.py`, `files.py`): a list of decisions for each kernel.
+4. Apply (`winners.py`, `export.py`).
+"""
+
+from tritonx.tuning.files import read_results
+from tritonx.tuning.results import Result, format_results
+from tritonx.tuning.tuner import record, replay, tune
+from tritonx.tuning.winners import Use, tuned
+
+__all__ = ["Result", "Use", "format_results", "read_results", "record", "replay", "tune", "tuned"]

@@ -1,9 +1,7 @@
-"""The current GPU: its memory and its clock, through Triton's driver and PyTorch."""
+"""A GPU: its memory and its clock, through Triton's driver and PyTorch."""
 
 import functools
-import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -12,40 +10,67 @@ from tritonx.host.triton.installed import import_triton
 Bytes = Any
 """A flat array of bytes on the card."""
 
-# The card sleeps this long for each queued run, so that it never waits for the host in between.
-_HEAD_START_CYCLES = 150_000
-_LONGEST_WAIT = 3  # Seconds.
-
-_streams_in_use: set[Any] = set()
+# The card first sleeps this many clock cycles for each queued run, about 100 µs, so that it never
+# waits for the host in between. Queuing a run takes the host about half of that.
+_HEAD_START_CYCLES = 200_000
 
 
 class Run(NamedTuple):
-    """Something to time."""
+    """Something to time. Only `launch` is timed."""
 
     launch: Callable[[], object]
-    prepare: Callable[[], object] = lambda: None
-    """Comes before each launch, and is not timed."""
+    before_flush: Callable[[], object] = lambda: None
+    after_flush: Callable[[], object] = lambda: None
+
+
+class View(NamedTuple):
+    """Where a tensor lies, in bytes."""
+
+    storage: range
+    """The addresses of all the memory that it is a view of, which a kernel may reach."""
+    addresses: range
+    """From its first element to its last, in steps of one element."""
+    size: int
+    dtype: str
 
 
 def current_card() -> "Card":
-    return Card(import_triton().runtime.driver.active)
+    return Card(import_triton().runtime.driver.active.get_current_device())
 
 
 class Card:
-    def __init__(self, driver: Any) -> None:
-        self._driver = driver
-        self._torch = import_module("torch")
-        self._interface = driver.get_device_interface()
-        self._device = driver.get_active_torch_device()
+    """It does not touch the GPU until it is used, and can be sent to another process."""
 
-    @property
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.index,)
+
+    def load_libraries(self) -> None:
+        """Does the slow part of starting. The process may still fork afterwards."""
+        import_module("torch")
+
+    def open(self) -> None:
+        """Makes it this process's card."""
+        self._interface.set_device(self.index)
+        import_triton().set_allocator(lambda size, *_: self.allocate(size))
+
+    @functools.cached_property
+    def driver(self) -> Any:
+        return import_triton().runtime.driver.active
+
+    @functools.cached_property
     def name(self) -> str:
-        return self._interface.get_device_name(self._device)
+        return self._interface.get_device_name(self.index)
 
     @property
     def stream(self) -> int:
-        """The stream on which copies are made and times are taken."""
-        return self._driver.get_current_stream(self._device.index)
+        return self.driver.get_current_stream(self.index)
+
+    @property
+    def cache_bytes(self) -> int:
+        return self._interface.get_device_properties(self.index).L2_cache_size
 
     def is_capturing(self, stream: int) -> bool:
         """Whether a graph is being recorded, on the current stream or on the given one."""
@@ -56,65 +81,79 @@ class Card:
         with self._interface.stream(self._interface.ExternalStream(stream)):
             return self._interface.is_current_stream_capturing()
 
-    def note_stream(self) -> None:
-        """Remembers that the program queues work on the current stream."""
-        _streams_in_use.add(self._interface.current_stream())
+    def view_of(self, tensor: Any) -> View | None:
+        """None unless it is a PyTorch tensor on this card."""
+        if not isinstance(tensor, self._torch.Tensor) or tensor.device != self._device:
+            return None
+        storage, step = tensor.untyped_storage(), tensor.element_size()
+        last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+        start = storage.data_ptr() + tensor.storage_offset() * step
+        return View(
+            range(storage.data_ptr(), storage.data_ptr() + storage.nbytes()),
+            range(start, start + (last + 1) * step * bool(tensor.numel()), step),
+            tensor.nbytes,
+            str(tensor.dtype).removeprefix("torch."),
+        )
 
-    def is_free_of_other_work(self) -> bool:
-        """Waits a while for the other streams. A kernel there may be waiting for the next launch,
-        and then waiting for the whole card would never end."""
-        others = _streams_in_use - {self._interface.current_stream()}
-        deadline = time.monotonic() + _LONGEST_WAIT
-        while not (is_free := all(n.query() for n in others)) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        return is_free
+    def fetch(self, tensor: Any, view: View, every: int) -> Callable[[], bytes | None]:
+        """Queues a copy of one element in `every` to the host, and waits for nothing.
 
-    @contextmanager
-    def in_use(self) -> Generator[None]:
-        """Waits for the program's work, and hides ours from modes that record PyTorch's ops."""
-        self._interface.synchronize()
-        try:
-            with import_module("torch.utils._python_dispatch")._disable_current_modes():
-                yield
-        finally:
-            self._interface.synchronize()
-            vars(self).pop("_cache_filler", None)
-
-    def tensor_behind(self, argument: Any) -> Any:
-        """The tensor on this card that a pointer argument stands for, or None."""
-        tensor = getattr(argument, "base", argument)  # `triton.reinterpret` wraps its tensor.
-        is_ours = isinstance(tensor, self._torch.Tensor) and tensor.device == self._device
-        return tensor if is_ours else None
-
-    def allocation_of(self, tensor: Any) -> Bytes:
-        """All the memory that `tensor` is a view of, since a kernel can reach beyond the view."""
-        return self.allocate(0).set_(tensor.untyped_storage())
+        The function that it returns gives them, or None until they have arrived.
+        """
+        with import_module("torch.utils._python_dispatch")._disable_current_modes():
+            storage = self.allocate(0).set_(tensor.untyped_storage())
+            start, step = view.addresses.start - view.storage.start, view.addresses.step
+            elements = storage[start : start + len(view.addresses) * step].view(-1, step)
+            copy = elements[::every].contiguous().to("cpu", non_blocking=True)
+        (arrived := self._interface.Event()).record()
+        return lambda: copy.numpy().tobytes() if arrived.query() else None
 
     def allocate(self, size: int) -> Bytes:
         return self._torch.empty(size, dtype=self._torch.uint8, device=self._device)
+
+    def upload(self, array: Any, dtype: str) -> Bytes:
+        """A NumPy array, converted to the type of that name."""
+        converted = self._torch.from_numpy(array).to(self._device).to(self.dtype(dtype))
+        return converted.view(self._torch.uint8)
+
+    def dtype(self, name: str) -> Any:
+        return getattr(self._torch, name)
 
     def free_bytes(self) -> int:
         cached = self._interface.memory_reserved() - self._interface.memory_allocated()
         return self._interface.mem_get_info()[0] + cached
 
     def time(self, runs: Sequence[Run], turns: int) -> list[list[float]]:
-        """The microseconds of each run in each turn, every one starting with a flushed cache."""
-        events: list[list[Any]] = [[] for _ in runs]
+        """The microseconds of each run in each turn. The L2 cache is flushed before each."""
+        make_event = functools.partial(self._interface.Event, enable_timing=True)
+        events = [[(make_event(), make_event()) for _ in range(turns)] for _ in runs]
         filler = self._cache_filler
         self._interface._sleep(_HEAD_START_CYCLES * turns * len(runs))
         for turn in range(turns):
             for place in range(len(runs)):
                 index = (place + turn) % len(runs)  # Each gets to go first.
-                start, end = (self._interface.Event(enable_timing=True) for _ in range(2))
-                runs[index].prepare()
-                self._driver.clear_cache(filler)
+                start, end = events[index][turn]
+                runs[index].before_flush()
+                self.driver.clear_cache(filler)
+                runs[index].after_flush()
                 start.record()
                 runs[index].launch()
                 end.record()
-                events[index].append((start, end))
         self._interface.synchronize()
         return [[1000 * start.elapsed_time(end) for start, end in each] for each in events]
 
     @functools.cached_property
     def _cache_filler(self) -> Any:
-        return self._driver.get_empty_cache_for_benchmark()
+        return self.driver.get_empty_cache_for_benchmark()
+
+    @functools.cached_property
+    def _torch(self) -> Any:
+        return import_module("torch")
+
+    @functools.cached_property
+    def _interface(self) -> Any:
+        return self.driver.get_device_interface()
+
+    @functools.cached_property
+    def _device(self) -> Any:
+        return self._torch.device("cuda", self.index)

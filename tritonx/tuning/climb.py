@@ -1,204 +1,207 @@
-"""The search for one kernel, which climbs on measured time.
+"""What to try next for one kernel. It neither builds nor times, and may be stopped at any point.
 
-1. Triton's own kernel is expanded: the cost model's candidates, its neighbours, other numbers of
-   warps and register limits go into a queue.
-2. Workers build the front of the queue, and each build is timed in turns with the original.
-3. A variant that is the fastest so far, and computes the same, is expanded too. The faster it is,
-   the further to the front its neighbours go.
-4. When many builds in a row bring nothing, the fastest few are timed together. The best of them is
-   timed once more, since the luckiest of many always looks good, and is kept if it wins clearly.
+The next step is always the one that is expected to give the fastest kernel:
+
+1. The first guesses together, and then each decision at the TTIR stage by itself.
+2. The fastest mix of such decisions so far is the *leader*. Each further decision is tried on top
+   of it, and is expected to have the effect that it had before. So those that gained are combined
+   first, and those that lost come last or never.
+3. Decisions at the TTGIR stage name ops of one build, so they are proposed for a *parent*: the
+   fastest mix for each number of warps, and the fastest build that has come from each of those.
 """
 
-import heapq
-import itertools
-import logging
-import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from tritonx.host.hook.launches import Kernel
-from tritonx.processes import Workers
-from tritonx.tuning import variants
-from tritonx.tuning.binaries import Binary, load_binary
-from tritonx.tuning.rehearsal import Rehearsal
-from tritonx.tuning.variants import Variant
+from tritonx.tuning.building import Candidate, Plan
+from tritonx.tuning.decisions import Choice, Proposal, Stage, Value
+from tritonx.tuning.kinds import KINDS, Layouts
 
-Receiver = Callable[[Any], None]
-
-_PATIENCE = 112  # Builds in a row that bring nothing.
-_STEP = 0.99  # A variant must be this much faster than the best so far to count as progress.
-_PROMISING = 1.1  # Other warps get layouts of their own if they start within this of the best.
-_RANK_PENALTY = 0.002  # Each place down a list of proposals counts as this much slower.
-_QUICK_TURNS, _CAREFUL_TURNS, _FINAL_TURNS = 5, 15, 41
+# What a step is expected to do to the time before any like it has been timed. Only the order that
+# these give matters: first guesses, each kind's best proposal, the TTGIR stage, and then the rest.
+_FIRST_GUESS, _BEST_PROPOSAL, _ASKING, _EACH_RANK = 0.98, 0.99, 0.993, 0.005
+_FAILED = 1.05  # The effect of a decision that failed, or changed nothing.
+_HOPELESS = 1.1  # A step is not taken if it is expected to be this much slower than the best.
+_PROGRESS = 0.988  # A smaller gain may be noise, and is not worth proposing everything anew.
+_PATIENCE = 64  # Builds in a row without progress, after which the search ends.
 _FINALISTS = 4
-_MOST_SPILLS = 16  # Inductor's autotuning would pass over a winner with more, for a slower build.
-_LONGEST_TIMING = 2e5  # Microseconds for one kernel's turns. A slow kernel is steady with few.
-_NOISE_SHARE, _NOISE_MICROSECONDS, _TURNS_TO_WIN = 0.02, 0.8, 0.75
-
-_log = logging.getLogger("tritonx.tuning")
 
 
-@dataclass(frozen=True)
-class Space:
-    """What may be changed in a kernel."""
+class Trial(NamedTuple):
+    """A candidate that has been timed."""
 
-    exact: bool
-    warp_counts: Sequence[int]
-    limits_registers: bool
-
-
-class Timed(NamedTuple):
+    candidate: Candidate
     ratio: float
     """Its time as a share of the original's."""
-    variant: Variant
-    kernel: Kernel
-    is_identical: bool
+    registers: int
+
+    @property
+    def choice(self) -> Choice:
+        return self.candidate.choice
 
 
-class Outcome(NamedTuple):
-    before: float
-    winner: Timed | None
-    layouts_alone: float = 1
-    """The ratio of the best variant that keeps the warps and the registers."""
+class Build(NamedTuple):
+    """A step: build and time a choice."""
+
+    choice: Choice
+    parent: Trial
+    kind: str | None = None
+    """The one in which it differs from its parent, if there is just one."""
+
+    @property
+    def start(self) -> Plan | None:
+        is_shared = _at_ttir(self.choice) == _at_ttir(self.parent.choice)
+        return self.parent.candidate.start if is_shared else None
 
 
-def is_beyond_noise(slower: Sequence[float], faster: Sequence[float]) -> bool:
-    gain = median(slower) - median(faster)
-    wins = sum(one > other for one, other in zip(slower, faster))
-    noise = max(_NOISE_SHARE * median(slower), _NOISE_MICROSECONDS)
-    return gain > noise and wins >= _TURNS_TO_WIN * len(slower)
+class Ask(NamedTuple):
+    """A step: have a kind at the TTGIR stage propose values for a parent."""
+
+    parent: Trial
+    kind: str
 
 
 class Climb:
     def __init__(
-        self, original: Kernel, microseconds: float, rehearsal: Rehearsal, space: Space
+        self,
+        original: Trial,
+        kinds: Sequence[str],
+        proposals: dict[str, list[Proposal]],
+        earlier_winner: Choice,
     ) -> None:
-        self.timed = 0
-        self.failures: list[str] = []
-        self._original, self._rehearsal, self._space = original, rehearsal, space
-        self._ttgir: str = original.asm["ttgir"]
-        self._microseconds = microseconds
-        self._good: list[Timed] = []
-        self._queue: list[tuple[float, int, Variant]] = []
-        self._tickets = itertools.count()
-        self._built = {Variant()}
-        self._proposers: list[tuple[Receiver, Callable[[], list[Variant]]]] = []
+        self.trials = [original]
+        self.digests = [original.candidate.digest]
+        self._proposals = proposals
+        self._ttgir_kinds = [name for name in kinds if KINDS[name].stage is Stage.TTGIR]
+        guess = {name: n.value for name, all in proposals.items() for n in all if n.is_first_guess}
+        self._guesses = [earlier_winner, _at_ttir(earlier_winner), guess]
+        self._leader = self._best = original
+        self._parents: dict[object, Trial] = {_family(original): original}
+        self._asked: dict[tuple[str, str], list[tuple[str, Build]]] = {}
+        self._effects: dict[str, float] = {}
+        self._started = {_key({})}
         self._patience = _PATIENCE
 
-    def search(self, workers: Workers[Receiver], deadline: float, tick: Callable[[], None]) -> bool:
-        """Returns whether it came to its own end, before the deadline."""
-        self._expand(Timed(1, Variant(), self._original, True))
-        self._enqueue(1, (Variant(warps=count) for count in self._space.warp_counts))
-        awaited: set[Receiver] = set()
-        while (left := deadline - time.monotonic()) > 0:
-            while workers.has_room and (job := self._next_job()):
-                awaited.add(job[0])
-                workers.submit(*job)
-            if not awaited and workers.has_room:
-                return True
-            for receiver, result in workers.finished(min(left, 1)):
-                # Others are left over from an earlier kernel.
-                if receiver in awaited and time.monotonic() < deadline:
-                    awaited.remove(receiver)
-                    if isinstance(result, Exception):
-                        self._fail(result)
-                    else:
-                        receiver(result)
-            tick()
-        return False
-
-    def outcome(self) -> Outcome:
-        plain = [each for each in self._good if each.variant.changes_only_layouts][:1]
-        finalists = [*{each.variant: each for each in (*self._good[:_FINALISTS], *plain)}.values()]
-        if not finalists:
-            return Outcome(self._microseconds, None)
-        _, *times = self._time([each.kernel for each in finalists], _FINAL_TURNS)
-        # Of two that are as fast, the one that changes less is likelier to suit other sizes too.
-        handicaps = [1 if each.variant.changes_only_layouts else 1 / _STEP for each in finalists]
-        best = finalists[min(range(len(times)), key=lambda i: median(times[i]) * handicaps[i])]
-        entrants = [best] if best.variant.changes_only_layouts else [best, *plain]
-        before, *times = self._time([each.kernel for each in entrants], _FINAL_TURNS)
-        if not is_beyond_noise(before, times[0]):
-            return Outcome(median(before), None)
-        ratios = [median(t) / median(before) if is_beyond_noise(before, t) else 1 for t in times]
-        alone = ratios[-1] if entrants[-1].variant.changes_only_layouts else 1
-        return Outcome(median(before), best._replace(ratio=ratios[0]), alone)
-
-    def _next_job(self) -> tuple[Receiver, Callable[[], object]] | None:
-        if self._proposers:
-            return self._proposers.pop(0)
-        while self._queue and self._patience > 0:
-            variant = heapq.heappop(self._queue)[2]
-            if variant not in self._built:
-                self._built.add(variant)
-                self._patience -= 1
-                metadata = self._original.metadata._asdict()
-                build = partial(variants.build_variant, self._ttgir, metadata, variant)
-                return partial(self._measure, variant), build
-        return None
-
-    def _enqueue(self, ratio: float, proposals: Iterable[Variant]) -> None:
-        for rank, variant in enumerate(proposals):
-            priority = ratio * (1 + _RANK_PENALTY * rank)
-            heapq.heappush(self._queue, (priority, next(self._tickets), variant))
-
-    def _expand(self, timed: Timed) -> None:
-        variant, kernel = timed.variant, timed.kernel
-        subject = self._ttgir, variant, self._space.exact
-        others = [each.variant for each in self._good if each.variant.warps == variant.warps]
-        partners = [each for each in others if each.layouts != variant.layouts][:_FINALISTS]
-        jobs = [partial(variants.neighbours, *subject, partners)]
-        if not variant.layouts:
-            jobs.insert(0, partial(variants.predicted_best, *subject))
-        self._proposers += ((partial(self._enqueue, timed.ratio), job) for job in jobs)
-        if self._space.limits_registers:
-            limits = (None, *variants.register_limits(kernel.n_regs, kernel.metadata.num_warps))
-            self._enqueue(timed.ratio, (replace(variant, registers=each) for each in limits))
-
-    def _measure(self, variant: Variant, binary: Binary) -> None:
-        try:
-            kernel = load_binary(self._original, binary)
-            ratio = self._ratio(kernel, _QUICK_TURNS)
-        except Exception as error:  # It needs more shared memory or registers than there are.
-            return self._fail(error)
-        self.timed += 1
-        best = self._best_ratio(lambda _: True)
-        rival = self._best_ratio(lambda each: each.changes_only_layouts)
-        to_beat = rival if variant.changes_only_layouts else best
-        if ratio < to_beat / _STEP:
-            ratio = self._ratio(kernel, _CAREFUL_TURNS)
-        facts = self._original.name, variant, ratio, kernel.n_regs, kernel.n_spills
-        _log.debug("%s as %s: %.3f of the time, %d registers, %d spills", *facts)
-        if kernel.n_spills > max(self._original.n_spills, _MOST_SPILLS):
+    def next_step(self) -> Build | Ask | None:
+        """None if there is nothing to do, at least until another step has ended."""
+        expected, step = min(self._steps(), key=lambda each: each[0], default=(math.inf, None))
+        if step is None or expected > _HOPELESS or self._patience <= 0:
             return None
-        is_promising = variant == Variant(warps=variant.warps) and ratio < best * _PROMISING
-        if ratio >= _STEP and not is_promising:
-            return None
-        agreement = self._rehearsal.compare(kernel)
-        if agreement == "different" or (self._space.exact and agreement != "identical"):
-            return self._fail(ValueError("its results differ from the original's"))
-        timed = Timed(ratio, variant, kernel, agreement == "identical")
-        if ratio < best * _STEP:
-            self._patience = _PATIENCE
-        if ratio < to_beat * _STEP or is_promising:
-            self._expand(timed)
-        if ratio < _STEP:
-            self._good = sorted((*self._good, timed), key=lambda each: each.ratio)
+        if isinstance(step, Ask):
+            self._asked[step.parent.candidate.digest, step.kind] = []
+        else:
+            self._started.add(_key(step.choice))
+            self._patience -= 1
+        return step
 
-    def _best_ratio(self, counts: Callable[[Variant], bool]) -> float:
-        return next((each.ratio for each in self._good if counts(each.variant)), 1)
+    def rivals(self, step: Ask) -> list[Value]:
+        """The other values of the kind that have gained on the same IR."""
+        own = step.parent.choice
+        others = (each for each in self._by_time() if _at_ttir(each.choice) == _at_ttir(own))
+        values = (each.choice.get(step.kind) for each in others if each.ratio < _PROGRESS)
+        return [each for each in values if each not in (None, own.get(step.kind))][:_FINALISTS]
 
-    def _ratio(self, kernel: Kernel, turns: int) -> float:
-        before, after = self._time([kernel], turns)
-        return median(after) / median(before)
+    def to_beat(self, step: Build) -> float:
+        """The ratio below which the step's result will matter."""
+        rival = self._leader if step.choice == _at_ttir(step.choice) else step.parent
+        return max(rival.ratio, self._best.ratio)
 
-    def _time(self, kernels: list[Kernel], turns: int) -> list[list[float]]:
-        turns = max(3, min(turns, int(_LONGEST_TIMING / self._microseconds)))
-        return self._rehearsal.time([self._original, *kernels], turns)
+    def take_proposals(self, step: Ask, proposals: Sequence[Proposal]) -> None:
+        choices = (_with(step.parent.choice, step.kind, each.value) for each in proposals)
+        builds = [(_key(each), Build(each, step.parent, step.kind)) for each in choices]
+        self._asked[step.parent.candidate.digest, step.kind] = builds
 
-    def _fail(self, error: Exception) -> None:
-        _log.debug("%s: a candidate failed: %s", self._original.name, error)
-        self.failures.append(str(error).partition("\n")[0][:200])
+    def take_result(self, step: Build, trial: Trial | None) -> None:
+        """`trial` is None if the choice failed, was wrong or changed nothing."""
+        if step.kind in step.choice:
+            change = trial.ratio / step.parent.ratio if trial else _FAILED
+            replaced = self._effect(step.kind, step.parent.choice.get(step.kind), 1)
+            self._effects[_key({step.kind: step.choice[step.kind]})] = change * replaced
+        if trial is None:
+            return
+        self.trials.append(trial)
+        if trial.ratio < self._best.ratio * _PROGRESS:
+            self._best, self._patience = trial, _PATIENCE
+        if trial.choice == _at_ttir(trial.choice) and trial.ratio < self._leader.ratio * _PROGRESS:
+            self._leader, self._patience = trial, _PATIENCE
+        rival = self._parents.get(family := _family(trial))
+        if rival is None and trial.choice != _at_ttir(trial.choice):
+            rival = step.parent
+        if rival is None or trial.ratio < rival.ratio * _PROGRESS or trial is self._leader:
+            self._parents[family] = trial
+
+    def finalists(self) -> list[Trial]:
+        """The fastest few, and the fastest that changes only layouts."""
+        gaining = [each for each in self._by_time() if each.ratio < _PROGRESS]
+        plain = [each for each in gaining if each.choice.keys() == {Layouts.name}][:1]
+        return gaining[:_FINALISTS] + [each for each in plain if each not in gaining[:_FINALISTS]]
+
+    def _by_time(self) -> list[Trial]:
+        return sorted(self.trials, key=lambda each: each.ratio)
+
+    def _steps(self) -> Iterator[tuple[float, Build | Ask]]:
+        """Each with the time that is expected of it, as a share of the best of its stage."""
+        for expected, step in self._ttir_steps():
+            if _key(step.choice) not in self._started:
+                yield expected, step
+        for parent in self._parents.values():
+            is_plain = parent.choice == _at_ttir(parent.choice)
+            standing = parent.ratio / (self._leader if is_plain else self._best).ratio
+            for kind in self._ttgir_kinds:
+                builds = self._asked.get((parent.candidate.digest, kind))
+                if builds is None:
+                    yield standing * _ASKING, Ask(parent, kind)
+                for rank, (key, step) in enumerate(builds or ()):
+                    if key not in self._started:
+                        yield standing * self._expected(step, _BEST_PROPOSAL, rank), step
+
+    def _ttir_steps(self) -> Iterator[tuple[float, Build]]:
+        leader = self._leader
+        yield from ((0, Build(each, self.trials[0])) for each in self._guesses)
+        gainers, together = dict[str, Value](), 1.0
+        for kind, proposals in self._proposals.items():
+            steps = [Build(_with(leader.choice, kind, n.value), leader, kind) for n in proposals]
+            for rank, (step, proposal) in enumerate(zip(steps, proposals)):
+                prior = _FIRST_GUESS if proposal.is_first_guess else _BEST_PROPOSAL
+                yield self._expected(step, prior, rank), step
+            best = min(steps, key=lambda step: self._expected(step, 1, 0), default=None)
+            if best and (expected := self._expected(best, 1, 0)) < _PROGRESS:
+                gainers[kind], together = best.choice[kind], together * expected
+        yield together, Build(leader.choice | gainers, leader)
+        for kind, value in leader.choice.items():
+            yield 1 / self._effect(kind, value, 1), Build(_with(leader.choice, kind, None), leader)
+
+    def _expected(self, step: Build, prior: float, rank: int) -> float:
+        effect = self._effect(step.kind, step.choice[step.kind or ""], 0)
+        if not effect:
+            return prior + _EACH_RANK * rank
+        return effect / self._effect(step.kind, step.parent.choice.get(step.kind or ""), 1)
+
+    def _effect(self, kind: str | None, value: Value, default: float) -> float:
+        """The time with a decision, as a share of that with none of its kind, when last timed."""
+        return self._effects.get(_key({kind or "": value}), default)
+
+
+def _key(choice: Choice) -> str:
+    return json.dumps(choice, sort_keys=True)
+
+
+def _at_ttir(choice: Choice) -> Choice:
+    return {name: value for name, value in choice.items() if KINDS[name].stage is Stage.TTIR}
+
+
+def _with(choice: Choice, kind: str, value: Value) -> Choice:
+    """A decision at the TTGIR stage is made for the IR that those before it give, so the later
+    ones are dropped."""
+    last = [*KINDS].index(kind) if KINDS[kind].stage is Stage.TTGIR else len(KINDS)
+    changed = choice | {kind: value}
+    return {name: changed[name] for name in [*KINDS][: last + 1] if changed.get(name) is not None}
+
+
+def _family(trial: Trial) -> object:
+    """One parent is kept of each family."""
+    if trial.choice == _at_ttir(trial.choice):
+        return trial.candidate.start.options["num_warps"]
+    return _key(_at_ttir(trial.choice))

@@ -7,11 +7,16 @@ done to a kernel is always what it is cached as, in whichever thread and however
 
 import hashlib
 import threading
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+Kernel = Any
+"""Triton's `CompiledKernel`."""
+Configuration = dict[str, Any]
+"""What an autotuner chooses, such as `{"XBLOCK": 128, "num_warps": 4}`."""
 
 _KEY_PREFIX = "TRITONX"
 _KEY_LENGTH = len(_KEY_PREFIX) + 64
@@ -26,24 +31,28 @@ class Place(NamedTuple):
     """Which run of the pass, counted from 1. None means each run."""
 
 
+class Binary(NamedTuple):
+    """A compiled kernel in Triton's cache, as `CompiledKernel` takes it."""
+
+    files: dict[str, str]
+    """The path of each file, by its name."""
+    hash: str
+
+
 @dataclass(frozen=True)
 class Rewrite:
-    """A change to each kernel that Triton compiles."""
+    """A change to each kernel that Triton compiles. Inductor's workers get it by pickling."""
 
     key: str
     """Rewrites with equal keys must do the same, for they share cached kernels."""
-    edit: Callable[[str, dict[str, Any]], str | None]
+    edit: Callable[[str, dict[str, Any]], str | None] | None = None
     """From a module's text and the compile's metadata to the new text, or None to keep it."""
     place: Place | None = None
-    """None means the final TTGIR."""
-    kernels: Collection[str] | None = None
-    """If `edit` keeps all kernels but those of these names, the others share the usual cache."""
-    setting: Callable[[], str] = str
-    """What else `edit` depends on, such as the card. It is called when a kernel is asked for."""
-    own_autotuning: bool = True
-    """Whether `triton.autotune` chooses afresh rather than sharing its choices with the outside."""
-    inductor: Mapping[str, object] = field(default_factory=dict)
-    """Inductor's settings for the graphs that it compiles in the block."""
+    """Where `edit` runs. None means on the final TTGIR."""
+    replace: Callable[[Kernel], Binary | None] | None = None
+    """From a finished kernel, new or cached, to another build that takes its place."""
+    pin: Callable[[str], Configuration | None] | None = None
+    """From the name of an autotuner's problem to the configuration that it must take."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +83,27 @@ def current_key() -> str:
     return key or ""
 
 
-def autotuning_key() -> str:
-    key = current_key()
-    return key if any(rewrite.own_autotuning for rewrite in _rewrites[key]) else ""
+def key_of_kernels(key: str) -> str:
+    """The key itself, or the empty one if its blocks only watch and so share ordinary kernels."""
+    return key if any(each.edit or each.replace for each in _rewrites[key]) else ""
 
 
 def rewrites_of(key: str) -> tuple[Rewrite, ...]:
     """Those of the outer blocks come first."""
     return _rewrites[key]
+
+
+def is_known(key: str) -> bool:
+    return key in _rewrites
+
+
+def define_key(key: str, rewrites: tuple[Rewrite, ...]) -> None:
+    """It stays defined, since a compile may start after its block has ended."""
+    _rewrites[key] = rewrites
+
+
+def pinned_configuration(key: str, problem: str) -> Configuration | None:
+    return next(filter(None, (each.pin(problem) for each in _rewrites[key] if each.pin)), None)
 
 
 def split_key(text: str) -> tuple[str, str]:
@@ -106,7 +128,7 @@ def open_block(rewrite: Rewrite) -> Generator[None]:
     rewrites = (*_rewrites[_own_key.get() or ""], rewrite)
     digest = hashlib.sha256(repr([(each.key, each.place) for each in rewrites]).encode())
     key = _KEY_PREFIX + digest.hexdigest().upper()
-    _rewrites[key] = rewrites  # It stays, since a compile may start after the block has ended.
+    define_key(key, rewrites)
     on_main = threading.current_thread() is threading.main_thread()
     block = _Block(key, frozenset(threading.enumerate()) if on_main else None)
     _open_blocks.append(block)

@@ -50,11 +50,11 @@ def _sources_of(kind: type) -> list[bytes] | None:
     if root is None or not _file_of(root):
         return None
     found = {root: None}
-    pending = [] if _is_library(root) else [root]
+    pending = [] if is_library(root) else [root]
     while pending:
         for value in list(vars(pending.pop()).values()):
             module = inspect.getmodule(value if _knows_its_module(value) else type(value))
-            if module is not None and module not in found and not _is_library(module):
+            if module is not None and module not in found and not is_library(module):
                 found[module] = None
                 pending.append(module)
     return sorted(path.read_bytes() for path in set(map(_file_of, found)) if path)
@@ -70,7 +70,7 @@ def _file_of(module: ModuleType) -> Path | None:
     return path if path.suffix == ".py" and path.is_file() else None
 
 
-def _is_library(module: ModuleType) -> bool:
+def is_library(module: ModuleType) -> bool:
     """Whether a module is Python's, an installed one or one that we build on, wherever that is."""
     if module.__name__.partition(".")[0] in _LIBRARIES:
         return True

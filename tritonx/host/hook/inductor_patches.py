@@ -1,76 +1,76 @@
-"""Makes `torch.compile` keep a separate graph, with its own kernels, for each block's key.
+"""All that tritonx changes in PyTorch. The table is at the end.
 
-A graph belongs to the key that was current when Dynamo traced it:
+A compiled graph belongs to the key that was current when Dynamo traced it, or when it was loaded:
 
 1. Dynamo guards on the key, so it traces the function again under another.
-2. Inductor compiles the graph, and later its backward, with the key in the tag of its caches, and
-   in this process, since its workers know nothing of the rewrites.
-3. The key ends up in the source of each kernel, which keeps the caches of loaded kernels and of
-   timings apart. Whenever a configuration of that kernel is compiled, it is under that key.
+2. Inductor generates the same code under every key, and so shares its cache of graphs.
+3. When that code is loaded, the key is put into the source of each of its kernels, and Inductor's
+   workers are sent the key's rewrites. `inductor_kernels.py` goes on from there.
 
 Like Triton's, these patches stay. With the empty key, only the guard is added.
 """
 
+import functools
 import sys
+import threading
+import uuid
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
-from tritonx.host.hook.blocks import current_key, rewrites_of, split_key, under_key
-from tritonx.host.hook.patching import wrap
+from tritonx.host.hook import inductor_kernels as kernels
+from tritonx.host.hook import launches
+from tritonx.host.hook.blocks import current_key, key_of_kernels, under_key
+from tritonx.host.hook.triton_patches import patch_triton
 from tritonx.ir.bridge.importing import when_imported
+from tritonx.ir.patches import Patch, apply_patches
 
 _Function = Callable[..., Any]
 
 _COMPILER = "torch._inductor.compile_fx"
-_SETTINGS = {
-    "compile_threads": 1,
-    "autotune_in_subproc": False,
-    "pipeline_max_autotune_gemm": False,
-    "enable_caching_generated_triton_templates": False,  # That cache would ignore the key.
-}
+_ASYNC = "torch._inductor.async_compile"
+_POOL = "torch._inductor.compile_worker.subproc_pool"
+_KERNELS = "torch._inductor.runtime.triton_heuristics"
 
-_key_of_graph: ContextVar[str] = ContextVar("tritonx_key_of_graph", default="")
+_patching = threading.Lock()
+_key_of_job: ContextVar[str] = ContextVar("tritonx_key_of_job", default="")
 
 
 def patch_inductor() -> None:
     """It does not import PyTorch, which takes seconds, but waits for the program to do so."""
+    with _patching:
+        _patch_once()
+
+
+@functools.cache
+def _patch_once() -> None:
     if _COMPILER in sys.modules:
         import_module("torch._dynamo").reset_code_caches()  # Those graphs lack the guard.
-    when_imported(_COMPILER, _patch_compiler)
-    when_imported("torch._inductor.runtime.triton_heuristics", _patch_kernels)
+    for module in (_COMPILER, _ASYNC, _POOL, _KERNELS):
+        when_imported(module, _patch_module)
 
 
-def _patch_compiler(compiler: Any) -> None:
-    @wrap(compiler, "compile_fx")
-    def _(
-        compile_fx: _Function,
-        model_: object,
-        example_inputs_: object,
-        inner_compile: _Function = compiler.compile_fx_inner,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Any:
-        key = current_key()
-        _guard_on(key)
-        if not key:
-            return compile_fx(model_, example_inputs_, inner_compile, *args, **kwargs)
-        with _compiling_for(key):
-            inner_compile = _compiling_for(key)(inner_compile)
-            return compile_fx(model_, example_inputs_, inner_compile, *args, **kwargs)
-
-    wrap(import_module("torch.utils._triton"), "triton_hash_with_backend")(
-        lambda backend_hash: backend_hash() + _key_of_graph.get()
-    )
+def _patch_module(module: Any) -> None:
+    rows = [each for each in _PATCHES if str(each.owner).partition(":")[0] == module.__name__]
+    apply_patches("PyTorch", sys.modules["torch"].__version__, rows)
 
 
-def _patch_kernels(heuristics: Any) -> None:
-    @wrap(heuristics.CachingAutotuner, "_precompile_config")
-    def _(precompile: _Function, kernel: Any, *args: Any, **kwargs: Any) -> Any:
-        with under_key(split_key(kernel.inductor_meta.get("backend_hash") or "")[1]):
-            return precompile(kernel, *args, **kwargs)
+def _compile_graph(
+    compile_fx: _Function,
+    model_: object,
+    example_inputs_: object,
+    inner_compile: _Function | None = None,
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    key = current_key()
+    _guard_on(key)
+    # The backward graph is compiled later, wherever `backward()` is called.
+    inner_compile = _compiling_for(key)(inner_compile or sys.modules[_COMPILER].compile_fx_inner)
+    with _compiling_for(key):
+        return compile_fx(model_, example_inputs_, inner_compile, *args, **kwargs)
 
 
 def _guard_on(key: str) -> None:
@@ -78,24 +78,92 @@ def _guard_on(key: str) -> None:
         code = [f"tritonx_key() == {key!r}"]
         builder.add_python_lambda_leaf_guard_to_root(code, code, {"tritonx_key": current_key})
 
-    if import_module("torch._guards").TracingContext.try_get() is not None:
+    context = import_module("torch._guards").TracingContext.try_get()
+    if context is not None:
         source = import_module("torch._dynamo.source").GlobalStateSource()
         import_module("torch._dynamo.guards").install_guard(source.make_guard(build))
 
 
 @contextmanager
 def _compiling_for(key: str) -> Generator[None]:
-    config, caching = (
-        import_module("torch._inductor.config"),
-        import_module("torch.compiler.config"),
-    )
-    settings: dict[str, object] = {n: value for n, value in _SETTINGS.items() if hasattr(config, n)}
-    for rewrite in rewrites_of(key):
-        settings |= rewrite.inductor
-    tag = split_key(caching.cache_key_tag)[0] + key
-    token = _key_of_graph.set(key)
-    try:
-        with config.patch(settings), caching.patch(cache_key_tag=tag):
-            yield
-    finally:
-        _key_of_graph.reset(token)
+    with under_key(key), launches.trials(), ExitStack() as stack:
+        if key and import_module("torch._inductor.config").cpp_wrapper:
+            # A C++ wrapper holds its kernels' binaries, and only compiling it shows their launches.
+            caching = import_module("torch.compiler.config")
+            tag = key + (uuid.uuid4().hex if launches.sees_every_launch() else "")
+            stack.enter_context(caching.patch(cache_key_tag=caching.cache_key_tag + tag))
+        yield
+
+
+def _load_kernel(
+    load: _Function, pool: Any, kernel_name: str, source_code: str, *args: Any, **kwargs: Any
+) -> Any:
+    key = "" if kernels.UNNAMED in source_code else key_of_kernels(current_key())
+    config = import_module("torch._inductor.config")
+    with ExitStack() as stack:
+        stack.callback(_key_of_job.reset, _key_of_job.set(key))
+        if key and config.worker_start_method != "subprocess":  # Only that pool is patched.
+            stack.enter_context(config.patch(compile_threads=1))
+        return load(pool, kernel_name, kernels.source_with_key(source_code, key), *args, **kwargs)
+
+
+def _submit_job(submit: _Function, pool: Any, job_fn: _Function, *args: Any, **kwargs: Any) -> Any:
+    if (key := _key_of_job.get()) and job_fn is sys.modules[_ASYNC]._worker_compile_triton:
+        job_fn = functools.partial(_compile_in_worker, key, kernels.pack_rewrites(key), sys.path)
+    return submit(pool, job_fn, *args, **kwargs)
+
+
+def _compile_in_worker(key: str, packed: bytes, paths: list[str], load: _Function, *args: Any):
+    patch_triton()
+    patch_inductor()
+    if kernels.unpack_rewrites(key, packed, paths):
+        return sys.modules[_ASYNC]._worker_compile_triton(load, *args)
+    kernel = load()  # The program's own process compiles a kernel that comes back uncompiled.
+    kernel.prepare_for_pickle()
+    return kernel, 0
+
+
+_PATCHES = (
+    Patch(
+        _COMPILER,
+        "compile_fx",
+        "model_, example_inputs_, inner_compile, ...",
+        "give a graph and its backward the key of the block that traced it",
+        _compile_graph,
+    ),
+    Patch(
+        f"{_ASYNC}:AsyncCompile",
+        "triton",
+        "self, kernel_name, source_code, ...",
+        "put the key into each kernel of a graph, however the graph was made or loaded",
+        _load_kernel,
+    ),
+    Patch(
+        f"{_POOL}:SubprocPool",
+        "submit",
+        "self, job_fn, args, kwargs",
+        "send the key's rewrites to the worker that compiles a kernel",
+        _submit_job,
+    ),
+    Patch(
+        f"{_KERNELS}:CachingAutotuner",
+        "_precompile_worker",
+        "self",
+        "pin the configuration that was tuned",
+        kernels.pin_configuration,
+    ),
+    Patch(
+        f"{_KERNELS}:CachingAutotuner",
+        "_precompile_config",
+        "self, cfg",
+        "compile each configuration under the kernel's key",
+        kernels.compile_configuration,
+    ),
+    Patch(
+        f"{_KERNELS}:CachingAutotuner",
+        "run",
+        "self, args, stream, ...",
+        "see each launch with its arguments and its configuration",
+        kernels.run_kernel,
+    ),
+)

@@ -1,7 +1,7 @@
 """Runs a tritonx pipeline on each kernel while Triton compiles it."""
 
 import functools
-import threading
+import warnings
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,14 +12,13 @@ from tritonx.api import run
 from tritonx.host.hook.blocks import Place, Rewrite, open_block
 from tritonx.host.hook.digest import pipeline_digest
 from tritonx.host.hook.inductor_patches import patch_inductor
+from tritonx.host.hook.stages import SKIPPED
 from tritonx.host.hook.triton_patches import patch_triton
 from tritonx.host.triton.installed import parse_kernel, print_kernel, triton_version
-from tritonx.ir.errors import ParseError, PassError, VerifyError
+from tritonx.ir.errors import Error, ParseError, PassError, VerifyError
 from tritonx.pipeline.running import Passes, resolve_passes
 
-__all__ = ["inside_triton"]
-
-_patching = threading.Lock()
+__all__ = ["inside_triton", "optimized"]
 
 
 @contextmanager
@@ -44,19 +43,28 @@ def inside_triton(
 
 
 @contextmanager
-def rewriting(rewrite: Rewrite) -> Generator[None]:
-    """Applies `rewrite` to every kernel that is asked for in the block. Raises `PassError`."""
-    triton_version()
-    with _patching:
-        _patch_once()
-    with open_block(rewrite):
+def optimized(fast_math: bool = False) -> Generator[None]:
+    """Makes the kernels of Triton and `torch.compile` in the block faster by rule, with no search.
+
+    It runs `triton-optimize` on each kernel's TTIR, and `tritongpu-assign-layouts` on its final
+    TTGIR. With `fast_math`, functions and division may be approximated.
+    """
+    on_ttir = f"triton-optimize{{fast-math={str(bool(fast_math)).lower()}}}"
+    with (
+        rewriting(_if_possible(on_ttir, Place("before", "convert-triton-to-tritongpu"))),
+        rewriting(_if_possible("tritongpu-assign-layouts", None)),
+    ):
         yield
 
 
-@functools.cache
-def _patch_once() -> None:
+@contextmanager
+def rewriting(rewrite: Rewrite) -> Generator[None]:
+    """Applies `rewrite` to every kernel that is asked for in the block. Raises `PassError`."""
+    triton_version()
     patch_triton()
     patch_inductor()
+    with open_block(rewrite):
+        yield
 
 
 def _place(occurrence: int | None, **names: str | None) -> Place | None:
@@ -81,3 +89,19 @@ def _edit(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> 
         message = f"tritonx cannot read the IR that Triton makes here{cause}: {error.message}"
         raise PassError(message, error.position, error.source_line) from None
     return print_kernel(run(module, passes))
+
+
+def _if_possible(passes: str, place: Place | None) -> Rewrite:
+    pipeline = resolve_passes(passes)
+    edit = functools.partial(_edit_or_warn, pipeline)
+    return Rewrite(f"{pipeline_digest(pipeline)} if possible", edit, place)
+
+
+def _edit_or_warn(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> str | None:
+    if SKIPPED in metadata:  # It is written in Gluon, so its layouts are its author's choice.
+        return None
+    try:
+        return _edit(passes, text, metadata)
+    except Error as error:
+        warnings.warn(f"tritonx.optimized leaves a kernel as it is: {error}", stacklevel=1)
+        return None

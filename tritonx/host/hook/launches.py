@@ -1,21 +1,24 @@
-"""Shows a listener each kernel launch, with its arguments, just before it happens."""
+"""Shows listeners the launches of the program's kernels, but not those that an autotuner times."""
 
-import copy
-import functools
 import sys
-import traceback
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from tritonx.host.hook.blocks import Rewrite
-from tritonx.host.hook.inside import rewriting
-from tritonx.host.triton.installed import import_triton
-from tritonx.ir.errors import Error
+from tritonx.host.hook.blocks import Configuration, Kernel
 
-Kernel = Any
-"""Triton's `CompiledKernel`."""
+
+class Autotuned(NamedTuple):
+    """An autotuner has chosen the kernel."""
+
+    problem: str
+    """Names the function and the sizes that it chose for, alike in every process."""
+    configuration: Configuration
+    has_twin: bool
+    """Whether it may compile the same constants with other warps, stages or CTAs too."""
 
 
 @dataclass(frozen=True)
@@ -23,86 +26,96 @@ class Launch:
     kernel: Kernel
     grid: tuple[int, ...]
     stream: int
-    arguments: tuple[Any, ...]
+    values: tuple[Any, ...]
+    """One for each item of the kernel's signature."""
+    autotuned: Autotuned | None
 
-    def tensors(self) -> list[Any]:
-        """What is passed for each pointer and each descriptor, in the order of the kernel's IR."""
-        found: list[Any] = []
-        self.with_tensors(found.append)
-        return found
-
-    def with_tensors(self, replace: Callable[[Any], Any]) -> tuple[Any, ...]:
-        """The arguments, with each of `tensors()` replaced in turn."""
-        return tuple(_replaced(self.kernel.src.signature.values(), self.arguments, replace))
+    def arguments(self) -> list[tuple[str, Any]]:
+        """The type and value of each that reaches the card, with tuples flattened."""
+        return [*_flattened(self.kernel.src.signature.values(), self.values)]
 
 
-def _replaced(kinds: Iterable[Any], arguments: Any, replace: Callable[[Any], Any]) -> Iterator[Any]:
-    for kind, argument in zip(kinds, arguments):
+def _flattened(kinds: Iterable[Any], values: Any) -> Iterator[tuple[str, Any]]:
+    for kind, value in zip(kinds, values):
         if isinstance(kind, tuple):
-            yield tuple(_replaced(kind, argument, replace))
-        elif kind.startswith("tensordesc"):
-            descriptor = copy.copy(argument)
-            descriptor.base = replace(argument.base)
-            yield descriptor
-        else:
-            yield replace(argument) if kind.startswith("*") else argument
+            yield from _flattened(kind, value)
+        elif kind != "constexpr":
+            yield kind, value
 
 
-_listeners: list[Callable[[Launch], object]] = []
+def configuration_of(config: Any) -> Configuration:
+    """A `triton.Config` as plain data."""
+    return {name: plain(value) for name, value in config.all_kwargs().items()}
 
-# Inductor's own launcher bypasses Triton's. The key makes it compile its graphs again without it.
-_THROUGH_TRITON = Rewrite(
-    "launches through Triton",
-    lambda text, metadata: None,
-    kernels=(),
-    own_autotuning=False,
-    inductor={"use_static_cuda_launcher": False},
-)
+
+def plain(value: object) -> object:
+    """What JSON can hold of a constant or an argument, and is the same in every process."""
+    if isinstance(value, bool | int | float | str | None):
+        return value
+    return str(getattr(value, "dtype", None) or getattr(value, "name", type(value).__name__))
+
+
+@dataclass(eq=False)
+class _Watcher:
+    listener: Callable[[Launch], object]
+    first_only: bool
+    seen: set[object] = field(default_factory=set)
+
+
+_watchers: list[_Watcher] = []
+is_trial: ContextVar[bool] = ContextVar("tritonx_is_trial", default=False)
+"""Whether the caller's launches are an autotuner's or a compiler's, and not the program's."""
 
 
 @contextmanager
-def watching_launches(listener: Callable[[Launch], object]) -> Generator[None]:
-    """Calls `listener` in the launching thread, for all launches but an autotuner's trials."""
-    if _listeners:
-        raise Error("kernels are already being tuned in this process")
-    kernel_class = import_triton("compiler.compiler").CompiledKernel
-    plain = kernel_class.run
+def watching_launches(
+    listener: Callable[[Launch], object], *, first_only: bool = False
+) -> Generator[None]:
+    """Calls `listener` in the launching thread, for every launch or for the first of each kernel.
 
-    def watched(kernel: Kernel) -> Callable[..., Any]:
-        return functools.partial(_announce_and_launch, kernel, plain.fget(kernel))
-
-    _listeners.append(listener)
-    kernel_class.run = property(watched)
+    It needs the patches that `rewriting` makes.
+    """
+    _watchers.append(watcher := _Watcher(listener, first_only))
     try:
-        with rewriting(_THROUGH_TRITON):
-            yield
+        yield
     finally:
-        kernel_class.run = plain
-        _listeners.clear()
+        _watchers.remove(watcher)
 
 
-def launch_unwatched(kernel: Kernel, grid: Sequence[int], stream: int, arguments: Any) -> None:
-    """Launches a loaded kernel without telling the listener or a profiler's hooks."""
-    no_hooks = (None, None, None)
-    kernel._run(*grid, stream, kernel.function, kernel.packed_metadata, *no_hooks, *arguments)
+@contextmanager
+def trials() -> Generator[None]:
+    token = is_trial.set(True)
+    try:
+        yield
+    finally:
+        is_trial.reset(token)
 
 
-def _announce_and_launch(kernel: Kernel, launcher: Callable[..., Any], *given: Any) -> Any:
-    """Inductor keeps this function, so it also serves later blocks, and runs outside any."""
-    for listener in _listeners[:]:
-        if not _is_autotuning():
-            if "torch._dynamo" in sys.modules:  # The caller may be inside `torch.compile`.
-                listener = sys.modules["torch"].compiler.disable(listener)
-            # Between the stream and the arguments come the function, its metadata and the hooks.
-            listener(Launch(kernel, given[:3], given[3], given[9:]))
-    return launcher(*given)
-
-
-def _is_autotuning() -> bool:
-    """No autotuner says that it is at work, so this looks for its benchmark among the callers."""
-    for frame, _ in traceback.walk_stack(sys._getframe(1)):
-        if "bench" in frame.f_code.co_name:
-            module = frame.f_globals.get("__name__", "")
-            if "autotun" in module or module.startswith("torch._inductor."):
-                return True
+def is_watched(kernel: object) -> bool:
+    """Every launch calls this."""
+    for watcher in _watchers:  # noqa: SIM110
+        if kernel not in watcher.seen:
+            return True
     return False
+
+
+def sees_every_launch() -> bool:
+    return not all(each.first_only for each in _watchers)
+
+
+def announce(kernel: object, describe: Callable[[], Launch]) -> None:
+    """`kernel` is whatever object the launches of one kernel go through."""
+    tell = _tell
+    if "torch._dynamo" in sys.modules:  # The caller may be inside `torch.compile`.
+        tell = sys.modules["torch"].compiler.disable(tell)
+    tell(kernel, describe)
+
+
+def _tell(kernel: object, describe: Callable[[], Launch]) -> None:
+    for watcher in [each for each in _watchers if kernel not in each.seen]:
+        if watcher.first_only:
+            watcher.seen.add(kernel)
+        try:
+            watcher.listener(describe())
+        except Exception as error:  # The program goes on, whatever happens to us.
+            warnings.warn(f"tritonx cannot follow a launch: {error!r}", stacklevel=1)

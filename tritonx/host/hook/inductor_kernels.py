@@ -1,0 +1,139 @@
+"""What Inductor's kernel objects, its `CachingAutotuner`s, do under a block.
+
+A kernel belongs to the key that ends the `backend_hash` in its source. That keeps the caches of
+loaded kernels and of timings apart, and each configuration is compiled under that key.
+"""
+
+import copy
+import hashlib
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from tritonx.host.hook import launches
+from tritonx.host.hook.blocks import (
+    define_key,
+    is_known,
+    pinned_configuration,
+    rewrites_of,
+    split_key,
+    under_key,
+)
+from tritonx.host.hook.digest import is_library
+from tritonx.host.hook.launches import Autotuned, Launch, configuration_of
+
+_Function = Callable[..., Any]
+
+UNNAMED = "Placeholder.DESCRIPTIVE_NAME"
+"""The name of a kernel that Inductor only tries out, and that is in no graph."""
+
+_BACKEND_HASH = re.compile(r"(?<='backend_hash': ')\w+")
+# Those items of a kernel's `inductor_meta` that have no bearing on which configurations are right.
+_INCIDENTAL = re.compile(
+    r"kernel_name|backend_hash|store_cubin|dynamic_scale_rblock|force_disable_caches"
+    r"|autotune_\w+_cache|max_autotune.*|coordinate_descent.*"
+)
+
+
+def source_with_key(source: str, key: str) -> str:
+    """The lines stay where they are, so Triton's ordinary cache still knows the function."""
+    return _BACKEND_HASH.sub(lambda found: split_key(found[0])[0] + key, source, count=1)
+
+
+def _key_of(autotuner: Any) -> str:
+    key = split_key(autotuner.inductor_meta.get("backend_hash") or "")[1]
+    return key if is_known(key) else ""
+
+
+def pack_rewrites(key: str) -> bytes:
+    """Empty if a pass cannot be pickled, as when it is defined in a function."""
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        return pickle.dumps(rewrites_of(key))
+    return b""
+
+
+def unpack_rewrites(key: str, packed: bytes, paths: list[str]) -> bool:
+    """In a worker. Returns False if it cannot import a pass, as when the script defines it."""
+    if is_known(key):
+        return True
+    sys.path += [each for each in paths if each not in sys.path]
+    before = set(sys.modules)
+    try:
+        define_key(key, pickle.loads(packed))
+    except Exception:
+        return False
+    # The worker may outlive an edit of the user's files, so the next key imports them afresh.
+    for name in [name for name in sys.modules.keys() - before if not is_library(sys.modules[name])]:
+        del sys.modules[name]
+    return True
+
+
+def pin_configuration(compile_all: _Function, autotuner: Any) -> None:
+    key = _key_of(autotuner)
+    pinned = key and autotuner.configs and pinned_configuration(key, _problem_of(autotuner))
+    if pinned and (config := _config_like(autotuner, pinned)):
+        autotuner.configs = [config]
+        autotuner.inductor_meta.update(coordinate_descent_tuning=False, dynamic_scale_rblock=False)
+    compile_all(autotuner)
+
+
+def _config_like(autotuner: Any, pinned: dict[str, Any]) -> Any:
+    """Coordinate descent makes configurations of its own, but only for Inductor's own kernels."""
+    configs = autotuner.configs
+    if not autotuner.custom_kernel and pinned.keys() == configuration_of(configs[0]).keys():
+        config = copy.copy(configs[0])
+        config.kwargs = {name: pinned[name] for name in config.kwargs}
+        config.num_warps, config.num_stages = pinned["num_warps"], pinned["num_stages"]
+        return config
+    return next((each for each in configs if configuration_of(each) == pinned), None)
+
+
+def compile_configuration(compile: _Function, autotuner: Any, cfg: Any) -> Any:
+    if autotuner.fn.fn is None:  # A worker has sent the kernel without its function.
+        autotuner.fn = autotuner._reload_kernel().fn
+    with under_key(_key_of(autotuner)):
+        return compile(autotuner, cfg)
+
+
+def run_kernel(run: _Function, autotuner: Any, *args: Any, **kwargs: Any) -> Any:
+    """The launch is announced afterwards, since this call may first choose a configuration."""
+    if not launches.is_watched(autotuner):
+        return run(autotuner, *args, **kwargs)
+    with launches.trials():
+        result = run(autotuner, *args, **kwargs)
+    meta = autotuner.inductor_meta
+    # A C++ wrapper launches its kernels from Python just once, while it is compiled.
+    if meta.get("kernel_name") != UNNAMED and (
+        meta.get("store_cubin") or not launches.is_trial.get()
+    ):
+        launches.announce(autotuner, lambda: _launch_of(autotuner, args, kwargs["stream"]))
+    return result
+
+
+def _launch_of(autotuner: Any, args: tuple[Any, ...], stream: int) -> Launch:
+    (launcher,) = autotuner.launchers
+    config = launcher.config
+    if not hasattr(launcher, "tritonx_kernel"):
+        # The static launcher keeps only the binary. Triton's cache has the rest.
+        with import_module("torch._inductor.config").patch(use_static_cuda_launcher=False):
+            launcher.tritonx_kernel = autotuner._precompile_config(config).kernel
+    kernel = launcher.tritonx_kernel
+    given = dict(zip((each.name for each in autotuner.fn.params if not each.is_constexpr), args))
+    values = tuple(map(given.get, kernel.src.signature))
+    grid = tuple(map(int, autotuner._interpret_args_grid(args, config)[1]))
+    has_twin = sum(each.config.kwargs == config.kwargs for each in autotuner.compile_results) > 1
+    has_twin |= bool(autotuner.inductor_meta.get("coordinate_descent_tuning"))
+    autotuned = Autotuned(_problem_of(autotuner), configuration_of(config), has_twin)
+    return Launch(kernel, grid, stream, values, autotuned)
+
+
+def _problem_of(autotuner: Any) -> str:
+    """A digest of all that Inductor chooses a configuration by, without the kernel's name."""
+    meta = [item for item in autotuner.inductor_meta.items() if not _INCIDENTAL.fullmatch(item[0])]
+    types = [autotuner.triton_meta.get(name) for name in ("signature", "constants", "configs")]
+    facts = autotuner.fn.src.partition("(")[2], autotuner.size_hints, types, sorted(meta)
+    return "inductor " + hashlib.sha256(repr(facts).encode()).hexdigest()[:24]

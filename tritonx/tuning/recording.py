@@ -1,0 +1,127 @@
+"""A program's launches as plain data, and as a file that can be searched without the program."""
+
+import base64
+import gzip
+import json
+import os
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tritonx.host.hook.blocks import Configuration
+from tritonx.ir.errors import Error
+from tritonx.tuning.building import Source
+from tritonx.tuning.files import FilePath, replace_file
+
+_FORMAT = {"format": "tritonx recording", "version": 1}
+
+
+@dataclass
+class Tensor:
+    """A pointer argument, or the memory of a descriptor. Offsets and sizes are in bytes."""
+
+    allocation: int
+    """Its index in the launch's allocations. Arguments that alias have the same."""
+    offset: int
+    length: int
+    """How many elements there are from its first to its last."""
+    itemsize: int
+    size: int
+    dtype: str
+    descriptor: dict[str, Any] | None = None
+    """The shape, strides and other fields of a `TensorDescriptor`."""
+    values: bytes | None = None
+    """All its elements, or an even sample. None if it was only launched during graph capture."""
+
+
+@dataclass
+class RecordedLaunch:
+    grid: list[int]
+    arguments: list[Tensor | int | float]
+    allocations: list[int]
+    """The size of each."""
+    count: int = 1
+    """How many of the program's launches it stands for."""
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [each for each in self.arguments if isinstance(each, Tensor)]
+
+    @property
+    def scalars(self) -> list[int | float]:
+        return [each for each in self.arguments if not isinstance(each, Tensor)]
+
+    @property
+    def size(self) -> object:
+        """Equal for launches with the same grid and alike tensors."""
+        return self.grid, [(each.allocation, each.length) for each in self.tensors]
+
+
+@dataclass
+class RecordedKernel:
+    source: Source
+    card: str
+    signature: list[str]
+    """The type of each argument of a launch, in Triton's spelling."""
+    launches: list[RecordedLaunch] = field(default_factory=list)
+    configurations: dict[str, Configuration] = field(default_factory=dict)
+    """What an autotuner chose to get this kernel, for each problem."""
+    obstacle: str | None = None
+    """Why it cannot be replayed, if the launch has shown that."""
+    override: str = ""
+    """Where Triton looks for its TTGIR, below `TRITON_OVERRIDE_DIR`."""
+    has_twin: bool = False
+    """Whether an autotuner may compile another kernel that Triton looks for in the same place."""
+
+
+@dataclass
+class Recording:
+    triton: str
+    kernels: list[RecordedKernel] = field(default_factory=list)
+
+
+def save_recording(path: FilePath, recording: Recording) -> None:
+    def as_json(value: Any) -> object:
+        return base64.b64encode(value).decode() if isinstance(value, bytes) else vars(value)
+
+    text = json.dumps(_FORMAT | vars(recording), default=as_json)
+    replace_file(path, gzip.compress(text.encode(), compresslevel=1))
+
+
+def read_recording(path: FilePath) -> Recording:
+    """Raises `tritonx.Error`. The file holds data only, so reading it runs no code."""
+    try:
+        content = json.loads(gzip.decompress(Path(path).read_bytes()))
+        if not _FORMAT.items() <= content.items():
+            raise ValueError
+        return Recording(content["triton"], [*map(_kernel_from, content["kernels"])])
+    except (
+        gzip.BadGzipFile,
+        zlib.error,
+        EOFError,
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+    ):
+        raise Error(
+            f"{os.fspath(path)} is damaged, or is not a recording of this tritonx"
+        ) from None
+    except OSError as error:
+        raise Error(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+
+
+def _kernel_from(fields: dict[str, Any]) -> RecordedKernel:
+    launches = [
+        RecordedLaunch(**each | {"arguments": [*map(_argument_from, each["arguments"])]})
+        for each in fields["launches"]
+    ]
+    return RecordedKernel(**fields | {"source": Source(**fields["source"]), "launches": launches})
+
+
+def _argument_from(value: Any) -> Tensor | int | float:
+    if not isinstance(value, dict):
+        return value
+    values = value.pop("values")
+    return Tensor(**value, values=None if values is None else base64.b64decode(values))
