@@ -24,6 +24,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.arith.evaluation import ARITHMETIC
 from tritonx.ir.constants import DenseAttr
+from tritonx.ir.effects import is_effect_free
 from tritonx.ir.types import bit_width, element_of, is_integer, is_tensor
 
 
@@ -59,12 +60,6 @@ def whole_range(value_type: Attribute) -> Interval:
     return EITHER if width <= 1 else Interval(-(1 << width - 1), (1 << width - 1) - 1)
 
 
-def scalar_key(value: SSAValue) -> Hashable:
-    """The same for all the ops that ask for one program id, or one size of the grid."""
-    op = value.owner
-    return (op.name, op.axis) if isinstance(op, tt.GetProgramIdOp | tt.GetNumProgramsOp) else value
-
-
 class RangeAnalysis:
     """The ranges in `root` as it is when this is made, if the `assumed` ones hold.
 
@@ -81,8 +76,11 @@ class RangeAnalysis:
         self._offsets_fit = offsets_fit
         self._ranges: dict[SSAValue, Interval] = {}
         self._operands: dict[Operation, Sequence[Interval]] = {}
-        known = {scalar_key(value): interval for value, interval in (assumed or {}).items()}
-        self._visit(root, ChainMap(known))
+        self._assumed = assumed or {}
+        self._scalars: dict[Hashable, SSAValue] = {}
+        self._firsts: dict[SSAValue, SSAValue] = {}
+        """For a scalar, the first that is computed alike. What is learnt of one holds for both."""
+        self._visit(root, ChainMap(dict(self._assumed)))
 
     def __getitem__(self, value: SSAValue) -> Interval:
         """What holds wherever the value is used."""
@@ -92,10 +90,10 @@ class RangeAnalysis:
         """The ranges of the op's operands, given the conditions under which it runs."""
         return self._operands.get(op) or [self[operand] for operand in op.operands]
 
-    def _read(self, value: SSAValue, known: Mapping[Hashable, Interval]) -> Interval:
-        return known.get(scalar_key(value)) or self[value]
+    def _read(self, value: SSAValue, known: Mapping[SSAValue, Interval]) -> Interval:
+        return known.get(self._firsts.get(value, value)) or self[value]
 
-    def _visit(self, op: Operation, known: ChainMap[Hashable, Interval]) -> None:
+    def _visit(self, op: Operation, known: ChainMap[SSAValue, Interval]) -> None:
         operands = self._operands[op] = [self._read(operand, known) for operand in op.operands]
         if op.name == "llvm.intr.assume":
             self._learn(op.operands[0], known)
@@ -106,15 +104,24 @@ class RangeAnalysis:
             ends = (self._operands[region.block.last_op or op] for region in op.regions)
             self._ranges.update(zip(op.results, map(_hull, *ends)))
         elif len(op.results) == 1 and is_integer(element_of((result := op.results[0]).type)):
-            found = known.get(scalar_key(result)) or _result_range(op, operands)
+            found = _result_range(op, operands)
             if self._offsets_fit and found is not None and _indexes_tiles(op, found):
                 most = max(whole_range(result.type).high, _MOST_PROGRAMS)
                 found = Interval(found.low, max(found.low, min(found.high, most)))
             if found is not None and found.within(whole_range(result.type)):
                 self._ranges[result] = found
+            if not (is_tensor(result.type) or op.regions) and is_effect_free(op):
+                inputs = (self._firsts.get(each, each) for each in op.operands)
+                recipe = op.name, result.type, *op.properties.items(), *inputs
+                first = self._firsts[result] = self._scalars.setdefault(recipe, result)
+                if result in self._assumed:
+                    known[first] = self._assumed[result]
+                both = _narrowed("eq", self[result], known.get(first, self[result]))[0]
+                if both.low <= both.high:  # Or else this never runs.
+                    self._ranges[result] = both
 
     def _visit_block(
-        self, op: Operation, block: Block, known: ChainMap[Hashable, Interval]
+        self, op: Operation, block: Block, known: ChainMap[SSAValue, Interval]
     ) -> None:
         if isinstance(op, scf.IfOp) and block.parent is op.then_region:
             self._learn(op.condition, known)
@@ -128,7 +135,7 @@ class RangeAnalysis:
         for inner in block.ops:
             self._visit(inner, known)
 
-    def _learn(self, condition: SSAValue, known: ChainMap[Hashable, Interval]) -> None:
+    def _learn(self, condition: SSAValue, known: ChainMap[SSAValue, Interval]) -> None:
         """Narrows the scalars that a true `condition` compares."""
         pending, seen = [condition], set()
         while pending:
@@ -140,7 +147,7 @@ class RangeAnalysis:
                 lhs, rhs = self._read(op.lhs, known), self._read(op.rhs, known)
                 for value, found in zip(op.operands, _narrowed(op.relation, lhs, rhs)):
                     if found.low <= found.high:
-                        known[scalar_key(value)] = found
+                        known[self._firsts.get(value, value)] = found
 
 
 def _is_number(value: SSAValue) -> bool:

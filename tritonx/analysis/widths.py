@@ -116,9 +116,12 @@ def possible_width(op: Operation, facts: AxisInfoAnalysis, *, masked: bool = Tru
     return min(width, access.mask_limit(facts, dim)) if masked else width
 
 
-def facts_if_aligned(kernel: tt.FuncOp, arguments: Collection[SSAValue]) -> AxisInfoAnalysis:
-    """The kernel's axis info if these scalar arguments were multiples of `ALIGNMENT`."""
-    return AxisInfoAnalysis(kernel, dict.fromkeys(arguments, AxisInfo((1,), (ALIGNMENT,), (1,))))
+def facts_if_aligned(
+    kernel: tt.FuncOp, arguments: Collection[SSAValue], multiple: int = ALIGNMENT
+) -> AxisInfoAnalysis:
+    """What Triton would find if these scalar arguments were multiples of `multiple`."""
+    assumed = dict.fromkeys(arguments, AxisInfo((1,), (multiple,), (1,)))
+    return AxisInfoAnalysis(kernel, assumed, like_triton=True)
 
 
 def widening_arguments(kernel: tt.FuncOp, accesses: Sequence[PointerAccess]) -> list[BlockArgument]:
@@ -128,7 +131,7 @@ def widening_arguments(kernel: tt.FuncOp, accesses: Sequence[PointerAccess]) -> 
         facts = facts_if_aligned(kernel, arguments)
         return [possible_width(access, facts) for access in accesses]
 
-    stated = AxisInfoAnalysis(kernel)
+    stated = AxisInfoAnalysis(kernel, like_triton=True)
     needed = [
         argument
         for argument in kernel.body.blocks[0].args
