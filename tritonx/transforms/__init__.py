@@ -24,6 +24,20 @@ _PASSES = {
     "llvm-forward-insertvalue": "forward_insertvalue.ForwardInsertValuePass",
     "allocate-shared-memory": "allocate_shared_memory.AllocateSharedMemoryPass",
     "tritongpu-lower-register-ops": "lowering.LowerRegisterOpsPass",
+    "triton-loop-unroll": "loop_unroll.LoopUnrollPass",
+    "triton-optimize": "optimize.rules.OptimizePass",
+    "triton-version-scalars": "optimize.versioning.VersionScalarsPass",
+    "triton-peel-masks": "optimize.peeling.PeelMasksPass",
+    "triton-simplify-indices": "optimize.indices.SimplifyIndicesPass",
+    "triton-widen-products": "optimize.indices.WidenProductsPass",
+    "triton-sink-splats": "optimize.splats.SinkSplatsPass",
+    "triton-share-exponentials": "optimize.exponentials.ShareExponentialsPass",
+    "triton-merge-maxima": "optimize.maxima.MergeMaximaPass",
+    "triton-fuse-reductions": "optimize.reductions.FuseReductionsPass",
+    "triton-unroll-loads": "optimize.loops.UnrollLoadsPass",
+    "triton-pipeline-loads": "optimize.loops.PipelineLoadsPass",
+    "triton-drop-eviction-hints": "optimize.evictions.DropEvictionHintsPass",
+    "triton-fast-math": "optimize.fast_math.FastMathPass",
 }
 
 PASS_NAMES = tuple(_PASSES)
@@ -43,5 +57,5 @@ def pass_class(name: str) -> type[ModulePass]:
         from tritonx.ir.errors import PassError, suggestion  # `xdsl-opt` always loads this module.
 
         raise PassError(f"unknown pass '{name}'{suggestion(name, PASS_NAMES)}")
-    module, _, class_name = _PASSES[MLIR_NAMES.get(name, name)].partition(".")
+    module, _, class_name = _PASSES[MLIR_NAMES.get(name, name)].rpartition(".")
     return getattr(import_module(f"{__name__}.{module}"), class_name)

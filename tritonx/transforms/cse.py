@@ -29,10 +29,14 @@ class CSEPass(RewritePass):
     name = "triton-cse"
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
-        eliminator = _Eliminator(rewriter)
-        eliminator.visit_region(module.body, {})
-        for op in eliminator.redundant:
-            rewriter.erase(op)
+        eliminate_common_subexpressions(module.body, rewriter)
+
+
+def eliminate_common_subexpressions(region: Region, rewriter: PatternRewriter) -> None:
+    eliminator = _Eliminator(rewriter)
+    eliminator.visit_region(region, {})
+    for op in eliminator.redundant:
+        rewriter.erase(op)
 
 
 _Known = dict[Hashable, Operation]

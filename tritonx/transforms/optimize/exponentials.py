@@ -1,0 +1,79 @@
+"""One exponential where an online softmax has two."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import f32, f64
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from tritonx.dialects import arith, math, tt
+from tritonx.ir.internals import users_of
+from tritonx.ir.rewrite.edits import copy_op, replace
+from tritonx.ir.tracing import trace
+from tritonx.ir.types import element_of
+from tritonx.transforms.building import Builder
+from tritonx.transforms.optimize.kernels import KernelPass, apply_once
+from tritonx.transforms.optimize.maxima import maximum_operands
+
+_EXPONENTIALS = ("__nv_expf", "__nv_exp", "__nv_exp2f", "__ocml_exp_f32", "__ocml_exp_f64")
+
+
+@dataclass(frozen=True)
+class ShareExponentialsPass(KernelPass):
+    """Computes `exp(a - max(a, b))` and `exp(b - max(a, b))` with one exponential."""
+
+    name = "triton-share-exponentials"
+
+    def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
+        return apply_once(kernel.body, rewriter, ShareExponential())
+
+
+class ShareExponential(RewritePattern):
+    """The smaller operand's is `exp(-|a - b|)`. The larger one's is 1 if it is finite."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (operands := maximum_operands(op)) is None or element_of(op.results[0].type) not in (
+            f32,
+            f64,
+        ):
+            return
+        (a, b), largest = operands, op.results[0]
+        of_a, of_b = _exponential_of(a, largest), _exponential_of(b, largest)
+        if not (of_a and of_b and a is not b and _is_same_function(of_a, of_b) and op.next_op):
+            return
+        trace(of_a, "algebra", "shares one exponential with {other}", other=of_b)
+        build = Builder(rewriter, op.next_op)
+        zero, one, minus_one = (build.constant(each, a.type) for each in (0, 1, -1))
+        distance = build(math.AbsFOp(build(arith.SubFOp(a, b))))
+        smaller = build(copy_op(of_a, [build(arith.MulFOp(distance, minus_one))]))
+        larger = build(math.FmaOp(largest, zero, one))
+        is_select = isinstance(op, arith.SelectOp)
+        a_wins = op.operands[0] if is_select else build(arith.CmpFOp("oeq", a, largest))
+        results = [
+            build(arith.SelectOp(a_wins, *pair)) for pair in ((larger, smaller), (smaller, larger))
+        ]
+        replace(rewriter, of_a, results[0])
+        replace(rewriter, of_b, results[1])
+
+
+def is_exponential(op: Operation) -> bool:
+    if isinstance(op, tt.ExternElementwiseOp):
+        return op.symbol.data in _EXPONENTIALS and bool(op.pure.value.data) and len(op.srcs) == 1
+    return isinstance(op, math.ExpOp | math.Exp2Op)
+
+
+def _exponential_of(value: SSAValue, largest: SSAValue) -> Operation | None:
+    """The op in the maximum's block that computes `exp(value - largest)`."""
+    for difference in users_of(largest):
+        if isinstance(difference, arith.SubFOp) and (*difference.operands,) == (value, largest):
+            for user in users_of(difference.result):
+                is_near = (
+                    isinstance(largest.owner, Operation) and user.parent is largest.owner.parent
+                )
+                if is_exponential(user) and is_near and difference.rounding is None:
+                    return user
+    return None
+
+
+def _is_same_function(first: Operation, second: Operation) -> bool:
+    return type(first) is type(second) and first.properties == second.properties

@@ -1,0 +1,169 @@
+"""The fast path: a copy of a kernel's body that runs only where a guard holds.
+
+    %guard = ...                     conditions on scalar arguments and program ids
+    scf.if %guard {
+      ...                            the copy, which passes may rewrite using the conditions
+    } else {
+      ...                            the body as it was, for all other programs
+    } {tritonx.fast_path}
+
+A kernel has one fast path, to whose guard each pass adds, so it grows to two copies at most. All
+threads of a program take the same branch, so barriers stay safe.
+"""
+
+from collections.abc import Iterable
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tritonx.dialects import arith, scf, tt
+from tritonx.dialects.arith.constant import integer_behind
+from tritonx.dialects.dots import DOTS
+from tritonx.ir.constants import TRUE, UNIT
+from tritonx.ir.internals import defining_op, ops_in, ops_under
+from tritonx.ir.rewrite.edits import copy_op, insert_before, is_dead, move_before, set_operand
+from tritonx.ir.types import is_tensor
+from tritonx.transforms.building import Builder
+
+_MARK = "tritonx.fast_path"
+_COPYABLE_DIALECTS = ("tt", "arith", "math", "scf", "ub")
+_COPYABLE_OPS = ("gpu.barrier", "ttg.barrier", "llvm.intr.assume")
+_RESERVING_OPS = DOTS | {"tt.make_tensor_descriptor"}
+"""Triton sets memory or warps aside for each of these, which a second copy could exhaust."""
+
+
+def find_fast_path(kernel: tt.FuncOp) -> scf.IfOp | None:
+    last = kernel.body.blocks[0].last_op
+    branch = last and last.prev_op
+    return branch if isinstance(branch, scf.IfOp) and _MARK in branch.attributes else None
+
+
+def hot_region(kernel: tt.FuncOp) -> Region:
+    """Where a rewrite pays: the fast path if there is one, and else the whole body."""
+    return kernel.body if (branch := find_fast_path(kernel)) is None else branch.then_region
+
+
+def hot_ops(kernel: tt.FuncOp) -> list[Operation]:
+    return [*hot_region(kernel).walk()]
+
+
+def is_copyable(root: Operation) -> bool:
+    return all(
+        (op.dialect_name() in _COPYABLE_DIALECTS or op.name in _COPYABLE_OPS)
+        and op.name not in _RESERVING_OPS
+        for op in ops_under(root)
+    )
+
+
+def may_have_fast_path(kernel: tt.FuncOp) -> bool:
+    """An `scf.if` cannot hold the several blocks of a kernel that returns early."""
+    is_straight = len(kernel.body.blocks) == 1 and not kernel.function_type.outputs
+    return kernel.is_public and is_straight and is_copyable(kernel)
+
+
+class FastPath:
+    """The kernel's fast path, made if it has none. The body's present ops stay in the fast copy."""
+
+    def __init__(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
+        self.branch = find_fast_path(kernel) or _split(kernel, rewriter)
+        self.build = Builder(rewriter, self.branch)
+        """Builds ops for the guard."""
+        self._hoisted: dict[SSAValue, SSAValue] = {}
+
+    def require(self, *conditions: SSAValue) -> None:
+        for condition in conditions:
+            both = self.build(arith.AndIOp(self.branch.condition, condition))
+            set_operand(self.build.rewriter, self.branch, 0, both)
+
+    def hoisted(self, scalar: SSAValue) -> SSAValue:
+        """One of the `launch_scalars`, computed again for the guard."""
+        for op in _computation(scalar):
+            if op.results[0] not in self._hoisted:
+                operands = [self._hoisted.get(each, each) for each in op.operands]
+                self._hoisted[op.results[0]] = self.build(copy_op(op, operands))
+        return self._hoisted.get(scalar, scalar)
+
+
+def launch_scalars(kernel: tt.FuncOp) -> dict[SSAValue, bool]:
+    """The scalars that follow from the arguments and the grid, and whether each is per program."""
+    varies: dict[SSAValue, bool] = dict.fromkeys(kernel.body.blocks[0].args, False)
+    for op in ops_under(kernel):
+        if _is_safe_anywhere(op) and all(each in varies for each in op.operands):
+            is_id = isinstance(op, tt.GetProgramIdOp)
+            varies[op.results[0]] = is_id or any(varies[each] for each in op.operands)
+    return varies
+
+
+def _is_safe_anywhere(op: Operation) -> bool:
+    """Whether the op gives a scalar, and may run where the kernel would not have run it."""
+    if isinstance(op, arith.DivSIOp | arith.RemSIOp | arith.DivUIOp | arith.RemUIOp):
+        divisor = integer_behind(op.rhs)
+        return divisor is not None and divisor.value.data > 0
+    kinds = (
+        tt.GetProgramIdOp | tt.GetNumProgramsOp | arith.ConstantOp | arith.ExtSIOp | arith.TruncIOp,
+        arith.AddIOp | arith.SubIOp | arith.MulIOp | arith.MinSIOp | arith.MaxSIOp,
+    )
+    return isinstance(op, kinds) and not is_tensor(op.results[0].type)
+
+
+def _computation(*values: SSAValue, within: Block | None = None) -> list[Operation]:
+    """The ops that the values depend on, each after those that it uses."""
+    ordered: dict[Operation, None] = {}
+    pending = [(defining_op(value), False) for value in reversed(values)]
+    while pending:
+        op, is_ready = pending.pop()
+        if op is None or op in ordered or (within is not None and op.parent is not within):
+            continue
+        if is_ready:
+            ordered[op] = None
+        else:
+            pending += [(op, True), *((defining_op(each), False) for each in op.operands[::-1])]
+    return [*ordered]
+
+
+def _split(kernel: tt.FuncOp, rewriter: PatternRewriter) -> scf.IfOp:
+    *body, end = ops_in(kernel.body.block)
+    fast, slow = scf.YieldOp(), scf.YieldOp()
+    always = Builder(rewriter, end)(arith.ConstantOp(TRUE))
+    branch = scf.IfOp(always, (), Region(Block([fast])), Region(Block([slow])))
+    branch.attributes[_MARK] = UNIT
+    insert_before(rewriter, branch, end)
+    clone_before(rewriter, body, slow, {})
+    for op in body:
+        move_before(rewriter, op, fast)
+    return branch
+
+
+def clone_before(
+    rewriter: PatternRewriter,
+    ops: Iterable[Operation],
+    anchor: Operation,
+    copies: dict[SSAValue, SSAValue],
+) -> None:
+    """`copies` says what to use in place of a value, and gains the results of the ops."""
+    for op in ops:
+        insert_before(rewriter, op.clone(copies), anchor)
+
+
+def separate_copies(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
+    """Gives each branch its own constants and program ids.
+
+    Triton's coalescing gives one width to all the loads that are connected through any op. Were
+    the branches connected, the original would get the layouts of the fast path, and be slower.
+    """
+    if (branch := find_fast_path(kernel)) is None:
+        return
+    for region in branch.regions:
+        inside = [*region.walk()]
+        shared = _computation(
+            *(each for op in inside for each in op.operands), within=branch.parent
+        )
+        copies: dict[SSAValue, SSAValue] = {}
+        clone_before(rewriter, shared, inside[0], copies)
+        for op in inside:
+            for index, operand in enumerate(op.operands):
+                if operand in copies:
+                    set_operand(rewriter, op, index, copies[operand])
+    for op in reversed(ops_in(kernel.body.block)):
+        if op is not branch and is_dead(op):
+            rewriter.erase(op)
