@@ -11,49 +11,80 @@ Each need is looked at once and keeps a bounded number of causes, so the time is
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
-from typing import Literal, NamedTuple
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
-from tritonx.analysis.axis_info.lattice import Axis, axes_of, extents, from_axes, pointee_bytes
+from tritonx.analysis.axis_info.lattice import (
+    HINTS,
+    Axis,
+    axes_of,
+    extents,
+    from_axes,
+    pointee_bytes,
+)
+from tritonx.analysis.cost.samples import Sampler, bits_by_dim
 from tritonx.analysis.pointers import is_address
 from tritonx.analysis.widths import ALIGNMENT, VectorAccess
 from tritonx.dialects import arith, scf, tt, ttg
 from tritonx.dialects.functions import functions_in, parameters_of
 from tritonx.ir.constants import ints_of
 from tritonx.ir.effects import is_effect_free
-from tritonx.ir.internals import used_value
+from tritonx.ir.internals import ops_under, used_value
 from tritonx.ir.ties import tie_into
-from tritonx.ir.types import is_integer, shape_of
+from tritonx.ir.types import bit_width, is_integer, shape_of
 
 _MOST_CAUSES = 8
 _CASTS = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, tt.BitcastOp, ttg.ConvertLayoutOp)
 _VIEWS = (tt.SplatOp, tt.ExpandDimsOp, tt.BroadcastOp, tt.TransOp, tt.ReshapeOp)
 _SUMS = (arith.AddIOp, arith.SubIOp, tt.AddPtrOp)
 _REMAINDERS = (arith.RemSIOp, arith.RemUIOp)
+_DIVISIONS = (arith.DivSIOp, arith.DivUIOp)
 _EXTREMES = (arith.MinSIOp, arith.MinUIOp, arith.MaxSIOp, arith.MaxUIOp)
 
 
 class Cause(NamedTuple):
-    kind: Literal["alignment", "stride", "constant", "indirect", "hint", "op"]
-    """The value is not known to be a multiple, is a stride, is a constant that is no multiple, was
-    loaded, has a hint that says too little, or comes from an op that Triton cannot see through."""
+    """A value that is at fault, and the `kind` of its fault.
+
+    alignment  it is not known to be a multiple of `size`, in bytes if it is a pointer
+    stride     it is a factor of a number that should count up by one
+    constant   it is a constant, and no multiple of `size`
+    runs       it has runs of `size` along `dim` that count up, but Triton does not see them
+    repeats    likewise, for runs of equal numbers
+    indirect   it was loaded, and may be anything
+    hint       a hint on it says too little
+    op         its op makes no such runs
+    """
+
+    kind: str
     value: SSAValue
-    multiple: int = 1
-    """What it would have to be a multiple of; for a pointer, in bytes."""
+    size: int = 1
+    dim: int = 0
+
+    @property
+    def hints(self) -> dict[str, tuple[int, ...]]:
+        """The attributes that would mend it, each with a number for each dimension."""
+        dims = range(len(extents(self.value.type)))
+        along = tuple(self.size if dim == self.dim else 1 for dim in dims)
+        if self.kind == "runs":
+            return {"tt.divisibility": along, "tt.contiguity": along}
+        if self.kind == "repeats":
+            return {"tt.constancy": along}
+        is_multiple = self.kind in ("alignment", "constant")
+        return {"tt.divisibility": (self.size,) * len(dims)} if is_multiple else {}
 
     def if_mended(self, facts: AxisInfoAnalysis) -> AxisInfo | None:
-        """The value's axis info if it were such a multiple, or a stride of 1, where it could be."""
-        known = facts[self.value]
-        if self.kind == "alignment" or (self.kind == "constant" and self._is_paddable(known)):
-            return from_axes(each._replace(divisibility=self.multiple) for each in axes_of(known))
-        is_open = self.kind == "stride" and known.constant is None
-        return from_axes([Axis()], 1) if is_open else None
-
-    def _is_paddable(self, known: AxisInfo) -> bool:
-        """A small constant is more likely to be an offset, as in `x + 1`, than a size."""
-        return (known.constant or 0) > self.multiple
+        """The value's axis info with those hints, or as a stride of 1, if that could be true."""
+        known, hints = facts[self.value], self.hints
+        if self.kind == "stride" and known.constant is None:
+            return from_axes([Axis()], 1)
+        # A small constant is more likely an offset, as in `x + 1`, than a size that can be padded.
+        if not hints or (known.constant is not None and known.constant < self.size):
+            return None
+        return from_axes(map(Axis, *map(hints.get, HINTS, known[:3])))
 
 
 class _Fact(Enum):
@@ -79,15 +110,21 @@ _Steps = Iterable[_Need | Cause]
 
 class CauseFinder:
     def __init__(self, module: Operation, facts: AxisInfoAnalysis) -> None:
-        self._facts = facts
-        parameters = (each for function in functions_in(module) for each in parameters_of(function))
-        sizes = (each for each in parameters if is_integer(each.type))
-        open_sizes = (each for each in sizes if facts[each].divisibility[0] < ALIGNMENT)
-        aligned = dict.fromkeys(open_sizes, from_axes([Axis(divisibility=ALIGNMENT)]))
-        self._at_best = AxisInfoAnalysis(module, aligned, like_triton=True) if aligned else facts
-        """With all sizes aligned. This shows which term of `x % n + n * (x // n)` counts up."""
+        self._module, self._facts = module, facts
         self._causes: dict[_Need, dict[Cause, None]] = {}
         self._dependents = defaultdict[_Need, list[_Need]](list)
+
+    @cached_property
+    def _samples(self) -> Sampler:
+        return Sampler(ops_under(self._module), self._facts)
+
+    @cached_property
+    def _if_aligned(self) -> AxisInfoAnalysis:
+        """The axis info if every integer argument were a multiple of `ALIGNMENT`."""
+        arguments = (each for op in functions_in(self._module) for each in parameters_of(op))
+        sizes = (each for each in arguments if is_integer(each.type))
+        aligned = dict.fromkeys(sizes, from_axes([Axis(divisibility=ALIGNMENT)]))
+        return AxisInfoAnalysis(self._module, aligned, like_triton=True)
 
     def of_addresses(self, access: VectorAccess, dim: int, width: int) -> list[Cause]:
         causes = self._find(_Need(_Fact.RUNS, access.addresses, width, dim))
@@ -108,7 +145,7 @@ class CauseFinder:
                 continue
             self._causes[need] = {}
             steps = [s for s in self._steps(need) if isinstance(s, Cause) or not self._is_met(s)]
-            for step in steps or [Cause("op", need.value)]:
+            for step in steps or [self._own_fault(need)]:
                 if isinstance(step, Cause):
                     found.append((need, step))
                 else:
@@ -120,6 +157,15 @@ class CauseFinder:
                 known[cause] = None
                 found += ((dependent, cause) for dependent in self._dependents[need])
         return [*self._causes.get(root, ())]
+
+    def _own_fault(self, need: _Need) -> Cause:
+        """Triton sees the runs in `x % n` and `x // n` only if all of `x` is one run."""
+        kind, op = "op", need.value.owner
+        if need.fact is _Fact.RUNS and isinstance(op, _REMAINDERS):
+            kind = "runs"
+        elif need.fact is _Fact.EQUAL and isinstance(op, _DIVISIONS) and self._steps(need):
+            kind = "repeats"
+        return Cause(kind, need.value, need.size, need.dim)
 
     def _is_met(self, need: _Need) -> bool:
         axis, multiple = axes_of(self._facts[need.value])[need.dim], _in_its_unit(need)
@@ -165,13 +211,13 @@ class CauseFinder:
     def _for_runs(self, need: _Need, op: Operation) -> _Steps:
         if len(op.operands) != 2:
             is_select = isinstance(op, arith.SelectOp) and bool(shape_of(op.condition.type))
-            if is_select and all(self._rise(each, need.dim)[0] > 1 for each in op.operands[1:]):
+            if is_select and all(self._step(each, need.dim) for each in op.operands[1:]):
                 yield need._replace(fact=_Fact.EQUAL, value=op.operands[0])
                 yield from (need._replace(value=each) for each in op.operands[1:])
             return
         rising, other = op.operands
         if isinstance(op, arith.AddIOp | arith.MulIOp | tt.AddPtrOp):
-            rising, other = sorted(op.operands, key=lambda v: self._rise(v, need.dim), reverse=True)
+            rising, other = sorted(op.operands, key=lambda each: self._step(each, need.dim) or inf)
         if isinstance(op, _SUMS + _REMAINDERS):
             yield need._replace(value=rising)
             yield need._replace(fact=_Fact.EQUAL, value=other)
@@ -183,15 +229,15 @@ class CauseFinder:
 
     def _for_equal(self, need: _Need, op: Operation) -> _Steps:
         operands = [each for each in op.operands if extents(each.type) == extents(need.value.type)]
-        if all(self._rise(each, need.dim)[0] == 1 for each in operands):
+        if not any(self._step(each, need.dim) for each in operands):
             return [need._replace(value=each) for each in operands]
         if isinstance(op, arith.CmpIOp) and op.relation not in ("eq", "ne"):
             rising, level = operands[:: -1 if op.relation[-2:] in ("gt", "le") else 1]
-        elif isinstance(op, arith.DivSIOp | arith.DivUIOp):
+        elif isinstance(op, _DIVISIONS):
             rising, level = operands
         else:
             return []
-        if self._rise(level, need.dim)[0] > 1:
+        if self._step(level, need.dim):
             return []
         runs = need._replace(fact=_Fact.RUNS, value=rising)
         return [runs, need._replace(value=level), _Need(_Fact.MULTIPLE, level, need.size)]
@@ -209,14 +255,19 @@ class CauseFinder:
             return []
         return [Cause("alignment", need.value, _in_its_unit(need))]
 
-    def _rise(self, value: SSAValue, dim: int) -> tuple[int, int]:
-        """Greater for the operand that is more likely to count up along the dimension."""
-        return self._at_best[value].contiguity[dim], -self._at_best[value].constancy[dim]
+    def _step(self, value: SSAValue, dim: int) -> int:
+        """How far apart a tensor's first two numbers along the dimension are likely to be.
+
+        Axis info may know nothing of either term of `x % n + n * (x // n)`, but samples do.
+        """
+        bits = bits_by_dim(shape_of(value.type))[dim]
+        is_number = bits and bit_width(value.type) > 1
+        return abs(self._samples[value].strides[bits[0]]) if is_number else 0
 
     def _blame_for_product(self, factor: SSAValue) -> tuple[bool, ...]:
         """One factor is enough. The likeliest is a size from the launch, and then a constant."""
         known = self._facts[factor]
-        is_size = self._at_best[factor].divisibility != known.divisibility
+        is_size = self._if_aligned[factor].divisibility > known.divisibility
         is_argument = isinstance(_before_views(factor), BlockArgument)
         return (
             is_size and is_argument,

@@ -7,22 +7,26 @@ from typing import NamedTuple
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from tritonx.analysis.axis_info import AxisInfoAnalysis
-from tritonx.analysis.axis_info.lattice import extents
+from tritonx.analysis.axis_info.lattice import HINTS, extents
 from tritonx.analysis.pointers import is_address
 from tritonx.analysis.width_causes import Cause, CauseFinder
 from tritonx.analysis.widths import VectorAccess, possible_width, vector_access
 from tritonx.dialects import tt
 from tritonx.dialects.encodings import BlockedEncoding, layout_of
 from tritonx.dialects.encodings.base import contiguous_run, has_layout
-from tritonx.dialects.tt.base import num_warps
-from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
+from tritonx.dialects.encodings.memory import OFFSET
+from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
+from tritonx.dialects.tt.base import num_warps, types_of
+from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.types import bit_width, element_of, encoding_of, is_tensor, shape_of
 from tritonx.reports.explain.holders import is_global_access
-from tritonx.reports.explain.reasons import mention, name_of, subject_of
+from tritonx.reports.explain.reasons import name_of, subject_of
 from tritonx.reports.explain.trials import NONE_NEEDED, NOTHING_SIMPLE, Advice, Edit
 from tritonx.reports.quoting import counted
 from tritonx.reports.subject import is_written_in_gluon
 
 _MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
+_HINT_FUNCTIONS = dict(zip(HINTS, ("max_contiguous", "multiple_of", "max_constancy")))
 _MOST_FORECASTS = 16
 """Each runs axis info over the whole module, so a bound keeps the time linear."""
 
@@ -46,6 +50,22 @@ def is_access(op: Operation) -> bool:
 def uses_descriptor(op: Operation) -> bool:
     address = element_of(next(filter(is_address, op.operands)).type)
     return not isinstance(address, tt.PointerType) or is_tensor(address.pointee)
+
+
+def on_operand_order(write: Operation, dim: int) -> str | None:
+    """Advice for an op that fills a matrix unit's buffer with a tile that lies along `dim`."""
+    for buffer in types_of(write):
+        is_for_dot = isinstance(getattr(buffer, "encoding", None), NvmmaSharedEncoding)
+        if (
+            is_for_dot
+            and isinstance(buffer, MemDescType)
+            and not buffer.layout.bases[OFFSET][0][dim]
+        ):
+            return (
+                f"the dot reads {bit_width(buffer.element_type)}-bit operands only along K, "
+                "so keep this one transposed in global memory, contiguous along K"
+            )
+    return None
 
 
 class Widths:
@@ -75,7 +95,7 @@ class Widths:
             return Width(width, cause, "no instruction of its kind moves more on this GPU")
         if width >= access.block_limit:
             warps, share = counted(num_warps(access.op), "warp"), counted(width, "element")
-            return Width(width, "block", f"with {warps}, the block gives each thread only {share}")
+            return Width(width, "block", f"with {warps}, the block has at most {share} a thread")
         known, sizes = self.facts[addresses], extents(addresses.type)
         dims = [dim for dim, size in enumerate(sizes) if size > 1]
         if max(known.contiguity) > 1:
@@ -98,7 +118,8 @@ class Widths:
             goal = min(goal, held if held_along == dim else 1)  # This layout is there to stay.
         if goal <= width or possible_width(access.op, self.facts) > width:
             reason = f"its layout gives each thread runs of only {counted(width, 'element')}"
-            return Width(width, "layout", reason, Advice(NOTHING_SIMPLE))
+            advice = on_operand_order(access.op, dim) or NOTHING_SIMPLE
+            return Width(width, "layout", reason, Advice(advice))
         # The greatest width that an edit can reach or, failing that, what forbids the next one.
         while True:
             in_addresses = self._finder.of_addresses(access, dim, goal)
@@ -112,8 +133,9 @@ class Widths:
         blamed = {each.value for each in causes}
         parts = ("addresses", in_addresses), ("mask", in_mask)
         places = [name for name, own in parts if any(each.value in blamed for each in own)]
-        reason = f"in its {' and '.join(places)}, {_listed([*map(self._in_words, causes)])}"
-        kind = "mask" if places == ["mask"] else causes[0].kind if causes else "op"
+        reason = f"in its {' and '.join(places)}, {', and '.join(map(self._in_words, causes))}"
+        kind = next((each.kind for each in causes if each.kind not in ("runs", "repeats")), "op")
+        kind = "mask" if places == ["mask"] else kind
         gain = 0 if stuck else min(goal, self._forecast(access, causes))
         if gain <= width:
             return Width(width, kind, reason, Advice(NOTHING_SIMPLE), causes)
@@ -146,43 +168,36 @@ class Widths:
                 return f"{subject_of(value)} may differ in any way from element to element"
             case "hint":
                 return f"the hint on {subject_of(value)} promises only shorter runs"
-            case "op":
-                op = value.owner
-                it = mention(op) if isinstance(op, Operation) else subject_of(value)
-                return f"Triton finds no longer aligned runs in {it}"
+            case _:
+                return f"Triton does not see aligned runs of {cause.size} in {subject_of(value)}"
 
     def _edit(self, cause: Cause) -> str:
-        value, multiple = cause.value, cause.multiple
+        value, size = cause.value, cause.size
         it, name = subject_of(value), (name_of(value) or "...").lstrip("%")
         if cause.kind == "stride":
-            return (
-                f"lay the tensor out so that {it} is 1, as .contiguous() does for its last "
-                "dimension, and let Triton specialize on that"
-            )
+            return f"lay the tensor out so that {it} is 1, and let Triton specialize on that"
         if cause.kind == "constant":
             return f"if {self.facts[value].constant} is a size, pad it to {_multiple(cause)}"
-        if not isinstance(value, BlockArgument):
-            rank = len(shape_of(value.type))
-            hint = f"tl.multiple_of({name}, {[multiple] * rank if rank > 1 else multiple})"
-            return f"if {it} is always {_multiple(cause)}, say so with `{hint}`"
-        if is_address(value):
+        if isinstance(value, BlockArgument) and is_address(value):
             return f"pass a tensor for {it} that starts at a multiple of 16 bytes, unlike x[1:]"
-        rounded = f"{name} = {name} // {multiple} * {multiple}"
-        return f"if {it} is always {_multiple(cause)}, start with `{rounded}`"
+        if isinstance(value, BlockArgument):
+            rounded = f"{name} = {name} // {size} * {size}"
+            return f"if {it} is always {_multiple(cause)}, start with `{rounded}`"
+        for hint, numbers in cause.hints.items():
+            name = f"tl.{_HINT_FUNCTIONS[hint]}({name}, {[*numbers] if numbers[1:] else size})"
+        if cause.kind == "alignment":
+            return f"if {it} is always {_multiple(cause)}, say so with `{name}`"
+        return f"if no index is negative, write {it} as `{name}`"
 
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:
     """One for each value: a stride before a multiple, and the greatest multiple before others."""
-    ranked = sorted(causes, key=lambda each: (each.kind == "stride", each.multiple))
+    ranked = sorted(causes, key=lambda each: (each.kind == "stride", each.size))
     strongest = {each.value: each for each in ranked}
     merged = (strongest[value] for value in dict.fromkeys(each.value for each in causes))
     return sorted(merged, key=lambda each: each.kind != "stride")
 
 
 def _multiple(cause: Cause) -> str:
-    size = cause.multiple
+    size = cause.size
     return f"aligned to {size} bytes" if is_address(cause.value) else f"a multiple of {size}"
-
-
-def _listed(clauses: Sequence[str]) -> str:
-    return ", and ".join(dict.fromkeys(clauses))

@@ -19,13 +19,11 @@ from tritonx.dialects.encodings import (
     layout_of,
 )
 from tritonx.dialects.encodings.base import contiguous_run
-from tritonx.dialects.encodings.memory import OFFSET
-from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
-from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp, types_of
+from tritonx.dialects.tt.base import enclosing, num_warps, threads_per_warp
 from tritonx.ir.effects import only_reads
 from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
-from tritonx.reports.explain.accesses import Widths
+from tritonx.reports.explain.accesses import Widths, on_operand_order
 from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
 from tritonx.reports.explain.reasons import mention
 from tritonx.reports.explain.staging import (
@@ -93,8 +91,11 @@ class Adviser:
         if not _is_product(second):
             return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else NOTHING_SIMPLE
         is_loaded = staging.load or (first and isinstance(first.op, ttg.LocalLoadOp))
-        if is_loaded and (advice := _on_operand_order(staging, second)):
-            return advice
+        tile = encoding_of(staging.tile.type) if is_loaded else None
+        if isinstance(tile, BlockedEncoding) and (
+            text := on_operand_order(staging.op, tile.order[0])
+        ):
+            return text
         if staging.load is not None:
             is_beside_load = staging.load.parent is staging.op.parent
             advice = is_beside_load and not is_gluon and self._on_pipelining(staging.load)
@@ -246,23 +247,6 @@ def _more_threads(why: str, op: Operation, factor: int) -> Advice | str | None:
 
 def _with_warps(warps: int) -> Edit:
     return Edit(options=(("num_warps", warps),))
-
-
-def _on_operand_order(staging: Staging, dot: Holder) -> str | None:
-    """Hopper's and Blackwell's matrix units transpose only some types as they read a buffer."""
-    buffer = next((t for t in types_of(staging.op) if isinstance(t, ttg.MemDescType)), None)
-    tile = encoding_of(staging.tile.type)
-    if buffer is None or dot.factor is None or not isinstance(tile, BlockedEncoding):
-        return None
-    if not isinstance(buffer.encoding, NvmmaSharedEncoding):
-        return None
-    if buffer.layout.bases[OFFSET][0][tile.order[0]]:
-        return None
-    operand, bits = "AB"[dot.factor], bit_width(buffer.element_type)
-    return (
-        f"this dot reads {bits}-bit operands only along K, so keep operand {operand} transposed "
-        "in global memory, contiguous along K"
-    )
 
 
 def _is_product(holder: Holder) -> bool:

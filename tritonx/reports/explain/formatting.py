@@ -1,5 +1,6 @@
 """The text and JSON forms of `explain`."""
 
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -212,13 +213,13 @@ class _Details:
 
 def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
     start = f"{indent}{label:6}"
-    return textwrap.wrap(
-        text,
-        WIDTH,
-        initial_indent=start,
-        subsequent_indent=" " * len(start),
-        break_on_hyphens=False,
-    )
+    # Code stays on one line, so that it can be copied.
+    text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), text)
+    lines = textwrap.wrap(text, WIDTH - len(start), break_on_hyphens=False, break_long_words=False)
+    return [
+        f"{'' if n else start:{len(start)}}{each}".replace("\0", " ")
+        for n, each in enumerate(lines)
+    ]
 
 
 def _is_routine(found: Finding) -> bool:

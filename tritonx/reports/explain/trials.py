@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, i32
 from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from tritonx.analysis.width_causes import Cause
 from tritonx.api import parse, to_text
 from tritonx.dialects import arith, tt
 from tritonx.dialects.functions import parameters_of
-from tritonx.ir.constants import int_attr
+from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import positions_of
-from tritonx.ir.types import element_of, shape_of
+from tritonx.ir.types import element_of, shape_of, tensor_type
 from tritonx.reports.compiler import Compiler
 
 NONE_NEEDED = "none needed"
@@ -53,27 +54,20 @@ def origin_of(op: Operation) -> tuple[object, ...]:
 
 def _mend(ttir: ModuleOp, cause: Cause) -> bool:
     """Says whether the TTIR has the value."""
-    hint, values = (
-        {"tt.divisibility": int_attr(cause.multiple)},
-        [*_counterparts(ttir, cause.value)],
-    )
-    for value in values:
+    hints = {name: DenseAttr.of(tensor_type((len(n),), i32), n) for name, n in cause.hints.items()}
+    for value in (values := [*_counterparts(ttir, cause.value)]):
         owner = value.owner
         if cause.kind == "stride":
-            block = owner.parent if isinstance(owner, Operation) else owner
-            assert block is not None
-            assert block.first_op is not None
-            one = arith.ConstantOp(IntegerAttr(1, value.type))  # pyright: ignore
-            block.insert_op_before(one, block.first_op)
+            one = arith.ConstantOp(int_attr(1, value.type))
+            at = InsertPoint.after if isinstance(owner, Operation) else InsertPoint.at_start
+            Rewriter.insert_op(one, at(owner))  # pyright: ignore[reportArgumentType]
             value.replace_all_uses_with(one.result)
         elif isinstance(owner, Operation):
-            owner.attributes |= hint
+            owner.attributes |= hints
         elif isinstance(kernel := owner.parent_op(), tt.FuncOp):
-            known = [each.data for each in kernel.arg_attrs or ()] or [{} for _ in owner.args]
-            hints = (
-                {**own, **hint} if each is value else own for each, own in zip(owner.args, known)
-            )
-            kernel.arg_attrs = ArrayAttr(map(DictionaryAttr, hints))
+            known = [dict(each.data) for each in kernel.arg_attrs or ()] or [{} for _ in owner.args]
+            known[owner.args.index(value)]["tt.divisibility"] = int_attr(cause.size)
+            kernel.arg_attrs = ArrayAttr(map(DictionaryAttr, known))
     return bool(values)
 
 
