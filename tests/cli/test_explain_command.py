@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,45 @@ def test_ttir_is_compiled_for_a_target_and_a_number_of_warps(explain):
 
     assert conversions()[0]["location"].endswith("k.mlir:9:3")
     assert conversions("--num-warps", "16") == []
+
+
+def in_xla_call(ttir):
+    ir = ttir.replace('"', "\\22").replace("\n", "\\0A")
+    config = f'{{mhlo.backend_config = {{ir = "{ir}", num_warps = 16 : i32}}}}'
+    call = f"stablehlo.custom_call @__gpu$xla.gpu.triton() {config} : () -> ()"
+    return f"func.func @main() {{\n {call}\n}}"
+
+
+def test_the_kernel_in_xlas_call_is_compiled_with_its_warps(explain):
+    pytest.importorskip("triton", reason=NO_TRITON)
+    found = json.loads(explain(in_xla_call(TTIR), "--json", "--target", "cuda:90")[1])
+    assert [each["cause"] for each in found["accesses"]] == ["block", "block"]
+    assert found["accesses"][0]["location"].endswith("k.mlir[ir]:8:8")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (in_xla_call(TTIR), "--target cuda:90"),
+        (in_xla_call("ML\\EFR\\01"), "k.mlir:2:1: error: the `ir` of XLA's call is MLIR bytecode"),
+        (in_xla_call(TTIR) + "\n" + in_xla_call(TTIR), "line 2 calls a Triton kernel too"),
+        ("func.func @f() { linalg.yield }", "linalg is no part of Triton's IR"),
+        ("tt.func @f(%t: !stablehlo.token)", "stablehlo is no part of Triton's IR"),
+    ],
+    ids=range(5),
+)
+def test_another_compilers_file_is_not_called_a_fork(explain, text, message):
+    status, _, err = explain(text)
+    assert status == 1
+    assert message in err and "fork" not in err
+
+
+def test_without_triton_registers_are_an_estimate_and_causes_are_still_named(explain, monkeypatch):
+    monkeypatch.setitem(sys.modules, "triton", None)
+    status, out, _ = explain(module_text(re.sub(r"(tensor<512x\S+)>", r"\1, #a>", TTIR)))
+    assert status == 0
+    assert "`%y` is not known to be aligned to 16 bytes" in out
+    assert "this is an estimate: this needs the `triton` package" in out
 
 
 def test_a_log_is_explained_at_a_chosen_pass(explain):

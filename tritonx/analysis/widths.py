@@ -14,6 +14,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
 from tritonx.analysis.axis_info.lattice import extents, pointee_bytes
 from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS
+from tritonx.analysis.bank_conflicts import bank_conflicts
 from tritonx.analysis.gpus import gpu_of
 from tritonx.analysis.pointers import is_address
 from tritonx.dialects import tt
@@ -21,6 +22,7 @@ from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_o
 from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.dialects.tt.base import num_ctas, num_warps, threads_per_warp
 from tritonx.dialects.tt.types import pointee_like
+from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import bit_width, element_count, element_of, is_integer, shape_of
 
@@ -93,6 +95,14 @@ class VectorAccess(NamedTuple):
         stated = self.op.properties.get("contiguity")
         noted = stated.value.data if isinstance(stated, IntegerAttr) else 1
         width = max(min(addresses, mask, held), min(noted, mask) if gpu.is_amd else noted)
+        for buffer in self.op.operand_types:
+            if isinstance(buffer, MemDescType) and buffer.shape == shape_of(self.addresses.type):
+                layouts, bits = (
+                    (layout_of(self.addresses.type), buffer.layout),
+                    8 * self.element_bytes,
+                )
+                run = bank_conflicts(*layouts, bits, gpu, store=True, plain=True).vector_bytes
+                width = min(width, run // self.element_bytes)  # It must be adjacent there too.
         has_wider = gpu.capability >= 100 and isinstance(self.op, tt.LoadOp | tt.StoreOp)
         return min(width, self.instruction_limit * (2 if has_wider else 1))
 

@@ -117,7 +117,7 @@ class Widths:
         if is_written_in_gluon(access.op) or not isinstance(encoding_of(tensor), BlockedEncoding):
             goal = min(goal, held if held_along == dim else 1)  # This layout is there to stay.
         if goal <= width or possible_width(access.op, self.facts) > width:
-            reason = f"its layout gives each thread runs of only {counted(width, 'element')}"
+            reason = f"in its layouts, a thread's runs have only {counted(width, 'element')}"
             advice = on_operand_order(access.op, dim) or NOTHING_SIMPLE
             return Width(width, "layout", reason, Advice(advice))
         # The greatest width that an edit can reach or, failing that, what forbids the next one.
