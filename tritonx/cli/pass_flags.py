@@ -90,6 +90,10 @@ class PassFinder:
             return BorrowedPasses((self.borrowed[name].configured(options),))
         if not self.has(name):
             raise self.unknown(name)
+        if not _is_ours(name):
+            from tritonx.pipeline.xdsl_passes import refuse_if_for_hosts
+
+            refuse_if_for_hosts(name)
         return make_pass(name, f"{_defaults_from_environment(name)} {options}")
 
     def parse(self, pipeline: str) -> list[ModulePass]:

@@ -13,21 +13,24 @@ from tritonx.dialects import dialect_factories
 from tritonx.ir.bridge.takeover import KernelDialects
 from tritonx.ir.text.attribute_reader import AttributeReader
 
+_JOINING = {"func.func": ["func"], "pdl.pattern": ["pdl"], "pdl_interp.func": ["pdl", "pdl_interp"]}
+
 
 class OwnContext(Context):
     """A context that has no host, so that all code in it is made of our ops.
 
-    A kernel may stand in xDSL's `func.func`. That dialect joins only when it is asked for, so that
-    a user can still load it, or keep its ops unregistered.
+    A kernel may stand in xDSL's `func.func`, or beside PDL's patterns. Those dialects join only
+    when they are asked for, so that a user can still load them, or keep their ops unregistered.
     """
 
     def get_optional_op(
         self, name: str, *, dialect_stack: Sequence[str] = ()
     ) -> type[Operation] | None:
         found = super().get_optional_op(name, dialect_stack=dialect_stack)
-        if found is None and name == "func.func" and self.get_optional_dialect("func") is None:
-            self.load_dialect(get_all_dialects()["func"]())
-            return self.get_op(name)
+        for dialect in _JOINING.get(name, ()) if found is None else ():
+            if self.get_optional_dialect(dialect) is None:
+                self.load_dialect(get_all_dialects()[dialect]())
+                found = super().get_optional_op(name)
         return found
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -46,8 +47,13 @@ def _hoist_from_our_loops(match: Callable[..., None], pattern: Any, op: Any, rew
         match(pattern, op, rewriter)
 
 
+def _apply_pdl(*arguments: Any) -> None:
+    import_module("tritonx.pipeline.xdsl_passes").apply_pdl(*arguments)  # It needs the dialects.
+
+
 _OPT, _TOOL = "xdsl.xdsl_opt_main", "xdsl.tools.command_line_tool"
 _LICM = "xdsl.transforms.loop_invariant_code_motion"
+_PDL, _PDL_INTERP = "xdsl.transforms.apply_pdl", "xdsl.transforms.apply_pdl_interp"
 _PARSER, _PRINTER = "xdsl.parser:Parser", "xdsl.printer:Printer"
 
 # A row without a wrapper is a method that `stand_in` replaces on single objects.
@@ -61,6 +67,10 @@ PATCHES = (
           "count lines from the top of a file that is split", _parse_chunk),
     Patch(f"{_LICM}:LoopInvariantCodeMotion", "match_and_rewrite", "self, op, rewriter",
           "hoist from a kernel's loops too", _hoist_from_our_loops),
+    Patch(f"{_PDL}:ApplyPDLPass", "apply", "self, ctx, op",
+          "create our ops in a kernel", _apply_pdl),
+    Patch(f"{_PDL_INTERP}:ApplyPDLInterpPass", "apply", "self, ctx, op",
+          "create our ops in a kernel", _apply_pdl),
     Patch(_PARSER, "parse_optional_operation", "self", "read the ops after the first of Triton's"),
     Patch(_PARSER, "parse_optional_region", "self, arguments", "read regions into our classes"),
     Patch(_PARSER, "parse_optional_successor", "self", "share blocks with our reader"),
@@ -74,7 +84,7 @@ PATCHES = (
 # fmt: on
 
 
-PATCHED_MODULES = _OPT, _TOOL, _LICM
+PATCHED_MODULES = _OPT, _TOOL, _LICM, _PDL, _PDL_INTERP
 
 
 def patch_module(module: ModuleType) -> None:
