@@ -38,6 +38,13 @@ tt.func @newer_ops(%x: f32) -> f32 {
   tt.return %y : f32
 }
 
+// BEFORE8: %[[ZERO:.*]] = arith.constant dense<-0.000000e+00>
+// BEFORE8: arith.subf %[[ZERO]], %arg0
+tt.func @negation(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = arith.negf %x : tensor<4xf32>
+  tt.return %y : tensor<4xf32>
+}
+
 // -----
 
 #rows = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [1, 4], order = [1, 0]}>

@@ -33,11 +33,11 @@ from tritonx.ir.locations import position_of
 from tritonx.ir.rewrite.edits import insert_before, replace, retype, set_operand
 from tritonx.ir.text.attribute_reader import function_type
 from tritonx.ir.text.attribute_writer import spell
-from tritonx.ir.types import encoding_of, shape_of, with_element, with_encoding
+from tritonx.ir.types import encoding_of, is_tensor, shape_of, with_element, with_encoding
 from tritonx.linear.tensors import shape_of as sizes_of
 
-_ADDRESS_SPACES = {0: "descriptor", 4: "constant"}
-_OLDER_ADDRESS_SPACES = {"descriptor": 0, "constant": "global"}
+_ADDRESS_SPACES: dict[object, object] = {0: "descriptor", 4: "constant"}
+_OLDER_ADDRESS_SPACES: dict[object, object] = {"descriptor": 0, "constant": "global"}
 """The older front ends make a pointer to constant memory an ordinary one."""
 
 _OLDER_BUFFER_OPS = {form.name: form for form in BUFFER_OPS}
@@ -147,7 +147,10 @@ class _Spelling:
             case ttng.TMEMSubSliceOp() if op.dim == int_attr(1):
                 return ColumnSliceOp.make(operands, op.result_types, {"N": op.offset})
             case tt.ApproxDivFOp():  # An exact quotient is within the bounds of an approximate one.
-                return arith.DivFOp(*operands)
+                return arith.DivFOp(op.x, op.y)
+            case arith.NegFOp() if version < (3, 8) and is_tensor(found := op.result.type):
+                zero = arith.ConstantOp(DenseAttr.of(found, [-0.0]))  # They cannot lower it.
+                return arith.SubFOp(insert_before(self._rewriter, zero, op).result, op.operand)
             case tt.ReshapeOp():
                 return _as_expand_dims(op)
             case tt.BroadcastOp() if encoding_of(op.src.type) != encoding_of(op.result.type):
@@ -161,7 +164,9 @@ class _Spelling:
 
     def _respelled_attribute(self, found: Attribute) -> Attribute:
         if isinstance(found, FunctionType):
-            return function_type(*([*map(self._attribute, part)] for part in found.parameters))
+            return function_type(
+                *([*map(self._attribute, part)] for part in (found.inputs, found.outputs))
+            )
         if isinstance(found, TensorType):
             element = self._attribute(found.element_type)
             encoding = encoding_of(found) and self._attribute(found.encoding)
