@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from wheel import LAYOUT_PASS, NO_TRITON, run_triton, same_module
+from wheel import LAYOUT_PASS, NO_TRITON
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
 from xdsl.traits import Pure
 
@@ -13,31 +13,25 @@ import tritonx
 from examples import little_compiler, own_op, own_pattern
 
 KERNELS = Path(__file__).parents[1] / "examples/kernels"
-SWIGLU = ("x / (1 + exp(0 - x)) * y", ["x", "y"])
 
 
 def optimized(text: str, context=None) -> str:
     return tritonx.to_text(tritonx.run(tritonx.parse(text, context=context), f"{LAYOUT_PASS},cse"))
 
 
-def test_the_little_compilers_kernel_gets_one_wide_layout() -> None:
-    module = little_compiler.build(*SWIGLU)
-    assert "#ttg" not in tritonx.to_text(module)
-    text = tritonx.to_text(tritonx.run(module, little_compiler.PASSES))
-    assert text.count("#ttg.blocked") == text.count("sizePerThread = [4]") == 1
-    assert (text.count("convert_layout"), text.count("tt.load")) == (0, 2)
-
-
-def test_triton_reads_the_little_compilers_kernel_and_agrees() -> None:
+def test_the_little_compiler_goes_the_whole_way(tmp_path, monkeypatch, capsys) -> None:
     pytest.importorskip("triton", reason=NO_TRITON)
-    from triton._C.libtriton import passes
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    runpy.run_path(little_compiler.__file__, run_name="__main__")
+    printed = capsys.readouterr().out
+    assert (printed.count("is right on the CPU"), printed.count("is compiled")) == (3, 3)
 
-    def to_gpu(manager):
-        passes.ttir.add_convert_to_ttgpuir(manager, "cuda:90", 4, 32, 1)
 
-    module = little_compiler.build(*SWIGLU)
-    theirs = run_triton(tritonx.to_text(module), to_gpu, "tritongpu-coalesce", LAYOUT_PASS, "cse")
-    assert same_module(tritonx.to_text(tritonx.run(module, little_compiler.PASSES)), theirs)
+def test_the_little_compilers_kernels_move_16_bytes_at_once() -> None:
+    module, _ = little_compiler.lower("nn.swiglu @gate [4096]")
+    passes = f"convert-triton-to-tritongpu{{target=cuda:90}},tritongpu-coalesce,{LAYOUT_PASS}"
+    text = tritonx.to_text(tritonx.run(module, passes))
+    assert text.count("#ttg.blocked") == text.count("sizePerThread = [4]") == 1
 
 
 def test_the_pattern_fuses_only_products_with_one_use() -> None:
@@ -77,7 +71,7 @@ def test_a_layout_rule_lets_layouts_through_an_op(op: type[IRDLOperation], left:
     assert optimized(own_op.KERNEL, own_op.context_with(op)).count("convert_layout") == left
 
 
-@pytest.mark.parametrize("example", [little_compiler, own_op, own_pattern])
+@pytest.mark.parametrize("example", [own_op, own_pattern])
 def test_an_example_runs_without_arguments(example, monkeypatch, capsys) -> None:
     monkeypatch.setattr(sys, "argv", [example.__file__])
     runpy.run_path(example.__file__, run_name="__main__")

@@ -23,7 +23,7 @@ SUB_LAYERS = {
     "tritonx.ir": "text bridge definitions rewrite",
     "tritonx.dialects": "encodings arith tt ttg ttng amdg versions",
     "tritonx.transforms.layouts": "assignment engine phases triton intel search",
-    "tritonx.host": "triton hook",
+    "tritonx.host": "triton hook compiler",
 }
 FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

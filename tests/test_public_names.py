@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 PUBLIC = {
-    "tritonx": "Error ParseError PassError Position VerifyError check estimate explain "
+    "tritonx": "Error ParseError PassError Position VerifyError check compile estimate explain "
     "inside_triton new_context optimized parse run to_text tune tuned verify",
     "tritonx.analysis.axis_info": "AxisInfo AxisInfoAnalysis",
     "tritonx.analysis.conversions": "ConversionKind conversion_kind",

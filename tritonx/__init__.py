@@ -19,6 +19,7 @@ __all__ = [
     "Position",
     "VerifyError",
     "check",
+    "compile",
     "estimate",
     "explain",
     "inside_triton",
@@ -35,6 +36,7 @@ __all__ = [
 if TYPE_CHECKING:
     from tritonx.analysis.cost import estimate
     from tritonx.api import new_context, parse, run, to_text, verify
+    from tritonx.host.compiler import compile
     from tritonx.host.hook.inside import inside_triton, optimized
     from tritonx.interpreter import check
     from tritonx.ir.errors import Error, ParseError, PassError, Position, VerifyError
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from tritonx.tuning import tune, tuned
 else:
     _HOMES = {
+        "compile": "host.compiler",
         "estimate": "analysis.cost",
         "explain": "reports.explain",
         **dict.fromkeys(("inside_triton", "optimized"), "host.hook.inside"),

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 
 from tritonx.pipeline.pass_lists import NestedPass
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 _LIBRARIES = ("tritonx", "triton", "torch", "xdsl")
 
 

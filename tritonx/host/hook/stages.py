@@ -8,7 +8,7 @@ from typing import Any
 
 from tritonx.host.hook.blocks import Kernel, Place, Rewrite, rewrites_of
 from tritonx.host.triton.installed import TritonModule, load_module
-from tritonx.host.triton.steps import Step, opened_up, run_steps
+from tritonx.host.triton.steps import Runner, Step, opened_up, run_steps
 from tritonx.ir.errors import PassError
 
 _Function = Callable[..., Any]
@@ -49,6 +49,7 @@ class _Compilation:
         self._rewrites: tuple[Rewrite, ...] = ()
         self._applied: list[Rewrite] = []
         self._passes_so_far: list[str] = []
+        self._run_steps: Runner = run_steps
         self._last_result: object = None
         self._has_ttir_from_file = False
 
@@ -64,7 +65,7 @@ class _Compilation:
         if is_late_start or (self._applied and source is not self._last_result):
             metadata[SKIPPED] = f"its {self._stage_names[position - 1]} is taken from a file"
         methods = _STAGE_METHODS if any(rewrite.place for rewrite in self._rewrites) else ()
-        with opened_up(self._backend, methods, self._run_passes):
+        with opened_up(self._backend, methods, self._run_passes) as self._run_steps:
             result = stage(source, metadata)
         if self._applied and isinstance(result, bytes):
             metadata[_CHECKSUM] = zlib.crc32(result)
@@ -80,9 +81,9 @@ class _Compilation:
                 if isinstance(item, Step):
                     waiting.append(item)
                 else:
-                    module = self._apply(item, run_steps(module, waiting, tag))
+                    module = self._apply(item, self._run_steps(module, waiting, tag))
                     waiting = []
-        return run_steps(module, waiting, tag)
+        return self._run_steps(module, waiting, tag)
 
     def _rewrites_at(self, relation: Any) -> list[Rewrite]:
         name = self._passes_so_far[-1]

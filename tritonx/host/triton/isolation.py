@@ -63,7 +63,7 @@ def transform_in_child(
 
         printed = renamed(log.read_text("utf-8", "surrogateescape"), filename)
         *finished, last = printed.split(_ANNOUNCEMENT)
-        for part in finished if isinstance(result, JobError) else (*finished, last):
+        for part in finished if isinstance(result, JobError | Error) else (*finished, last):
             sys.stderr.write(part.partition("\n")[2])
         if isinstance(result, JobError):
             raise _failure(last, result, text)
@@ -82,7 +82,7 @@ def _logged(work: Callable[[], _T], log: Path) -> _T | Error:
     descriptor = os.open(log, os.O_WRONLY)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
-    sys.stdout = sys.stderr = open(descriptor, "w", 1, "utf-8", "surrogateescape")  # noqa: SIM115
+    sys.stdout = sys.stderr = os.fdopen(descriptor, "w", 1, "utf-8", errors="surrogateescape")
     tempfile.tempdir = str(log.parent)
     announce("Triton's parser")
     try:
@@ -94,7 +94,7 @@ def _logged(work: Callable[[], _T], log: Path) -> _T | Error:
 def _failure(log: str, failure: JobError, text: str) -> PassError:
     """From all that Triton printed, which includes the whole module, the line that says why."""
     activity, _, output = log.partition("\n")
-    if errors := [_diagnosed(activity, *each, text) for each in _DIAGNOSTIC.findall(output)]:
+    if errors := [_diagnosed(text, activity, *each) for each in _DIAGNOSTIC.findall(output)]:
         errors[0].later = errors[1:]
         return errors[0]
     if found := _ABORT.search(output):
@@ -102,7 +102,7 @@ def _failure(log: str, failure: JobError, text: str) -> PassError:
     return PassError(f"{activity} {'failed' if failure.status is None else 'aborted'}: {failure}")
 
 
-def _diagnosed(activity: str, location: str, message: str, text: str) -> Diagnosed:
+def _diagnosed(text: str, activity: str, location: str, message: str) -> Diagnosed:
     place = _POSITION.search(location)
     if place and place[1] == PRINTED:
         place = _origin(text, int(place[2]))

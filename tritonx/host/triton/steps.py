@@ -15,6 +15,7 @@ from typing import Any
 
 from tritonx.host.triton.installed import TritonModule, libtriton, new_triton_context
 
+_RUNNER = "tritonx_runner"
 _ONE_PASS = re.compile(r"any\(((?:[\w.]+\()*)([\w-]+)(?:\{(.*)\})?\)+")
 
 
@@ -69,15 +70,22 @@ Runner = Callable[[TritonModule, list[Step], str], TritonModule]
 
 
 @contextmanager
-def opened_up(backend: Any, method_names: Iterable[str], runner: Runner) -> Generator[None]:
-    """In the block, these methods of this one back-end object hand their passes to `runner`."""
+def opened_up(backend: Any, method_names: Iterable[str], runner: Runner) -> Generator[Runner]:
+    """In the block, these methods of this one back-end object hand their passes to `runner`.
+
+    It gives what would have run them otherwise: `run_steps`, or the runner of an outer block.
+    """
+    own = vars(backend)
     names = [name for name in method_names if hasattr(backend, name)]
-    vars(backend).update({name: _recording_copy(getattr(backend, name), runner) for name in names})
+    outer = {name: own.pop(name) for name in (*names, _RUNNER) if name in own}
+    own |= {name: _recording_copy(getattr(backend, name), runner) for name in names}
+    own[_RUNNER] = runner
     try:
-        yield
+        yield outer.get(_RUNNER, run_steps)
     finally:
-        for name in names:  # Triton caches back ends, which would keep the runner's modules alive.
-            delattr(backend, name)
+        for name in (*names, _RUNNER):  # Triton caches back ends, which would keep modules alive.
+            del own[name]
+        own |= outer
 
 
 def _recording_copy(method: Callable[..., Any], runner: Runner) -> Callable[..., TritonModule]:
