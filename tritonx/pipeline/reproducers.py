@@ -3,6 +3,7 @@
 import re
 
 from tritonx.ir.errors import PassError, Position
+from tritonx.ir.text.literals import quoted
 
 _TRAILER = re.compile(r"^[ \t]*\{-#\s*external_resources\b.*?#-\}", re.MULTILINE | re.DOTALL)
 _PIPELINE = re.compile(r'\bmlir_reproducer\b.*?\bpipeline:\s*"((?:[^"\\]|\\.)*)"', re.DOTALL)
@@ -28,3 +29,9 @@ def reproducer_pipeline(text: str, filename: str, first_line: int) -> tuple[str,
 
 def without_trailer(text: str) -> str:
     return _TRAILER.sub(lambda trailer: "\n" * trailer[0].count("\n"), text)
+
+
+def reproducer_trailer(pipeline: str) -> str:
+    """The trailer that makes a module a reproducer for these passes."""
+    entries = f"pipeline: {quoted(f'builtin.module({pipeline})')}, verify_each: true"
+    return f"{{-#\n  external_resources: {{mlir_reproducer: {{{entries}}}}}\n#-}}\n"

@@ -150,7 +150,7 @@ _PATCHES = (
         "_precompile_worker",
         "self",
         "pin the configuration that was tuned",
-        kernels.compile_configurations,
+        kernels.pin_configuration,
     ),
     Patch(
         f"{_KERNELS}:CachingAutotuner",

@@ -1,0 +1,161 @@
+"""Delta debugging over a table of reductions.
+
+1. Each reduction's places are split into a number of parts, at first one.
+2. Each reduction is tried on each part. A result is kept if it is valid, smaller and still fails.
+3. The number of parts doubles, until each place has been tried alone.
+4. Whenever the module has halved, the search goes back to one part. So where a failure needs few
+   ops, most trials run on small modules, and all of them together take linear time.
+
+Details such as shapes come after the structure, and both are repeated until neither finds anything.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tritonx.api import parse, to_text, verify
+from tritonx.dialects import arith, tt
+from tritonx.ir.internals import ops_under
+from tritonx.ir.ties import TiedOp
+from tritonx.reduce import structure as s
+from tritonx.reduce import tensors as t
+from tritonx.reduce.editor import Editor, entry_blocks
+
+
+class Reduction(NamedTuple):
+    subject: str
+    """What the progress bar calls it."""
+    places: Callable[[ModuleOp], Sequence[Any]]
+    edit: Callable[[Editor, Sequence[Any]], None]
+    tidy: Callable[[Editor], None] | None = Editor.erase_dead_ops
+    """What follows the edit: mostly, what happens to the values that it leaves unused."""
+
+
+_NUMBER = re.compile(r"(?<![%#])\d{1,20}")
+_OBSERVE, _STRICT = Editor.observe_cut_ends, t.verify_strictly
+_LONG_ROWS = (  # These go first, because each later run of the interpreter pays for them.
+    Reduction("shapes", partial(t.sizes, above=1024), partial(t.shrink_sizes, factor=16), _STRICT),
+)
+_STRUCTURE = (
+    Reduction("functions", s.symbols, s.drop_symbols, None),
+    Reduction("results", s.function_results, s.drop_results),
+    Reduction("stores", s.effects, s.cut),
+    Reduction("ops", s.computations, s.cut, _OBSERVE),
+    Reduction("arguments", s.unused_arguments, s.drop_arguments, None),
+    Reduction("loops and branches", s.loops_and_branches, s.unwrap, _OBSERVE),
+    Reduction("loops and branches", s.jumps, s.return_early, _OBSERVE),
+    Reduction("loops and branches", s.jumps, partial(s.take_edge, index=0), _OBSERVE),
+    Reduction("loops and branches", s.jumps, partial(s.take_edge, index=-1), _OBSERVE),
+    Reduction("carried values", s.carried_values, partial(s.drop_carried_values, keep_first=True)),
+    Reduction("carried values", s.carried_values, s.drop_carried_values, _OBSERVE),
+    Reduction("partitions", s.partitions, s.drop_partitions),
+    Reduction("ops", s.computations, s.cut),
+    Reduction("ops", s.computations, s.bypass),
+)
+_DETAILS = (
+    Reduction("regions", s.other_ops_with_regions, s.unwrap, _OBSERVE),
+    Reduction("ops", s.computations, s.cut, None),
+    Reduction("ops", s.computations, partial(s.bypass, skip=1)),
+    Reduction("ops", s.computations, partial(s.make_constant, number=1)),
+    Reduction("ops", s.computations, partial(s.make_constant, number=0)),
+    Reduction("operands", s.optional_operands, s.drop_optional_operands),
+    Reduction("attributes", s.attributes, s.drop_attributes, None),
+    Reduction("constants", s.constants, s.cut, None),
+    Reduction("arguments", s.unused_arguments, s.drop_arguments, None),
+    Reduction("layouts", t.layouts, t.use_default_layout, _STRICT),
+    Reduction("layouts", t.layouts, t.merge_layouts, _STRICT),
+    Reduction("layouts", t.modules_with_warps, t.use_one_warp, _STRICT),
+    Reduction("shapes", t.sizes, partial(t.shrink_sizes, factor=16), _STRICT),
+    Reduction("shapes", t.sizes, partial(t.shrink_sizes, factor=2), _STRICT),
+    Reduction("layouts", t.layouts, t.halve_size_per_thread, _STRICT),
+)
+
+
+class Size(NamedTuple):
+    """Every step makes this smaller, so the search ends. Earlier fields count for more."""
+
+    computations: int
+    """The carried values, and the ops but for the constants and prints that stand in for others."""
+    ops: int
+    operands_and_arguments: int
+    bits: int
+    """Of all the numbers in the text, which are fewer with smaller shapes and simpler layouts."""
+    length: int
+    text: str
+
+    @staticmethod
+    def of(module: ModuleOp, text: str) -> "Size":
+        ops = ops_under(module)
+        count = sum(not isinstance(op, arith.ConstantOp | tt.PrintOp) for op in ops)
+        count += sum(len(op.ties()) for op in ops if isinstance(op, TiedOp))
+        arguments = sum(len(block.args) for op in ops for block in entry_blocks(op))
+        operands = sum(len(op.operands) for op in ops)
+        bits = sum(1 + int(number).bit_length() for number in _NUMBER.findall(text))
+        return Size(count, len(ops), operands + arguments, bits, len(text), text)
+
+
+class Search:
+    """`fails` judges the text of a module. The last one that it accepts is the smallest."""
+
+    def __init__(self, text: str, fails: Callable[[str], bool], *, locations: bool = False) -> None:
+        self._fails, self._locations = fails, locations
+        self._module = parse(text)
+        self._size = Size.of(self._module, text)
+        self._tried: set[int] = set()
+
+    def trials(self) -> Iterator[str]:
+        """Yields the subject of each trial, so that the caller can stop after any."""
+        yield from self._refine(_LONG_ROWS)
+        settled = None
+        while self._size != settled:
+            settled = self._size
+            yield from self._refine(_STRUCTURE)
+            yield from self._refine(_DETAILS)
+
+    def _refine(self, reductions: Sequence[Reduction]) -> Iterator[str]:
+        parts, ops = 1, self._size.ops
+        while parts < 2 * (most := max(len(each.places(self._module)) for each in reductions)):
+            # A trial that could remove much less than a part can wait until runs are cheaper.
+            least_gain = most // (8 * parts) if reductions is _STRUCTURE else 0
+            for reduction in reductions:
+                yield from self._sweep(reduction, parts, least_gain)
+                if 2 * self._size.ops < ops:
+                    parts, ops = 1, self._size.ops
+                    break
+            else:
+                parts *= 2
+
+    def _sweep(self, reduction: Reduction, parts: int, least_gain: int) -> Iterator[str]:
+        """Goes from the last place to the first, since a use must go before what it uses can."""
+        count = len(reduction.places(self._module))
+        length, passed = -(-count // parts), 0
+        while (end := count - passed) > 0:
+            candidate = self._edited(reduction, slice(max(end - length, 0), end), least_gain)
+            if candidate is not None and self._fails(candidate.text):
+                self._module, self._size = parse(candidate.text), candidate
+                count = len(reduction.places(self._module))
+            else:
+                passed += length
+            yield reduction.subject
+
+    def _edited(self, reduction: Reduction, part: slice, least_gain: int) -> Size | None:
+        """None unless the edit gives a valid, smaller module that has not been tried."""
+        editor = Editor(module := parse(self._size.text))
+        try:
+            reduction.edit(editor, reduction.places(module)[part])
+            if reduction.tidy is not None:
+                reduction.tidy(editor)
+            editor.finish()
+            verify(module)
+            size = Size.of(module, to_text(module, locations=self._locations))
+            gain = self._size.computations - size.computations
+            if size >= self._size or gain < least_gain or hash(size.text) in self._tried:
+                return None
+            self._tried.add(hash(size.text))
+            parse(size.text)
+        except Exception:  # Edits are blind, and no way of being invalid may end the search.
+            return None
+        return size
