@@ -41,7 +41,9 @@ def modules_in(path):
     [
         (LAYOUT, KERNELS / "attention.ttgir"),
         (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/clean-up.mlir"),
-        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/hoist.mlir"),
+        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/hoist-into-branches.mlir"),
+        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/hoist-above-widening.mlir"),
+        (LAYOUT, LIT / "TritonGPU/RemoveLayoutConversions/hoist-dot-operands.mlir"),
         (
             "tritonintelgpu-remove-layout-conversions",
             LIT / "TritonIntelGPU/RemoveLayoutConversions/loop.mlir",
@@ -51,6 +53,9 @@ def modules_in(path):
         ("tritongpu-lower-register-ops", LIT / "Conversion/lower-register-ops.mlir"),
         ("cse", LIT / "Transforms/cse.mlir"),
         ("symbol-dce", LIT / "Transforms/symbol-dce.mlir"),
+        ("canonicalize", LIT / "Triton/canonicalize-pointers.mlir"),
+        ("canonicalize", LIT / "TritonGPU/canonicalize-conversions.mlir"),
+        ("canonicalize", LIT / "TritonGPU/canonicalize-warp-specialize.mlir"),
         *(
             ("canonicalize", LIT / f"{folder}/canonicalize.mlir")
             for folder in (

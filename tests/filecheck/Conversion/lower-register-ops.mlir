@@ -59,10 +59,13 @@ tt.func private @reorders_registers(%x: tensor<64x2xi8, #rows>) -> tensor<64x2xi
   tt.return %0 : tensor<64x2xi8, #columns>
 }
 
+// The sum is lowered, and the conversion of it is not.
 // CHECK-LABEL: @needs_other_threads
+// CHECK-COUNT-2: llvm.add
 // CHECK: ttg.convert_layout
 tt.func private @needs_other_threads(%x: tensor<64xi8, #two>) -> tensor<64xi8, #one> {
-  %0 = ttg.convert_layout %x : tensor<64xi8, #two> -> tensor<64xi8, #one>
+  %sum = arith.addi %x, %x : tensor<64xi8, #two>
+  %0 = ttg.convert_layout %sum : tensor<64xi8, #two> -> tensor<64xi8, #one>
   tt.return %0 : tensor<64xi8, #one>
 }
 
@@ -111,8 +114,14 @@ tt.func private @defined_in_a_later_block(%x: tensor<32xf32, #one>) -> tensor<32
 // CHECK-LABEL: tt.func private @has_no_layout
 // CHECK-NEXT: arith.addi
 // CHECK-NEXT: tt.return
+// CHECK: llvm.func internal @has_a_layout
+// CHECK: llvm.add
 tt.func private @has_no_layout(%x: tensor<8xi32>) -> tensor<8xi32> {
   %0 = arith.addi %x, %x : tensor<8xi32>
   tt.return %0 : tensor<8xi32>
+}
+tt.func private @has_a_layout(%x: tensor<32xi32, #one>) -> tensor<32xi32, #one> {
+  %0 = arith.addi %x, %x : tensor<32xi32, #one>
+  tt.return %0 : tensor<32xi32, #one>
 }
 }

@@ -84,60 +84,52 @@ llvm.func @uniform_bases(%a: i32) -> i32 {
   llvm.return %r : i32
 }
 
+// Only the first is its source again. The second has a part of another, and the third another type.
 // CHECK-LABEL: @repacked
-// CHECK-NEXT: llvm.return %arg0
-llvm.func @repacked(%s: !pair) -> !pair {
+// CHECK: %[[MIXED:.*]] = llvm.insertvalue %{{.*}}[1] : !llvm.struct
+// CHECK: %[[ROW:.*]] = llvm.insertvalue %{{.*}}[1] : !llvm.array
+// CHECK-NEXT: llvm.call @use(%arg0, %[[MIXED]], %[[ROW]])
+llvm.func @repacked(%s: !pair, %t: !pair) {
   %a = llvm.extractvalue %s[0] : !pair
   %b = llvm.extractvalue %s[1] : !pair
+  %c = llvm.extractvalue %t[1] : !pair
   %0 = llvm.mlir.undef : !pair
   %1 = llvm.insertvalue %a, %0[0] : !pair
-  %2 = llvm.insertvalue %b, %1[1] : !pair
-  llvm.return %2 : !pair
+  %same = llvm.insertvalue %b, %1[1] : !pair
+  %mixed = llvm.insertvalue %c, %1[1] : !pair
+  %2 = llvm.mlir.undef : !row
+  %3 = llvm.insertvalue %a, %2[0] : !row
+  %row = llvm.insertvalue %b, %3[1] : !row
+  llvm.call @use(%same, %mixed, %row) : (!pair, !pair, !row) -> ()
+  llvm.return
 }
+llvm.func @use(!pair, !pair, !row)
 
-// CHECK-LABEL: @mixed_from_two
-// CHECK: %[[R:.*]] = llvm.insertvalue %{{.*}}[1]
-// CHECK-NEXT: llvm.return %[[R]]
-llvm.func @mixed_from_two(%s: !pair, %t: !pair) -> !pair {
-  %a = llvm.extractvalue %s[0] : !pair
-  %b = llvm.extractvalue %t[1] : !pair
-  %0 = llvm.mlir.undef : !pair
-  %1 = llvm.insertvalue %a, %0[0] : !pair
-  %2 = llvm.insertvalue %b, %1[1] : !pair
-  llvm.return %2 : !pair
-}
-
-// CHECK-LABEL: @repacked_as_another_type
-// CHECK: %[[R:.*]] = llvm.insertvalue %{{.*}}[1] : !llvm.array<2 x i32>
-// CHECK-NEXT: llvm.return %[[R]]
-llvm.func @repacked_as_another_type(%s: !pair) -> !row {
-  %a = llvm.extractvalue %s[0] : !pair
-  %b = llvm.extractvalue %s[1] : !pair
-  %0 = llvm.mlir.undef : !row
-  %1 = llvm.insertvalue %a, %0[0] : !row
-  %2 = llvm.insertvalue %b, %1[1] : !row
-  llvm.return %2 : !row
-}
-
+// The wait gets its copy, and the return the source.
 // CHECK-LABEL: @repacked_for_wgmma
 // CHECK: %[[R:.*]] = llvm.insertvalue
 // CHECK-NEXT: nvg.wgmma_wait_group %[[R]]
-llvm.func @repacked_for_wgmma(%s: !llvm.struct<(f32)>) {
+// CHECK-NEXT: llvm.return %arg0
+llvm.func @repacked_for_wgmma(%s: !llvm.struct<(f32)>) -> !llvm.struct<(f32)> {
   %a = llvm.extractvalue %s[0] : !llvm.struct<(f32)>
   %0 = llvm.mlir.undef : !llvm.struct<(f32)>
   %1 = llvm.insertvalue %a, %0[0] : !llvm.struct<(f32)>
   %2 = nvg.wgmma_wait_group %1 {pendings = 0 : i32} : !llvm.struct<(f32)>
-  llvm.return
+  %3 = llvm.insertvalue %a, %0[0] : !llvm.struct<(f32)>
+  llvm.return %3 : !llvm.struct<(f32)>
 }
 
 // The pass touches no other op, and ends on the circles that an unreachable block allows.
 // CHECK-LABEL: @left_alone
 // ALONE-NEXT: llvm.add
+// CHECK-NEXT: llvm.return %arg0
 // ALONE: %[[S:.*]] = llvm.insertvalue %arg0, %[[S]][0]
 // ALONE-NEXT: llvm.extractvalue %[[S]][1]
-llvm.func @left_alone(%a: i32) -> i32 {
+llvm.func @left_alone(%a: i32, %base: !pair) -> i32 {
   %unused = llvm.add %a, %a : i32
-  llvm.return %a : i32
+  %t = llvm.insertvalue %a, %base[0] : !pair
+  %y = llvm.extractvalue %t[0] : !pair
+  llvm.return %y : i32
 ^nowhere:
   %s = llvm.insertvalue %a, %s[0] : !pair
   %x = llvm.extractvalue %s[1] : !pair

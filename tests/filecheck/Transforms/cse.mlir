@@ -62,9 +62,10 @@ tt.func @reads_until_a_write(%p: !tt.ptr<i32>, %c: i1) -> (i32, i32, i32, i32, i
 }
 
 // CHECK-LABEL: @zeros_differ
-// CHECK: tt.return %cst, %cst_0
-tt.func @zeros_differ() -> (f32, f32) {
+// CHECK: tt.return %cst, %cst_0, %cst_0 :
+tt.func @zeros_differ() -> (f32, f32, f32) {
   %0 = arith.constant 0.0 : f32
   %1 = arith.constant -0.0 : f32
-  tt.return %0, %1 : f32, f32
+  %2 = arith.constant -0.0 : f32
+  tt.return %0, %1, %2 : f32, f32, f32
 }

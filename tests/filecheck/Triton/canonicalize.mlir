@@ -1,12 +1,11 @@
 // RUN: tritonx-opt %s -canonicalize | filecheck %s
 
+// Mirrors: Triton/canonicalize.mlir @fold_broadcast_constant_pattern @fold_transpose_constant
 // CHECK-LABEL: @views_of_constants
 // CHECK-NEXT: %cst = arith.constant dense<7> : tensor<4x2xi32>
 // CHECK-NEXT: %cst_0 = arith.constant dense<{{\[\[}}1, 2], [3, 4]]> : tensor<2x2xi32>
-// CHECK-NEXT: %cst_1 = arith.constant dense<3> : tensor<1xi32>
-// CHECK-NEXT: %cst_2 = arith.constant -0.000000e+00 : f16
-// CHECK-NEXT: tt.return %cst, %cst_0, %cst_1, %cst_2 : tensor<4x2xi32>, tensor<2x2xi32>, tensor<1xi32>, f16
-tt.func @views_of_constants() -> (tensor<4x2xi32>, tensor<2x2xi32>, tensor<1xi32>, f16) {
+// CHECK-NEXT: tt.return %cst, %cst_0 : tensor<4x2xi32>, tensor<2x2xi32>
+tt.func @views_of_constants() -> (tensor<4x2xi32>, tensor<2x2xi32>) {
   %seven = arith.constant 7 : i32
   %0 = tt.splat %seven : i32 -> tensor<4xi32>
   %1 = tt.expand_dims %0 {axis = 0 : i32} : tensor<4xi32> -> tensor<1x4xi32>
@@ -14,10 +13,19 @@ tt.func @views_of_constants() -> (tensor<4x2xi32>, tensor<2x2xi32>, tensor<1xi32
   %3 = tt.trans %2 {order = array<i32: 1, 0>} : tensor<2x4xi32> -> tensor<4x2xi32>
   %list = arith.constant dense<[1, 2, 3, 4]> : tensor<4xi32>
   %4 = tt.reshape %list : tensor<4xi32> -> tensor<2x2xi32>
-  %5 = tt.make_range {start = 3 : i32, end = 4 : i32} : tensor<1xi32>
-  %zero = arith.constant -0.0 : f32
-  %6 = tt.fp_to_fp %zero, rounding = rtne : f32 -> f16
-  tt.return %3, %4, %5, %6 : tensor<4x2xi32>, tensor<2x2xi32>, tensor<1xi32>, f16
+  tt.return %3, %4 : tensor<4x2xi32>, tensor<2x2xi32>
+}
+
+// Mirrors: Triton/canonicalize.mlir @make_range
+// CHECK-LABEL: @range_of_one_element
+// CHECK-DAG: %[[ONE:.*]] = arith.constant dense<3> : tensor<1xi32>
+// CHECK-DAG: %[[ROW:.*]] = arith.constant dense<3> : tensor<1x8xi32>
+// CHECK-NEXT: tt.return %[[ONE]], %[[ROW]]
+tt.func @range_of_one_element() -> (tensor<1xi32>, tensor<1x8xi32>) {
+  %one = tt.make_range {start = 3 : i32, end = 4 : i32} : tensor<1xi32>
+  %corner = tt.expand_dims %one {axis = 0 : i32} : tensor<1xi32> -> tensor<1x1xi32>
+  %row = tt.broadcast %corner : tensor<1x1xi32> -> tensor<1x8xi32>
+  tt.return %one, %row : tensor<1xi32>, tensor<1x8xi32>
 }
 
 // CHECK-LABEL: @views_of_a_splat
@@ -40,6 +48,22 @@ tt.func @broadcasts_merge_across_expand_dims(%x: tensor<1xf32>) -> tensor<4x8xf3
   %1 = tt.expand_dims %0 {axis = 0 : i32} : tensor<8xf32> -> tensor<1x8xf32>
   %2 = tt.broadcast %1 : tensor<1x8xf32> -> tensor<4x8xf32>
   tt.return %2 : tensor<4x8xf32>
+}
+
+// With layouts the operand is a slice, and the new ops get the slice's parent.
+// Mirrors: Triton/canonicalize.mlir @fn
+// CHECK-LABEL: @expand_dims_of_a_broadcast_slice
+// CHECK-NEXT: %0 = tt.expand_dims %arg0 {{.*}} -> tensor<1x1xi32, #blocked>
+// CHECK-NEXT: %1 = tt.broadcast %0 : {{.*}} -> tensor<1x64xi32, #blocked>
+// CHECK-NEXT: tt.return %1
+#rows = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [1, 2], order = [1, 0]}>
+#along = #ttg.slice<{dim = 0, parent = #rows}>
+module attributes {"ttg.num-warps" = 2 : i32} {
+  tt.func @expand_dims_of_a_broadcast_slice(%x: tensor<1xi32, #along>) -> tensor<1x64xi32, #rows> {
+    %0 = tt.broadcast %x : tensor<1xi32, #along> -> tensor<64xi32, #along>
+    %1 = tt.expand_dims %0 {axis = 0 : i32} : tensor<64xi32, #along> -> tensor<1x64xi32, #rows>
+    tt.return %1 : tensor<1x64xi32, #rows>
+  }
 }
 
 // CHECK-LABEL: @reshapes
@@ -78,41 +102,42 @@ tt.func @join_and_split(%x: tensor<4x2xf32>) -> (tensor<4x2xf32>, tensor<4x2xf32
   tt.return %same, %swapped, %c : tensor<4x2xf32>, tensor<4x2xf32>, tensor<4xf32>
 }
 
-// CHECK-LABEL: @constant_masks
-// CHECK-NEXT: %false = arith.constant false
-// CHECK-NEXT: %0 = tt.load %arg0 {isVolatile = true} : !tt.ptr<f32>
-// CHECK-NEXT: %1 = tt.load %arg0, %false : !tt.ptr<f32>
-// CHECK-NEXT: tt.store %arg0, %arg1 {ignore_cta} : !tt.ptr<f32>
-// CHECK-NEXT: tt.return %0, %arg1, %1 : f32, f32, f32
-tt.func @constant_masks(%p: !tt.ptr<f32>, %x: f32) -> (f32, f32, f32) {
-  %true = arith.constant true
-  %false = arith.constant false
-  %0 = tt.load %p, %true, %x {isVolatile = true} : !tt.ptr<f32>
-  %1 = tt.load %p, %false, %x : !tt.ptr<f32>
-  %2 = tt.load %p, %false : !tt.ptr<f32>
-  tt.store %p, %x, %true {ignore_cta} : !tt.ptr<f32>
-  tt.store %p, %x, %false : !tt.ptr<f32>
-  tt.atomic_store release, gpu, %p, %x, %false : !tt.ptr<f32>
-  tt.return %0, %1, %2 : f32, f32, f32
+// Mirrors: Triton/canonicalize.mlir @fp_to_fp_pos_zero_fold @fp_to_fp_pos_zero_fold_scalar
+// CHECK-LABEL: @cast_of_zero
+// CHECK-DAG: %[[SCALAR:.*]] = arith.constant 0.000000e+00 : f8E5M2
+// CHECK-DAG: %[[TENSOR:.*]] = arith.constant dense<0.000000e+00> : tensor<8xf8E5M2>
+// CHECK-NEXT: tt.return %[[SCALAR]], %[[TENSOR]]
+tt.func @cast_of_zero() -> (f8E5M2, tensor<8xf8E5M2>) {
+  %zero = arith.constant 0.0 : f16
+  %zeros = arith.constant dense<0.0> : tensor<8xf16>
+  %0 = tt.fp_to_fp %zero, rounding = rtz : f16 -> f8E5M2
+  %1 = tt.fp_to_fp %zeros, rounding = rtz : tensor<8xf16> -> tensor<8xf8E5M2>
+  tt.return %0, %1 : f8E5M2, tensor<8xf8E5M2>
 }
 
-// CHECK-LABEL: @pointers_through_integers
-// CHECK-NEXT: %c3_i64 = arith.constant 3 : i64
-// CHECK-NEXT: %c12_i64 = arith.constant 12 : i64
-// CHECK-NEXT: %0 = tt.ptr_to_int %arg0 : !tt.ptr<f32> -> i64
-// CHECK-NEXT: %1 = arith.addi %0, %c12_i64 : i64
-// CHECK-NEXT: %2 = tt.addptr %arg0, %c3_i64 : !tt.ptr<f32>, i64
-// CHECK-NEXT: %3 = tt.int_to_ptr %1 : i64 -> !tt.ptr<i64>
-// CHECK-NEXT: %4 = tt.bitcast %arg0 : !tt.ptr<f32> -> !tt.ptr<i8>
-// CHECK-NEXT: tt.return %2, %3, %4 : !tt.ptr<f32>, !tt.ptr<i64>, !tt.ptr<i8>
-tt.func @pointers_through_integers(%p: !tt.ptr<f32>) -> (!tt.ptr<f32>, !tt.ptr<i64>, !tt.ptr<i8>) {
-  %zero = arith.constant 0 : i32
-  %twelve = arith.constant 12 : i64
-  %0 = tt.addptr %p, %zero : !tt.ptr<f32>, i32
-  %1 = tt.ptr_to_int %0 : !tt.ptr<f32> -> i64
-  %2 = arith.addi %1, %twelve : i64
-  %whole = tt.int_to_ptr %2 : i64 -> !tt.ptr<f32>
-  %part = tt.int_to_ptr %2 : i64 -> !tt.ptr<i64>
-  %cast = tt.int_to_ptr %1 : i64 -> !tt.ptr<i8>
-  tt.return %whole, %part, %cast : !tt.ptr<f32>, !tt.ptr<i64>, !tt.ptr<i8>
+// The sign is kept where the type has two zeros.
+// Mirrors: Triton/canonicalize.mlir @fp_to_fp_neg_zero_fold
+// CHECK-LABEL: @cast_of_negative_zero
+// CHECK-DAG: %[[SIGNED:.*]] = arith.constant dense<-0.000000e+00> : tensor<8xf8E5M2>
+// CHECK-DAG: %[[UNSIGNED:.*]] = arith.constant dense<0.000000e+00> : tensor<8xf8E5M2FNUZ>
+// CHECK-NEXT: tt.return %[[SIGNED]], %[[UNSIGNED]]
+tt.func @cast_of_negative_zero() -> (tensor<8xf8E5M2>, tensor<8xf8E5M2FNUZ>) {
+  %zeros = arith.constant dense<-0.0> : tensor<8xf16>
+  %0 = tt.fp_to_fp %zeros, rounding = rtz : tensor<8xf16> -> tensor<8xf8E5M2>
+  %1 = tt.fp_to_fp %zeros, rounding = rtz : tensor<8xf16> -> tensor<8xf8E5M2FNUZ>
+  tt.return %0, %1 : tensor<8xf8E5M2>, tensor<8xf8E5M2FNUZ>
+}
+
+// Mirrors: Triton/canonicalize.mlir @fold_fp_to_fp_non_zero_nofold @fold_fp_to_fp_non_constant_nofold
+// CHECK-LABEL: @only_the_cast_of_zero_folds
+// CHECK: %0 = tt.fp_to_fp %arg0
+// CHECK-NEXT: %1 = tt.fp_to_fp %cst
+// CHECK-NEXT: tt.return %0, %1, %cst
+tt.func @only_the_cast_of_zero_folds(%x: tensor<8xf16>) -> (tensor<8xf32>, tensor<8xf32>, tensor<8xf32>) {
+  %twos = arith.constant dense<2.0> : tensor<8xf16>
+  %zeros = arith.constant dense<0.0> : tensor<8xf16>
+  %0 = tt.fp_to_fp %x : tensor<8xf16> -> tensor<8xf32>
+  %1 = tt.fp_to_fp %twos : tensor<8xf16> -> tensor<8xf32>
+  %2 = tt.fp_to_fp %zeros : tensor<8xf16> -> tensor<8xf32>
+  tt.return %0, %1, %2 : tensor<8xf32>, tensor<8xf32>, tensor<8xf32>
 }

@@ -8,6 +8,7 @@
 // CHECK-NEXT:   arith.addi %[[SUM]]
 // CHECK-NEXT:   scf.yield
 // CHECK-NEXT: } {tt.num_stages = 3 : i32}
+// LOC: -> (i32)
 // LOC: } {tt.num_stages = 3 : i32} loc(#[[LOOP:.*]])
 // LOC: #[[LOOP]] = loc("kernel.py":7:4)
 tt.func @discarded_load(%base: !tt.ptr<f32>, %lo: i32, %hi: i32) -> i32 {
@@ -56,13 +57,13 @@ tt.func @branch_keeps_its_effect(%c: i1, %p: !tt.ptr<f32>, %x: f32) {
   tt.return
 }
 
-// Each slot is handed to the next, and the last is stored.
+// Each of three slots is handed to the next, and the third is stored. A fourth leads nowhere.
 // CHECK-LABEL: @pipeline_stays
 // CHECK-NEXT: -> (i32, i32, i32)
 tt.func @pipeline_stays(%p: !tt.ptr<i32>, %lo: i32, %hi: i32) {
-  %r:3 = scf.for %i = %lo to %hi step %lo iter_args(%a = %lo, %b = %lo, %c = %lo) -> (i32, i32, i32) : i32 {
+  %r:4 = scf.for %i = %lo to %hi step %lo iter_args(%a = %lo, %b = %lo, %c = %lo, %d = %lo) -> (i32, i32, i32, i32) : i32 {
     tt.store %p, %c : !tt.ptr<i32>
-    scf.yield %i, %a, %b : i32, i32, i32
+    scf.yield %i, %a, %b, %c : i32, i32, i32, i32
   }
   tt.return
 }
@@ -86,9 +87,16 @@ tt.func @spin(%p: !tt.ptr<i1>, %x: i32) {
   tt.return
 }
 
+// The sum goes, since it only fed a dead iter-arg. The product has nothing to do with the loop.
 // CHECK-LABEL: @other_dead_code_stays
 // CHECK-NEXT: arith.muli
-tt.func @other_dead_code_stays(%x: i32) {
-  %0 = arith.muli %x, %x : i32
+// CHECK-NEXT: scf.for
+tt.func @other_dead_code_stays(%p: !tt.ptr<i32>, %x: i32, %hi: i32) {
+  %product = arith.muli %x, %x : i32
+  %sum = arith.addi %x, %x : i32
+  %r = scf.for %i = %x to %hi step %x iter_args(%dead = %sum) -> i32 : i32 {
+    tt.store %p, %i : !tt.ptr<i32>
+    scf.yield %i : i32
+  }
   tt.return
 }

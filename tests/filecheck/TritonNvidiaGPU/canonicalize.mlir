@@ -21,10 +21,13 @@ module attributes {"ttg.num-warps" = 4 : i32} {
     tt.return
   }
 
+  // The wait with dependencies stays, and so does the store with a token.
   // CHECK-LABEL: @never_run_but_needed(
   tt.func @never_run_but_needed(%b: !barrier, %i: i32, %v: !sums, %t: !acc) {
     %no = arith.constant false
-    // CHECK: ttng.wait_barrier
+    ttng.wait_barrier %b, %i, %no : !barrier
+    // CHECK-NEXT: arith.constant false
+    // CHECK-NEXT: ttng.wait_barrier {{.*}} deps
     ttng.wait_barrier %b, %i, %no deps %t : !barrier, !acc
     // CHECK-NEXT: ttng.tmem_store
     %0 = ttng.tmem_store %v, %t[], %no : !sums -> !acc

@@ -17,10 +17,11 @@ tt.func @integers_wrap_and_truncate() -> (i8, i8, i8) {
 
 // CHECK-LABEL: @undefined_results_stay
 // CHECK: arith.remsi
-// CHECK: arith.shli
-// CHECK: arith.fptosi
-// CHECK: math.log
-tt.func @undefined_results_stay() -> (i8, i8, i8, f32) {
+// CHECK-NEXT: arith.shli
+// CHECK-NEXT: arith.fptosi
+// CHECK-NEXT: math.log
+// CHECK-NEXT: tt.return {{.*}}, %c-300_i16 :
+tt.func @undefined_results_stay() -> (i8, i8, i8, f32, i16) {
   %zero = arith.constant 0 : i8
   %nine = arith.constant 9 : i8
   %far = arith.constant -300.0 : f32
@@ -28,7 +29,8 @@ tt.func @undefined_results_stay() -> (i8, i8, i8, f32) {
   %1 = arith.shli %nine, %nine : i8
   %2 = arith.fptosi %far : f32 to i8
   %3 = math.log %far : f32
-  tt.return %0, %1, %2, %3 : i8, i8, i8, f32
+  %fits = arith.fptosi %far : f32 to i16
+  tt.return %0, %1, %2, %3, %fits : i8, i8, i8, f32, i16
 }
 
 // 2^60 + 2^36 + 1 is just above a tie; by way of a double it would round down.
@@ -112,11 +114,14 @@ module attributes {ttg.target = "cuda:90"} {
 }
 
 module attributes {ttg.target = "hip:gfx942"} {
+  // The division of two constants still folds.
   // CHECK-LABEL: @no_reciprocal_on_amd
-  // CHECK: arith.divf %arg0
-  tt.func @no_reciprocal_on_amd(%x: f32) -> f32 {
+  // CHECK: %[[THIRD:.*]] = arith.divf %arg0
+  // CHECK-NEXT: tt.return %[[THIRD]], %cst
+  tt.func @no_reciprocal_on_amd(%x: f32) -> (f32, f32) {
     %three = arith.constant 3.0 : f32
     %0 = arith.divf %x, %three : f32
-    tt.return %0 : f32
+    %1 = arith.divf %three, %three : f32
+    tt.return %0, %1 : f32, f32
   }
 }

@@ -7,7 +7,7 @@
 // Only the first kernel's mask keeps its store narrow.
 // CHECK-LABEL: @any_size
 // CHECK: } {tritonx.fast_path}
-// CHECK-LABEL: @aligned_size
+// CHECK: tt.func {{.*}}@aligned_size
 // CHECK-NOT: scf.if
 tt.func public @any_size(%p: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %n: i32) {
   %tile = arith.constant 512 : i32

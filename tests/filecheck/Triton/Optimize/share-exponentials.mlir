@@ -4,7 +4,7 @@
 // CHECK: math.absf
 // CHECK: math.exp
 // CHECK-NOT: math.exp
-// CHECK-LABEL: @minimum
+// CHECK: tt.func {{.*}}@minimum
 // CHECK-COUNT-2: math.exp
 tt.func @maximum(%a: f32, %b: f32) -> (f32, f32) {
   %m = arith.maxnumf %a, %b : f32

@@ -29,7 +29,7 @@ tt.func public @fill(%p: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %n: i32, %va
 // CHECK-LABEL: @wrap_forwards
 // CHECK: arith.cmpi sge, %{{.*}}, %c1_i32
 // CHECK: scf.if
-// CHECK-LABEL: @wrap_backwards
+// CHECK: tt.func {{.*}}@wrap_backwards
 // CHECK-NOT: scf.if
 tt.func public @wrap_forwards(%p: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %n: i32) {
   %i = tt.make_range {start = 0 : i32, end = 512 : i32} : tensor<512xi32>

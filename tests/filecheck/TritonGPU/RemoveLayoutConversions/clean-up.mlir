@@ -1,6 +1,8 @@
 // RUN: tritonx-opt %s -tritongpu-remove-layout-conversions | filecheck %s
 // RUN: xdsl-opt %s -p tritongpu-remove-layout-conversions -t triton | filecheck %s
 
+// The pass ends by folding conversions and dropping what loops and branches carry in vain.
+
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #c = #ttg.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
@@ -51,6 +53,53 @@ tt.func @dead_control_flow(%x: !A, %p: !PtrA, %go: i1, %lo: i32, %hi: i32) {
       scf.yield %v : !A
     }
     scf.yield %e, %u : !A, !A
+  }
+  tt.return
+}
+
+// A loop that makes a trip gives what it yields, even if nothing reads the iter-arg.
+// Mirrors: TritonGPU/combine.mlir @yield_outside_loop1
+// CHECK-LABEL: @yields_a_value_from_outside
+// CHECK: tt.return %arg1
+tt.func @yields_a_value_from_outside(%x: !A, %y: !A) -> !A {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %end = scf.for %i = %c0 to %c3 step %c1 iter_args(%unread = %x) -> (!A) : i32 {
+    scf.yield %y : !A
+  }
+  tt.return %end : !A
+}
+
+// Mirrors: TritonGPU/combine.mlir @yield_outside_loop2
+// CHECK-LABEL: @yields_its_initial_value
+// CHECK: iter_args(%[[SUM:[a-z0-9]+]] = %arg1) ->
+// CHECK-NEXT: arith.addf %[[SUM]], %arg0
+tt.func @yields_its_initial_value(%x: !A, %y: !A, %lo: i32, %hi: i32) -> (!A, !A) {
+  %end:2 = scf.for %i = %lo to %hi step %hi iter_args(%same = %x, %sum = %y) -> (!A, !A) : i32 {
+    %next = arith.addf %sum, %same : !A
+    scf.yield %x, %next : !A, !A
+  }
+  tt.return %end#0, %end#1 : !A, !A
+}
+
+// These two iter-args are no one's results, but they steer a branch and an inner loop.
+// Mirrors: TritonGPU/combine.mlir @for_arg_used_in_nested_for_bound
+// CHECK-LABEL: @iter_args_that_only_steer
+// CHECK-NEXT: scf.for {{.*}} iter_args(%[[GO:[a-z0-9]+]] = %arg1, %[[BOUND:[a-z0-9]+]] = %arg2) ->
+// CHECK-NEXT: scf.if %[[GO]]
+// CHECK-NEXT: scf.for {{.*}} to %[[BOUND]]
+tt.func @iter_args_that_only_steer(%p: !tt.ptr<i32>, %first: i1, %lo: i32, %hi: i32) {
+  %end:3 = scf.for %i = %lo to %hi step %hi iter_args(%go = %first, %bound = %lo, %dead = %lo) -> (i1, i32, i32) : i32 {
+    scf.if %go {
+      scf.for %j = %hi to %bound step %hi : i32 {
+        tt.store %p, %j : !tt.ptr<i32>
+      }
+    }
+    %again = arith.cmpi ne, %i, %bound : i32
+    %next = arith.addi %bound, %i : i32
+    %unused = arith.muli %dead, %i : i32
+    scf.yield %again, %next, %unused : i1, i32, i32
   }
   tt.return
 }

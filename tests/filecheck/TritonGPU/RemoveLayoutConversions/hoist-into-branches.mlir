@@ -6,11 +6,9 @@
 #a = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #b = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #wide = #ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
-#lanepairs = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [16, 2], warpsPerCTA = [4, 1], order = [1, 0]}>
 #tc = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 8]}>
 #lhs = #ttg.dot_op<{opIdx = 0, parent = #tc, kWidth = 2}>
 #rhs = #ttg.dot_op<{opIdx = 1, parent = #tc, kWidth = 2}>
-#quads = #ttg.blocked<{sizePerThread = [2, 2], threadsPerWarp = [32, 1], warpsPerCTA = [4, 1], order = [1, 0]}>
 !A = tensor<512xf32, #a>
 !B = tensor<512xf32, #b>
 !PtrA = tensor<512x!tt.ptr<f32>, #a>
@@ -20,38 +18,34 @@
 !Acc = tensor<32x32xf32, #tc>
 !Lhs = tensor<32x32xf16, #lhs>
 !Rhs = tensor<32x32xf16, #rhs>
-!Two = tensor<2xi32, #ttg.slice<{dim = 0, parent = #quads}>>
-!TwoAlong = tensor<1x2xi32, #quads>
-!TwoDown = tensor<2x1xi32, #quads>
-!Four = tensor<2x2xi32, #quads>
-!FourInLanes = tensor<2x2xi32, #lanepairs>
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32} {
 
-// CHECK-LABEL: @two_branches_outside_a_loop
-// CHECK-NOT: ttg.convert_layout
-// CHECK: arith.addf
+// Only the branch that loads has to convert.
+// CHECK-LABEL: @into_a_branch
+// CHECK: scf.if
+// CHECK-NEXT: tt.load
 // CHECK-NEXT: ttg.convert_layout
-tt.func @two_branches_outside_a_loop(%p: !PtrA, %first: i1, %second: i1) -> !B {
-  %zeros = arith.constant dense<0.0> : !A
-  %x = scf.if %first -> !A {
-    %loaded = tt.load %p : !PtrA
-    scf.yield %loaded : !A
-  } else {
-    scf.yield %zeros : !A
+// CHECK: } else {
+// CHECK-NOT: ttg.convert_layout
+// CHECK: tt.return
+tt.func @into_a_branch(%p: !PtrA, %q: !PtrB, %go: i1, %lo: i32, %hi: i32) {
+  %zero = arith.constant dense<0.0> : !A
+  scf.for %i = %lo to %hi step %hi : i32 {
+    %x = scf.if %go -> !A {
+      %loaded = tt.load %p : !PtrA
+      scf.yield %loaded : !A
+    } else {
+      scf.yield %zero : !A
+    }
+    %b = ttg.convert_layout %x : !A -> !B
+    tt.store %q, %b : !PtrB
   }
-  %y = scf.if %second -> !A {
-    %loaded = tt.load %p : !PtrA
-    scf.yield %loaded : !A
-  } else {
-    scf.yield %x : !A
-  }
-  %sum = arith.addf %x, %y : !A
-  %b = ttg.convert_layout %sum : !A -> !B
-  tt.return %b : !B
+  tt.return
 }
 
 // The operand is loaded on some trips only, and is carried in the dot's layout in between.
+// Mirrors: TritonGPU/combine.mlir @hoist_across_loop
 // CHECK-LABEL: @reloaded_on_some_trips
 // CHECK: iter_args({{.*}}opIdx = 0
 // CHECK-NEXT: scf.if
@@ -75,37 +69,83 @@ tt.func @reloaded_on_some_trips(%p: !HalfPtrs, %go: i1, %r: !Rhs, %c: !Acc, %lo:
   tt.return %end#1 : !Acc
 }
 
-// The branch before the loop ends the slice, so its result is converted once, outside.
-// CHECK-LABEL: @peeled_first_trip
-// CHECK: %[[FIRST:.*]] = scf.if
-// CHECK: } else {
-// CHECK: scf.yield
-// CHECK-NEXT: }
-// CHECK-NEXT: ttg.convert_layout %[[FIRST]]
+// Each load is converted in its branch. The branches before the loop end the slice, so they come to
+// share one conversion after them, and only the one in the loop keeps its own.
+// Mirrors: TritonGPU/combine.mlir @cvt_in_peeled_prologue
+// CHECK-LABEL: @peeled_first_trips
+// CHECK-NOT: ttg.convert_layout
+// CHECK: %[[SECOND:.*]] = scf.if %arg3
+// CHECK-NEXT: tt.load
+// CHECK-NEXT: scf.yield
+// CHECK: %[[START:.*]] = ttg.convert_layout %[[SECOND]]
+// CHECK-NEXT: scf.for {{.*}} = %[[START]])
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: tt.load
+// CHECK-NEXT: ttg.convert_layout
+// CHECK-NOT: ttg.convert_layout
+// CHECK: tt.return
+tt.func @peeled_first_trips(%p: !PtrA, %out: !PtrB, %go: i1, %again: i1, %lo: i32, %hi: i32) {
+  %zeros = arith.constant dense<0.0> : !B
+  %first = scf.if %go -> !B {
+    %loaded = tt.load %p : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %zeros : !B
+  }
+  %second = scf.if %again -> !B {
+    %loaded = tt.load %p : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %first : !B
+  }
+  %end = scf.for %i = %lo to %hi step %hi iter_args(%kept = %second) -> (!B) : i32 {
+    %x = scf.if %go -> !B {
+      %loaded = tt.load %p : !PtrA
+      %b = ttg.convert_layout %loaded : !A -> !B
+      scf.yield %b : !B
+    } else {
+      scf.yield %kept : !B
+    }
+    tt.store %out, %x : !PtrB
+    scf.yield %x : !B
+  }
+  tt.return
+}
+
+// One term of the sum comes from a branch before the loop, and is converted there, once.
+// Mirrors: TritonGPU/combine.mlir @cvt_in_loop_if_slice
+// CHECK-LABEL: @branches_before_and_in_a_loop
+// CHECK: %[[BIAS:.*]] = scf.if %arg2
+// CHECK-NEXT: tt.load
+// CHECK-NEXT: scf.yield
+// CHECK: ttg.convert_layout %[[BIAS]]
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: scf.if
 // CHECK-NEXT: tt.load
 // CHECK-NEXT: ttg.convert_layout
 // CHECK-NOT: ttg.convert_layout
 // CHECK: tt.return
-tt.func @peeled_first_trip(%p: !PtrA, %out: !PtrB, %go: i1, %again: i1, %lo: i32, %hi: i32) {
+tt.func @branches_before_and_in_a_loop(%p: !PtrA, %out: !PtrB, %biased: i1, %go: i1, %lo: i32, %hi: i32) {
   %zeros = arith.constant dense<0.0> : !A
-  %first = scf.if %go -> !A {
+  %bias = scf.if %biased -> !A {
     %loaded = tt.load %p : !PtrA
     scf.yield %loaded : !A
   } else {
     scf.yield %zeros : !A
   }
-  %end = scf.for %i = %lo to %hi step %hi iter_args(%kept = %first) -> (!A) : i32 {
-    %x = scf.if %again -> !A {
+  %end = scf.for %i = %lo to %hi step %hi iter_args(%kept = %zeros) -> (!A) : i32 {
+    %x = scf.if %go -> !A {
       %loaded = tt.load %p : !PtrA
       scf.yield %loaded : !A
     } else {
       scf.yield %kept : !A
     }
-    %b = ttg.convert_layout %x : !A -> !B
+    %sum = arith.addf %x, %bias : !A
+    %b = ttg.convert_layout %sum : !A -> !B
     tt.store %out, %b : !PtrB
-    scf.yield %x : !A
+    scf.yield %sum : !A
   }
   tt.return
 }
@@ -145,36 +185,81 @@ tt.func @one_branch_ends_the_slice(%p: !PtrA, %q: !PtrA, %out: !PtrB, %first: i1
   tt.return
 }
 
-// The two sides want the range in different layouts, so one of them converts.
-// CHECK-LABEL: @sides_conflict
-// CHECK: } else {
-// CHECK: arith.addi
-// CHECK-NEXT: ttg.convert_layout
-// CHECK-NEXT: scf.yield
+// Outside a loop the conversion stays after the branch. The second result has no load, and needs none.
+// Mirrors: TritonGPU/combine.mlir @hoist_one_conditional
+// CHECK-LABEL: @not_into_a_branch_outside_loops
 // CHECK-NOT: ttg.convert_layout
-// CHECK: tt.return
-tt.func @sides_conflict(%out: tensor<2x2x!tt.ptr<i32>, #lanepairs>, %go: i1, %lo: i32, %hi: i32) {
-  %range = tt.make_range {start = 0 : i32, end = 2 : i32} : !Two
-  scf.for %i = %lo to %hi step %hi : i32 {
-    %x = scf.if %go -> !Four {
-      %row = tt.expand_dims %range {axis = 0 : i32} : !Two -> !TwoAlong
-      %squares = arith.muli %row, %row : !TwoAlong
-      %first = tt.broadcast %row : !TwoAlong -> !Four
-      %second = tt.broadcast %squares : !TwoAlong -> !Four
-      %along = arith.addi %first, %second : !Four
-      scf.yield %along : !Four
-    } else {
-      %column = tt.reshape %range : !Two -> !TwoDown
-      %squares = arith.muli %column, %column : !TwoDown
-      %first = tt.broadcast %column : !TwoDown -> !Four
-      %second = tt.broadcast %squares : !TwoDown -> !Four
-      %down = arith.addi %first, %second : !Four
-      scf.yield %down : !Four
-    }
-    %lanes = ttg.convert_layout %x : !Four -> !FourInLanes
-    tt.store %out, %lanes : tensor<2x2x!tt.ptr<i32>, #lanepairs>
+// CHECK: arith.negf
+// CHECK-NEXT: ttg.convert_layout
+// CHECK-NEXT: tt.return
+tt.func @not_into_a_branch_outside_loops(%p: !PtrA, %go: i1, %f: f32) -> (!B, !B) {
+  %zeros = arith.constant dense<0.0> : !A
+  %x, %cheap = scf.if %go -> (!A, !A) {
+    %loaded = tt.load %p : !PtrA
+    %splat = tt.splat %f : f32 -> !A
+    scf.yield %loaded, %splat : !A, !A
+  } else {
+    scf.yield %zeros, %zeros : !A, !A
   }
-  tt.return
+  %negated = arith.negf %x : !A
+  %kept = ttg.convert_layout %negated : !A -> !B
+  %removed = ttg.convert_layout %cheap : !A -> !B
+  tt.return %kept, %removed : !B, !B
+}
+
+// Outside a loop, a conversion in each of two branches becomes one of their sum.
+// Mirrors: TritonGPU/combine.mlir @hoist_multiple_conditional
+// CHECK-LABEL: @two_branches_outside_a_loop
+// CHECK-NOT: ttg.convert_layout
+// CHECK: arith.addf
+// CHECK-NEXT: ttg.convert_layout
+// CHECK-NEXT: tt.return
+tt.func @two_branches_outside_a_loop(%p: !PtrA, %q: !PtrA, %first: i1, %second: i1) -> !B {
+  %zeros = arith.constant dense<0.0> : !B
+  %x = scf.if %first -> !B {
+    %loaded = tt.load %p : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %zeros : !B
+  }
+  %y = scf.if %second -> !B {
+    %loaded = tt.load %q : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %zeros : !B
+  }
+  %sum = arith.addf %x, %y : !B
+  tt.return %sum : !B
+}
+
+// The same holds where one branch falls back on the other's result.
+// Mirrors: TritonGPU/combine.mlir @chained_if
+// CHECK-LABEL: @branch_falls_back_on_a_branch
+// CHECK-NOT: ttg.convert_layout
+// CHECK: %[[Y:.*]] = scf.if %arg3
+// CHECK-NEXT: tt.load
+// CHECK-NEXT: scf.yield
+// CHECK: ttg.convert_layout %[[Y]]
+// CHECK-NEXT: tt.return
+tt.func @branch_falls_back_on_a_branch(%p: !PtrA, %q: !PtrA, %first: i1, %second: i1) -> !B {
+  %zeros = arith.constant dense<0.0> : !B
+  %x = scf.if %first -> !B {
+    %loaded = tt.load %p : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %zeros : !B
+  }
+  %y = scf.if %second -> !B {
+    %loaded = tt.load %q : !PtrA
+    %b = ttg.convert_layout %loaded : !A -> !B
+    scf.yield %b : !B
+  } else {
+    scf.yield %x : !B
+  }
+  tt.return %y : !B
 }
 
 }

@@ -20,6 +20,7 @@ tt.func @recomputed(%f: f32) -> (!A, !B) {
 
 // A constant that moves up within its block keeps its line.
 // CHECK: arith.constant 7 : i32 loc(#[[SEVEN:loc[0-9]*]])
+// CHECK-NEXT: arith.muli
 tt.func @constant(%n: i32) -> i32 {
   %square = arith.muli %n, %n : i32
   %seven = arith.constant 7 : i32 loc("kernel.py":9:5)

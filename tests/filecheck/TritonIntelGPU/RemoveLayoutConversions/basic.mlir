@@ -27,12 +27,17 @@ tt.func @block_load_takes_the_dot_layout(%in: !tt.tensordesc<32x32xf16>, %r: !Ri
   tt.return %d : !Dpas
 }
 
+// Only the second load is a block load.
 // CHECK-LABEL: @other_large_load_is_an_anchor
-// CHECK: tt.descriptor_load
+// CHECK-NEXT: tt.descriptor_load
 // CHECK-NEXT: ttg.convert_layout
-tt.func @other_large_load_is_an_anchor(%in: !tt.tensordesc<32x32xf16>, %r: !Right, %c: !Dpas, %i: i32) -> !Dpas {
+// CHECK-NEXT: tt.descriptor_load
+// CHECK-NEXT: tt.dot
+tt.func @other_large_load_is_an_anchor(%in: !tt.tensordesc<32x32xf16>, %c: !Dpas, %i: i32) -> !Dpas {
   %x = tt.descriptor_load %in[%i, %i] : !tt.tensordesc<32x32xf16> -> !HalfTile
   %l = ttg.convert_layout %x : !HalfTile -> !Left
+  %y = tt.descriptor_load %in[%i, %i] {ttig.block_io = "row_major"} : !tt.tensordesc<32x32xf16> -> !HalfTile
+  %r = ttg.convert_layout %y : !HalfTile -> !Right
   %d = tt.dot %l, %r, %c : !Left * !Right -> !Dpas
   tt.return %d : !Dpas
 }

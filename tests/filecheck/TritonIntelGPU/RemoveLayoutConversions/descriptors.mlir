@@ -28,6 +28,7 @@
 !OfWide = tensor<256xf32, #ttg.slice<{dim = 0, parent = #wide}>>
 !OfTile = tensor<256xf32, #ttg.slice<{dim = 0, parent = #tile}>>
 !Row = tensor<1x256xf32, #tile>
+!WideRow = tensor<1x256xf32, #wide>
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, "ttg.threads-per-warp" = 16 : i32} {
 
@@ -95,20 +96,16 @@ tt.func @store_after_a_dot_of_scalar_products(%desc: !Floats, %i: i32, %c: !Tile
   tt.return
 }
 
-// CHECK-LABEL: @store_drops_a_retiling
-// CHECK-NOT: ttg.convert_layout
-// CHECK: tt.return
-tt.func @store_drops_a_retiling(%desc: !Floats, %x: !Wide, %i: i32) {
-  %tile = ttg.convert_layout %x : !Wide -> !Tile
-  tt.descriptor_store %desc[%i, %i], %tile : !Floats, !Tile
-  tt.return
-}
-
+// A store gives up its layout for one with more elements to a thread, and not the other way round.
 // CHECK-LABEL: @store_keeps_its_coalesced_layout
 // CHECK-NEXT: ttg.convert_layout %arg1
-tt.func @store_keeps_its_coalesced_layout(%desc: !Floats, %x: !Tile, %i: i32) {
-  %wide = ttg.convert_layout %x : !Tile -> !Wide
-  tt.descriptor_store %desc[%i, %i], %wide : !Floats, !Wide
+// CHECK-NEXT: tt.descriptor_store
+// CHECK-NEXT: tt.descriptor_store {{.*}}, %arg2
+tt.func @store_keeps_its_coalesced_layout(%desc: !Floats, %x: !Tile, %y: !Wide, %i: i32) {
+  %kept = ttg.convert_layout %x : !Tile -> !Wide
+  tt.descriptor_store %desc[%i, %i], %kept : !Floats, !Wide
+  %removed = ttg.convert_layout %y : !Wide -> !Tile
+  tt.descriptor_store %desc[%i, %i], %removed : !Floats, !Tile
   tt.return
 }
 
@@ -117,11 +114,15 @@ tt.func @store_keeps_its_coalesced_layout(%desc: !Floats, %x: !Tile, %i: i32) {
 // CHECK-NEXT: ttg.convert_layout %arg1
 // CHECK-NEXT: tt.descriptor_store
 // CHECK-NEXT: ttg.convert_layout %arg2
-tt.func @store_keeps_lanes_along_rows(%desc: !Floats, %x: !Cols, %y: tensor<32x32xf32, #lanesdown>, %i: i32) {
+// CHECK-NEXT: tt.descriptor_store
+// CHECK-NEXT: tt.descriptor_store {{.*}}, %arg3
+tt.func @store_keeps_lanes_along_rows(%desc: !Floats, %x: !Cols, %y: tensor<32x32xf32, #lanesdown>, %z: !Wide, %i: i32) {
   %first = ttg.convert_layout %x : !Cols -> !Tile
   tt.descriptor_store %desc[%i, %i], %first : !Floats, !Tile
   %second = ttg.convert_layout %y : tensor<32x32xf32, #lanesdown> -> !Tile
   tt.descriptor_store %desc[%i, %i], %second : !Floats, !Tile
+  %removed = ttg.convert_layout %z : !Wide -> !Tile
+  tt.descriptor_store %desc[%i, %i], %removed : !Floats, !Tile
   tt.return
 }
 
@@ -145,13 +146,18 @@ tt.func @block_load_would_get_slower(%desc: !tt.tensordesc<64x64xf32>, %i: i32) 
   tt.return %tile : !Big
 }
 
+// A block load does not leave the dot's layout, but it does enter it.
 // CHECK-LABEL: @dpas_load_would_get_slower
 // CHECK-NEXT: tt.descriptor_load
 // CHECK-NEXT: ttg.convert_layout
-tt.func @dpas_load_would_get_slower(%desc: !Floats, %i: i32) -> !Tile {
+// CHECK-NEXT: tt.descriptor_load
+// CHECK-NEXT: tt.return
+tt.func @dpas_load_would_get_slower(%desc: !Floats, %i: i32) -> (!Tile, !Dpas) {
   %x = tt.descriptor_load %desc[%i, %i] {ttig.block_io = "row_major"} : !Floats -> !Dpas
-  %tile = ttg.convert_layout %x : !Dpas -> !Tile
-  tt.return %tile : !Tile
+  %kept = ttg.convert_layout %x : !Dpas -> !Tile
+  %y = tt.descriptor_load %desc[%i, %i] {ttig.block_io = "row_major"} : !Floats -> !Tile
+  %removed = ttg.convert_layout %y : !Tile -> !Dpas
+  tt.return %kept, %removed : !Tile, !Dpas
 }
 
 // A large load is an anchor, but not if all that follows only relabels its elements.
@@ -166,24 +172,26 @@ tt.func @load_into_a_slice(%desc: !tt.tensordesc<256xf32>, %i: i32) -> tensor<8x
   tt.return %rows : tensor<8x256xf32, #wide>
 }
 
-// CHECK-LABEL: @not_into_an_uncoalesced_slice
+// The first load would not be coalesced in the slice, and the second has another user. The third
+// has neither obstacle.
+// CHECK-LABEL: @not_into_every_slice
 // CHECK-NEXT: tt.descriptor_load
 // CHECK-NEXT: ttg.convert_layout
-tt.func @not_into_an_uncoalesced_slice(%desc: !tt.tensordesc<256xf32>, %i: i32) -> !Row {
-  %x = tt.descriptor_load %desc[%i] : !tt.tensordesc<256xf32> -> !B
-  %slice = ttg.convert_layout %x : !B -> !OfTile
-  %row = tt.expand_dims %slice {axis = 0 : i32} : !OfTile -> !Row
-  tt.return %row : !Row
-}
-
-// CHECK-LABEL: @not_into_a_slice_with_another_user
-// CHECK-NEXT: tt.descriptor_load
+// CHECK: tt.descriptor_load
 // CHECK-NEXT: ttg.convert_layout
-tt.func @not_into_a_slice_with_another_user(%desc: !tt.tensordesc<256xf32>, %i: i32) -> (tensor<1x256xf32, #wide>, !B) {
+// CHECK: tt.descriptor_load
+// CHECK-NEXT: tt.expand_dims
+tt.func @not_into_every_slice(%desc: !tt.tensordesc<256xf32>, %i: i32) -> (!Row, !WideRow, !B, !WideRow) {
   %x = tt.descriptor_load %desc[%i] : !tt.tensordesc<256xf32> -> !B
-  %slice = ttg.convert_layout %x : !B -> !OfWide
-  %row = tt.expand_dims %slice {axis = 0 : i32} : !OfWide -> tensor<1x256xf32, #wide>
-  tt.return %row, %x : tensor<1x256xf32, #wide>, !B
+  %uncoalesced = ttg.convert_layout %x : !B -> !OfTile
+  %first = tt.expand_dims %uncoalesced {axis = 0 : i32} : !OfTile -> !Row
+  %y = tt.descriptor_load %desc[%i] : !tt.tensordesc<256xf32> -> !B
+  %shared = ttg.convert_layout %y : !B -> !OfWide
+  %second = tt.expand_dims %shared {axis = 0 : i32} : !OfWide -> !WideRow
+  %z = tt.descriptor_load %desc[%i] : !tt.tensordesc<256xf32> -> !B
+  %removed = ttg.convert_layout %z : !B -> !OfWide
+  %third = tt.expand_dims %removed {axis = 0 : i32} : !OfWide -> !WideRow
+  tt.return %first, %second, %y, %third : !Row, !WideRow, !B, !WideRow
 }
 
 }

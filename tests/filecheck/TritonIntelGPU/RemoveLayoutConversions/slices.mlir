@@ -36,7 +36,9 @@
 !FourInLanes = tensor<2x2xi32, #lanepairs>
 !OfTile = tensor<256xf32, #ttg.slice<{dim = 0, parent = #tile}>>
 !OneOfTile = tensor<1xf32, #ttg.slice<{dim = 1, parent = #tile}>>
+!OneOfWide = tensor<1xf32, #ttg.slice<{dim = 1, parent = #wide}>>
 !Row = tensor<1x256xf32, #tile>
+!WideRow = tensor<1x256xf32, #wide>
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, "ttg.threads-per-warp" = 16 : i32} {
 
@@ -100,13 +102,16 @@ tt.func @dot_operand_at_its_load(%in: !Halves, %i: i32, %r: !Right, %c: !Dpas) -
   tt.return %d, %size : !Dpas, !HalfTile
 }
 
-// The operands' layouts suit halves, so neither conversion moves above a change of width.
+// The operands' layouts suit halves, so no conversion moves above a change of width. The last
+// one moves above an op that keeps the width.
 // CHECK-LABEL: @not_to_a_load_of_another_width
 // CHECK: tt.fp_to_fp
 // CHECK-NEXT: ttg.convert_layout
 // CHECK: arith.truncf
 // CHECK-NEXT: ttg.convert_layout
-tt.func @not_to_a_load_of_another_width(%bytes: !tt.tensordesc<32x32xf8E5M2>, %floats: !Floats, %i: i32, %c: !Dpas) -> !Dpas {
+// CHECK: tt.descriptor_load %arg2
+// CHECK-NEXT: ttg.convert_layout
+tt.func @not_to_a_load_of_another_width(%bytes: !tt.tensordesc<32x32xf8E5M2>, %floats: !Floats, %halves: !Halves, %i: i32, %c: !Dpas) -> !Dpas {
   %x = tt.descriptor_load %bytes[%i, %i] : !tt.tensordesc<32x32xf8E5M2> -> tensor<32x32xf8E5M2, #tile>
   %widened = tt.fp_to_fp %x : tensor<32x32xf8E5M2, #tile> -> !HalfTile
   %l = ttg.convert_layout %widened : !HalfTile -> !Left
@@ -114,7 +119,11 @@ tt.func @not_to_a_load_of_another_width(%bytes: !tt.tensordesc<32x32xf8E5M2>, %f
   %narrowed = arith.truncf %y : !Tile to !HalfTile
   %r = ttg.convert_layout %narrowed : !HalfTile -> !Right
   %d = tt.dot %l, %r, %c : !Left * !Right -> !Dpas
-  tt.return %d : !Dpas
+  %z = tt.descriptor_load %halves[%i, %i] : !Halves -> !HalfTile
+  %size = math.absf %z : !HalfTile
+  %hoisted = ttg.convert_layout %size : !HalfTile -> !Left
+  %e = tt.dot %hoisted, %r, %d : !Left * !Right -> !Dpas
+  tt.return %e : !Dpas
 }
 
 // The range is needed in both layouts, but the atomic that also uses it runs once.
@@ -181,33 +190,44 @@ tt.func @one_load_and_three_layouts(%p: !PtrA) -> (!A, !B, !C) {
   tt.return %a, %b, %c : !A, !B, !C
 }
 
-// One element needs no trip through shared memory, so it is not worth a second reduction.
+// One element needs no trip through shared memory, so it is not worth a second reduction. A whole
+// row is worth a second function.
 // CHECK-LABEL: @cheap_conversion_of_one_element
 // CHECK: "tt.reduce"
 // CHECK-NOT: "tt.reduce"
 // CHECK: ttg.convert_layout
-tt.func @cheap_conversion_of_one_element(%f: f32) -> (!OneOfTile, tensor<1xf32, #ttg.slice<{dim = 1, parent = #wide}>>) {
+// CHECK-COUNT-2: math.log
+// CHECK-NEXT: tt.return
+tt.func @cheap_conversion_of_one_element(%f: f32, %g: f32) -> (!OneOfTile, !OneOfWide, !Row, !WideRow) {
   %x = tt.splat %f : f32 -> !Row
+  %y = tt.splat %g : f32 -> !Row
   %e = math.exp %x : !Row
   %max = "tt.reduce"(%e) <{axis = 1 : i32}> ({
   ^bb0(%u: f32, %w: f32):
     %m = arith.maxnumf %u, %w : f32
     tt.reduce.return %m : f32
   }) : (!Row) -> !OneOfTile
-  %wide = ttg.convert_layout %max : !OneOfTile -> tensor<1xf32, #ttg.slice<{dim = 1, parent = #wide}>>
-  tt.return %max, %wide : !OneOfTile, tensor<1xf32, #ttg.slice<{dim = 1, parent = #wide}>>
+  %kept = ttg.convert_layout %max : !OneOfTile -> !OneOfWide
+  %l = math.log %y : !Row
+  %removed = ttg.convert_layout %l : !Row -> !WideRow
+  tt.return %max, %kept, %l, %removed : !OneOfTile, !OneOfWide, !Row, !WideRow
 }
 
-// Adding a dimension makes nothing smaller, and the result is needed as it is too.
+// Adding a dimension makes nothing smaller, and the result is needed as it is too. Above a
+// broadcast there is less to convert.
 // CHECK-LABEL: @hoist_would_gain_nothing
 // CHECK-NEXT: tt.expand_dims %arg0
 // CHECK-NEXT: math.exp
 // CHECK-NEXT: ttg.convert_layout
-tt.func @hoist_would_gain_nothing(%x: !OfTile) -> (!Row, tensor<1x256xf32, #wide>) {
+// CHECK-NEXT: ttg.convert_layout %arg1
+tt.func @hoist_would_gain_nothing(%x: !OfTile, %y: tensor<1x1xf32, #tile>) -> (!Row, !WideRow, !Row, !WideRow) {
   %row = tt.expand_dims %x {axis = 0 : i32} : !OfTile -> !Row
   %e = math.exp %row : !Row
-  %wide = ttg.convert_layout %e : !Row -> tensor<1x256xf32, #wide>
-  tt.return %e, %wide : !Row, tensor<1x256xf32, #wide>
+  %kept = ttg.convert_layout %e : !Row -> !WideRow
+  %copies = tt.broadcast %y : tensor<1x1xf32, #tile> -> !Row
+  %l = math.log %copies : !Row
+  %hoisted = ttg.convert_layout %l : !Row -> !WideRow
+  tt.return %e, %kept, %l, %hoisted : !Row, !WideRow, !Row, !WideRow
 }
 
 // CHECK-LABEL: @into_a_branch
@@ -234,6 +254,8 @@ tt.func @into_a_branch(%p: !PtrA, %out: !PtrB, %go: i1, %lo: i32, %hi: i32) {
 // CHECK-LABEL: @sides_conflict
 // CHECK: %[[X:.*]] = scf.if
 // CHECK: ttg.convert_layout %[[X]]
+// CHECK-NOT: ttg.convert_layout
+// CHECK: tt.return
 tt.func @sides_conflict(%out: tensor<2x2x!tt.ptr<i32>, #lanepairs>, %go: i1, %lo: i32, %hi: i32) {
   %range = tt.make_range {start = 0 : i32, end = 2 : i32} : !Two
   scf.for %i = %lo to %hi step %hi : i32 {
@@ -254,6 +276,10 @@ tt.func @sides_conflict(%out: tensor<2x2x!tt.ptr<i32>, #lanepairs>, %go: i1, %lo
     }
     %lanes = ttg.convert_layout %x : !Four -> !FourInLanes
     tt.store %out, %lanes : tensor<2x2x!tt.ptr<i32>, #lanepairs>
+    %row = tt.expand_dims %range {axis = 0 : i32} : !Two -> !TwoAlong
+    %one_side = tt.broadcast %row : !TwoAlong -> !Four
+    %removed = ttg.convert_layout %one_side : !Four -> !FourInLanes
+    tt.store %out, %removed : tensor<2x2x!tt.ptr<i32>, #lanepairs>
   }
   tt.return
 }
