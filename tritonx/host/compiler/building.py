@@ -1,5 +1,6 @@
 """Takes one kernel through Triton's compiler and cache, as if it had come from `@triton.jit`."""
 
+import copy
 import hashlib
 from collections.abc import Mapping, Sequence
 from types import FunctionType, SimpleNamespace
@@ -9,7 +10,9 @@ from xdsl.dialects.builtin import StringAttr
 
 from tritonx.host.compiler.splitting import SingleKernel
 from tritonx.host.compiler.stages import isolated, run_isolated
+from tritonx.host.hook.blocks import current_key, rewrites_of
 from tritonx.host.hook.digest import pipeline_digest
+from tritonx.host.hook.stages import KEY
 from tritonx.host.triton.installed import TritonModule, import_triton, load_module, print_kernel
 from tritonx.ir.constants import int_attr
 from tritonx.ir.errors import PassError, suggestion
@@ -18,10 +21,18 @@ _compiler = import_triton("compiler.compiler")
 
 
 class ModuleKernel(_compiler.CompiledKernel):
-    """As with `@triton.jit`, its grid has one to three sizes."""
+    """Like a function of `@triton.jit`, it takes a grid of one to three sizes and heeds `tuned`."""
 
     def __getitem__(self, grid: Sequence[int]) -> Any:
-        return super().__getitem__((*grid, 1, 1)[:3])
+        kernel, key = self, current_key()
+        if key != getattr(self.src, KEY, "") and any(each.replace for each in rewrites_of(key)):
+            kernel = vars(self).get(key) or vars(self).setdefault(key, self._under(key))
+        return _compiler.CompiledKernel.__getitem__(kernel, (*grid, 1, 1)[:3])
+
+    def _under(self, key: str) -> Any:
+        """The hook replaces a kernel as it is made, by the key that its source has."""
+        setattr(source := copy.copy(self.src), KEY, key)
+        return _compiler.CompiledKernel(source, self.metadata_group, self.hash)
 
 
 class _Source(_compiler.ASTSource):
@@ -33,8 +44,7 @@ class _Source(_compiler.ASTSource):
             __name__=kernel.name, arg_names=[*signature], launch_metadata=None
         )
         super().__init__(function, signature)
-        if is_finished:  # Gluon's kernels too are written with their layouts.
-            self.ext, self.language = "ttgir", _compiler.Language.GLUON
+        self.ext = "ttgir" if is_finished else "ttir"
         self._text = print_kernel(kernel.module)
 
     def hash(self) -> str:

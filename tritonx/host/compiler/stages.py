@@ -42,6 +42,9 @@ def isolated(backend: Any, is_finished: bool) -> Generator[None]:
     for name in late.stages:
         setattr(backend, name, functools.partial(late.run, name))
     runner = (lambda module, steps, tag: module) if is_finished else _run_passes
+    if is_finished:  # Gluon's stages start from layouts too, so the hook adds no pass for TTIR.
+        add, gluon = backend.add_stages, import_triton("backends.compiler").Language.GLUON
+        backend.add_stages = lambda stages, options, language: add(stages, options, gluon)
     with opened_up(backend, ("make_ttir", "make_ttgir", "gluon_to_ttgir"), runner):
         yield
 
