@@ -158,11 +158,18 @@ def test_vector_width(per_thread, plain, masked):
 
 @pytest.mark.parametrize(
     ("start", "may_be_negative"),
-    [("muli %id, %c4", False), ("subi %c0, %c4", True), ("addi %n, %c0", True)],
+    [
+        ("muli %id, %c4", False),
+        ("muli %flat, %c4", False),
+        ("subi %c0, %c4", True),
+        ("addi %n, %c0", True),
+    ],
 )
 @pytest.mark.parametrize(("op", "runs"), [("remsi", row(4, 4, 1)), ("divsi", row(1, 1, 4))])
 def test_only_triton_finds_runs_below_zero(op, runs, start, may_be_negative):
     body = f"""%id = tt.get_program_id x : i32
+        %programs = tt.get_num_programs y : i32
+        %flat = arith.muli %id, %programs : i32
         %start = arith.{start} : i32
         %starts = tt.splat %start : i32 -> {ROW}
         %index = arith.addi %starts, %range : {ROW}

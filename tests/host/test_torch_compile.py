@@ -129,7 +129,7 @@ def test_autotuned_templates_get_the_pipeline():
 
 
 @needs_gpu
-def test_the_caches_on_disk_keep_both_apart():
+def test_both_share_the_cache_of_graphs_but_not_their_kernels():
     script = (
         "from test_torch_compile import *\n"
         "with inside_triton(SineToCosine): assert both_are_rewritten(torch.compile(wave))\n"
@@ -139,7 +139,7 @@ def test_the_caches_on_disk_keep_both_apart():
     folder = Path(__file__).parent
     path = os.pathsep.join(map(str, (folder, folder.parent, *sys.path)))
     command, environment = [sys.executable, "-c", script], os.environ | {"PYTHONPATH": path}
-    assert [int(subprocess.check_output(command, env=environment)) for _ in range(2)] == [0, 4]
+    assert [int(subprocess.check_output(command, env=environment)) for _ in range(2)] == [2, 4]
 
 
 @triton.autotune([triton.Config({}, num_warps=warps) for warps in (2, 4)], key=[])

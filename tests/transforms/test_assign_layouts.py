@@ -138,6 +138,11 @@ def test_the_pass_takes_arguments_to_overlap_and_pays_for_the_barrier():
     assert total(kernel(*ROUND_TRIP)) / total(after) == pytest.approx(predicted)
 
 
+def test_only_a_pointer_can_be_disjoint():
+    with pytest.raises(tritonx.PassError, match=r"k\.ttgir:4:.*pointers, \[0, 1\]"):
+        tritonx.run(kernel(*COPY), PASS + "{disjoint=1,2}")
+
+
 def test_good_layouts_stay_to_the_letter():
     assert tritonx.to_text(tritonx.run(kernel(*COPY, run=4), PASS)) == tritonx.to_text(
         kernel(*COPY, run=4)

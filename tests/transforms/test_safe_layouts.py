@@ -178,6 +178,7 @@ def test_a_kernel_whose_threads_may_part_gets_no_barrier_and_no_other_layouts():
         blocked(lanes=(16, 2)),
         blocked(run=(16, 1)),
         blocked(run=(1, 4)),
+        blocked(run=(4, 1)),
     ],
 )
 def test_a_scan_in_a_layout_that_triton_mishandles_is_refused(layout):

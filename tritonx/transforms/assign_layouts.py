@@ -7,7 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.cost import require_layouts
+from tritonx.analysis.pointers import is_address
+from tritonx.dialects import tt
+from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import PassError
+from tritonx.ir.locations import position_of
 from tritonx.transforms.layouts.search.choices import apply_choice
 from tritonx.transforms.layouts.search.climb import LayoutSearch
 from tritonx.transforms.rewriting import RewritePass
@@ -28,6 +32,7 @@ class AssignLayoutsPass(RewritePass):
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
         require_layouts(module, PassError)
+        self._require_pointers(module)
         exact, older, disjoint = self.exact, self.older_triton, self.disjoint
         search = LayoutSearch(module, exact=exact, older_triton=older, disjoint=disjoint)
         if winner := search.clear_winner():
@@ -39,3 +44,12 @@ class AssignLayoutsPass(RewritePass):
                 disjoint=disjoint,
                 rewriter=rewriter,
             )
+
+    def _require_pointers(self, module: ModuleOp) -> None:
+        """Counting Python's arguments, of which Triton drops the constants, is an easy mistake."""
+        for kernel in functions_in(module):
+            if isinstance(kernel, tt.FuncOp) and kernel.is_public and kernel.body.first_block:
+                pointers = [each.index for each in kernel.body.first_block.args if is_address(each)]
+                if not set(self.disjoint) <= set(pointers):
+                    message = f"expected 'disjoint' to be among the kernel's pointers, {pointers}"
+                    raise PassError(message, position_of(kernel.location))

@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from tritonx.host.hook.blocks import Binary, Kernel
@@ -142,6 +144,17 @@ def cached(source: Source, key: str) -> Binary | None:
     return Binary(files, key) if is_wanted else None
 
 
+@contextmanager
+def inductors_assembler() -> Generator[None]:
+    """Inductor's workers use PyTorch's own `ptxas`, which may allot registers otherwise."""
+    torch, knobs = find_spec("torch"), import_triton().knobs.nvidia
+    path = os.path.join(os.path.dirname((torch and torch.origin) or ""), "bin", "ptxas")
+    with knobs.scope():
+        if torch and os.path.isfile(path) and "TRITON_PTXAS_PATH" not in os.environ:
+            knobs.ptxas = path
+        yield
+
+
 def propose_for_ttir(
     source: Source, names: Iterable[str], situation: Situation
 ) -> dict[str, list[Proposal]]:
@@ -155,13 +168,10 @@ def propose_for_ttgir(name: str, parent: Candidate, situation: Situation) -> lis
     """Other values of one kind, given the decisions of `parent` that are applied before it."""
     start = parent.start
     draft = Draft(parse_kernel(start.ttgir, "<TTGIR>"), dict(start.options), situation.exact)
-    for kind in _kinds_in(parent.choice.keys() & {*_names_before(name)}, Stage.TTGIR):
+    earlier = parent.choice.keys() & [*KINDS][: [*KINDS].index(name)]
+    for kind in _kinds_in(earlier, Stage.TTGIR):
         kind.apply(draft, parent.choice[kind.name])
     return [*KINDS[name].propose(draft, replace(situation, current=parent.choice.get(name)))]
-
-
-def _names_before(name: str) -> Iterator[str]:
-    return iter([*KINDS][: [*KINDS].index(name)])
 
 
 def _kinds_in(names: Iterable[str], stage: Stage) -> list[Kind]:

@@ -20,6 +20,7 @@ from tritonx.reports.quoting import counted, source_position
 from tritonx.transforms.layouts.search.choices import apply_choice, changes_of
 from tritonx.transforms.layouts.search.climb import LayoutSearch
 from tritonx.tuning.decisions import Accuracy, Draft, Kind, Proposal, Situation, Stage, Value
+from tritonx.tuning.rewrites import REWRITES
 
 _MOST_THREADS = 1024  # In one program, on NVIDIA's and AMD's cards.
 _REGISTER_STEP, _FEWEST_REGISTERS = 8, 32  # NVIDIA allots in eights; 32 allow a full SM.
@@ -176,7 +177,7 @@ class Registers(Kind):
 
 
 KINDS: dict[str, Kind] = {
-    each.name: each for each in (Warps(), WarpsOfTtgir(), Layouts(), Registers())
+    each.name: each for each in (*REWRITES, Warps(), WarpsOfTtgir(), Layouts(), Registers())
 }
 """In the order in which they are applied, so those at the TTIR stage come first."""
 

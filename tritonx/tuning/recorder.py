@@ -95,6 +95,7 @@ def _new_kernel(launch: Launch, card: Card) -> RecordedKernel:
         Source.of(kernel),
         card.name,
         [kind for kind, _ in launch.arguments()],
+        is_inductors=launch.is_inductors,
         obstacle=_obstacle(kernel),
         override=f"{folder}/{kernel.src.name[:150]}.ttgir",
     )

@@ -67,6 +67,7 @@ class RecordedKernel:
     launches: list[RecordedLaunch] = field(default_factory=list)
     configurations: dict[str, Configuration] = field(default_factory=dict)
     """What an autotuner chose to get this kernel, for each problem."""
+    is_inductors: bool = False
     obstacle: str | None = None
     """Why it cannot be replayed, if the launch has shown that."""
     override: str = ""

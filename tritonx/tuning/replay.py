@@ -18,8 +18,8 @@ from tritonx.tuning.recording import RecordedLaunch, Tensor
 # How far an element may be off, as a share of its own size plus the output's median size. Sums in
 # another order stay within these; for 16 bits they are two units in the last place.
 TOLERANCES = {"float64": 1e-12, "float32": 1e-5, "float16": 2e-3, "bfloat16": 1.6e-2}
-# The roughest of the card's approximations, that of `tanh`, is off by 5e-4.
-FAST_MATH_TOLERANCES = TOLERANCES | {"float32": 1e-3, "float16": 4e-3}
+# Each approximation is off by about 1e-6, which a difference of like values can magnify.
+FAST_MATH_TOLERANCES = TOLERANCES | {"float32": 2e-4, "float16": 4e-3}
 
 _PERIOD = 65_521  # Elements after which made-up data repeats. It is prime, so no two rows agree.
 _COMPARED_AT_ONCE = 128 << 20  # Bytes. Comparing needs a few times as many.

@@ -17,7 +17,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -148,7 +148,7 @@ class Search:
             if not self.for_workers:
                 break
             job = self.for_workers.popleft()
-            self._workers.submit(job, partial(_in_worker, self.folder, job.run))
+            self._workers.submit(job, job.run)
             tasks.sort(key=lambda each: each.priority)
 
 
@@ -229,6 +229,7 @@ class _Task:
             self._seconds += seconds / self._settings.workers
             then(result)
 
+        run = partial(_in_worker, self._search.folder, self._entry.kernel.is_inductors, run)
         self._pending.append(job := _Job(self, run, timed))
         self._search.for_workers.append(job)
 
@@ -380,13 +381,14 @@ class _Task:
         self._search.report(self._entry, result)
 
 
-def _in_worker(folder: Path, job: Callable[[], object]) -> tuple[float, object]:
+def _in_worker(folder: Path, is_inductors: bool, job: Callable[[], object]) -> tuple[float, object]:
     """Candidates stay out of the user's cache, and the timing process goes first for a core."""
     os.environ["TRITON_CACHE_DIR"] = str(folder)
     os.nice(max(0, 5 - os.nice(0)))
     start = time.monotonic()
     try:
-        result = job()
+        with building.inductors_assembler() if is_inductors else nullcontext():
+            result = job()
     except Unfit as reason:
         result = reason
     return time.monotonic() - start, result

@@ -12,10 +12,12 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from tritonx.host.hook import launches
 from tritonx.host.hook.blocks import (
+    Kernel,
     define_key,
     is_known,
     pinned_configuration,
@@ -25,12 +27,14 @@ from tritonx.host.hook.blocks import (
 )
 from tritonx.host.hook.digest import is_library
 from tritonx.host.hook.launches import Autotuned, Launch, configuration_of
+from tritonx.host.triton.installed import import_triton
 
 _Function = Callable[..., Any]
 
 UNNAMED = "Placeholder.DESCRIPTIVE_NAME"
 """The name of a kernel that Inductor only tries out, and that is in no graph."""
 
+_FOLDERS = "tritonx_folders"
 _BACKEND_HASH = re.compile(r"(?<='backend_hash': ')\w+")
 # Those items of a kernel's `inductor_meta` that have no bearing on which configurations are right.
 _INCIDENTAL = re.compile(
@@ -72,13 +76,16 @@ def unpack_rewrites(key: str, packed: bytes, paths: list[str]) -> bool:
     return True
 
 
-def pin_configuration(compile_all: _Function, autotuner: Any) -> None:
+def compile_configurations(compile_all: _Function, autotuner: Any) -> None:
+    """All of them, or just the one that is pinned."""
     key = _key_of(autotuner)
     pinned = key and autotuner.configs and pinned_configuration(key, _problem_of(autotuner))
     if pinned and (config := _config_like(autotuner, pinned)):
         autotuner.configs = [config]
         autotuner.inductor_meta.update(coordinate_descent_tuning=False, dynamic_scale_rblock=False)
     compile_all(autotuner)
+    for each in autotuner.compile_results:
+        _note_folder(autotuner, each.kernel)
 
 
 def _config_like(autotuner: Any, pinned: dict[str, Any]) -> Any:
@@ -96,7 +103,9 @@ def compile_configuration(compile: _Function, autotuner: Any, cfg: Any) -> Any:
     if autotuner.fn.fn is None:  # A worker has sent the kernel without its function.
         autotuner.fn = autotuner._reload_kernel().fn
     with under_key(_key_of(autotuner)):
-        return compile(autotuner, cfg)
+        result = compile(autotuner, cfg)
+    _note_folder(autotuner, result.kernel)
+    return result
 
 
 def run_kernel(run: _Function, autotuner: Any, *args: Any, **kwargs: Any) -> Any:
@@ -117,18 +126,39 @@ def run_kernel(run: _Function, autotuner: Any, *args: Any, **kwargs: Any) -> Any
 def _launch_of(autotuner: Any, args: tuple[Any, ...], stream: int) -> Launch:
     (launcher,) = autotuner.launchers
     config = launcher.config
-    if not hasattr(launcher, "tritonx_kernel"):
-        # The static launcher keeps only the binary. Triton's cache has the rest.
-        with import_module("torch._inductor.config").patch(use_static_cuda_launcher=False):
-            launcher.tritonx_kernel = autotuner._precompile_config(config).kernel
-    kernel = launcher.tritonx_kernel
+    kernel = vars(launcher).get("tritonx_kernel") or _compiled_kernel(autotuner, launcher)
+    launcher.tritonx_kernel = kernel
     given = dict(zip((each.name for each in autotuner.fn.params if not each.is_constexpr), args))
     values = tuple(map(given.get, kernel.src.signature))
     grid = tuple(map(int, autotuner._interpret_args_grid(args, config)[1]))
     has_twin = sum(each.config.kwargs == config.kwargs for each in autotuner.compile_results) > 1
     has_twin |= bool(autotuner.inductor_meta.get("coordinate_descent_tuning"))
     autotuned = Autotuned(_problem_of(autotuner), configuration_of(config), has_twin)
-    return Launch(kernel, grid, stream, values, autotuned)
+    return Launch(kernel, grid, stream, values, autotuned, is_inductors=True)
+
+
+def _compiled_kernel(autotuner: Any, launcher: Any) -> Kernel:
+    """Inductor's static launcher keeps only the binary. Triton's cache has the rest."""
+    folders = vars(autotuner).get(_FOLDERS, {})
+    usual = import_module("torch._inductor.runtime.runtime_utils").triton_cache_dir
+    device = autotuner.triton_meta.get("device", 0)
+    folder = Path(folders.get(launcher.cache_hash) or Path(usual(device), launcher.cache_hash))
+    files = {each.name: str(each) for each in folder.glob("*.*") if "__grp__" not in each.name}
+    meta = autotuner._create_compile_meta(launcher.config)
+    compiler = import_triton("compiler")
+    source = compiler.ASTSource(
+        autotuner.fn, meta["signature"], meta["constants"], meta["configs"][0]
+    )
+    kernel = compiler.CompiledKernel(source, files, "")
+    kernel.hash = kernel.metadata.hash
+    return kernel
+
+
+def _note_folder(autotuner: Any, kernel: Any) -> None:
+    """A graph that was unpacked from an artifact has a cache of its own."""
+    paths = getattr(kernel, "metadata_group", {}).values() or [kernel.cubin_path]
+    for folder in {Path(each).parent for each in paths if each}:
+        vars(autotuner).setdefault(_FOLDERS, {})[folder.name] = str(folder)
 
 
 def _problem_of(autotuner: Any) -> str:

@@ -150,7 +150,7 @@ _PATCHES = (
         "_precompile_worker",
         "self",
         "pin the configuration that was tuned",
-        kernels.pin_configuration,
+        kernels.compile_configurations,
     ),
     Patch(
         f"{_KERNELS}:CachingAutotuner",

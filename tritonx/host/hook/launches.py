@@ -29,6 +29,7 @@ class Launch:
     values: tuple[Any, ...]
     """One for each item of the kernel's signature."""
     autotuned: Autotuned | None
+    is_inductors: bool = False
 
     def arguments(self) -> list[tuple[str, Any]]:
         """The type and value of each that reaches the card, with tuples flattened."""

@@ -41,8 +41,8 @@ def useful_bounds(kernel: tt.FuncOp) -> Bounds:
     if not divisions:
         return {}
     testable = launch_scalars(kernel)
-    dividends = _sources([op.lhs for op in divisions], testable)
-    divisors = _sources([op.rhs for op in divisions], testable)
+    dividends = sources_of([op.lhs for op in divisions], testable)
+    divisors = sources_of([op.rhs for op in divisions], testable)
     bounds = {
         value: Interval(int(value in divisors), _GREATEST_SCALAR)
         for value in dividends | divisors
@@ -89,7 +89,7 @@ def misleading_division(kernel: tt.FuncOp, bounds: Bounds) -> Operation | None:
         return None
     ranges = RangeAnalysis(kernel, bounds)
     negative = [op for op in divisions if ranges.operands(op)[0].low < 0]
-    return negative[0] if any(map(_may_count_up, _sources([op.lhs for op in negative]))) else None
+    return negative[0] if any(map(_may_count_up, sources_of([op.lhs for op in negative]))) else None
 
 
 def _may_count_up(value: SSAValue) -> bool:
@@ -99,7 +99,7 @@ def _may_count_up(value: SSAValue) -> bool:
     return is_tensor(value.type) and (is_opaque or isinstance(op, tt.MakeRangeOp))
 
 
-def _sources(values: list[SSAValue], ends: Container[SSAValue] = ()) -> dict[SSAValue, None]:
+def sources_of(values: list[SSAValue], ends: Container[SSAValue] = ()) -> dict[SSAValue, None]:
     """The values, and all that they are computed from, back to loads and to the `ends`."""
     found = dict.fromkeys(values)
     while values:

@@ -7,7 +7,7 @@
       ...                            the body as it was, for all other programs
     } {tritonx.fast_path}
 
-A kernel has one fast path, to whose guard each pass adds, so it grows to two copies at most. All
+A kernel has one fast path, to whose guard each pass adds, so passes do not multiply its size. All
 threads of a program take the same branch, so barriers stay safe.
 """
 
@@ -21,7 +21,14 @@ from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.dots import DOTS
 from tritonx.ir.constants import TRUE, UNIT
 from tritonx.ir.internals import defining_op, ops_in, ops_under
-from tritonx.ir.rewrite.edits import copy_op, insert_before, is_dead, move_before, set_operand
+from tritonx.ir.rewrite.edits import (
+    copy_op,
+    inline_before,
+    insert_before,
+    is_dead,
+    move_before,
+    set_operand,
+)
 from tritonx.ir.types import is_tensor
 from tritonx.transforms.building import Builder
 
@@ -151,19 +158,38 @@ def separate_copies(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
     Triton's coalescing gives one width to all the loads that are connected through any op. Were
     the branches connected, the original would get the layouts of the fast path, and be slower.
     """
-    if (branch := find_fast_path(kernel)) is None:
-        return
-    for region in branch.regions:
-        inside = [*region.walk()]
-        shared = _computation(
-            *(each for op in inside for each in op.operands), within=branch.parent
-        )
-        copies: dict[SSAValue, SSAValue] = {}
-        clone_before(rewriter, shared, inside[0], copies)
-        for op in inside:
-            for index, operand in enumerate(op.operands):
-                if operand in copies:
-                    set_operand(rewriter, op, index, copies[operand])
-    for op in reversed(ops_in(kernel.body.block)):
-        if op is not branch and is_dead(op):
+    for branch in [op for op in ops_under(kernel) if _MARK in op.attributes]:
+        for region in branch.regions:
+            inside = [*region.walk()]
+            operands = (each for op in inside for each in op.operands)
+            copies: dict[SSAValue, SSAValue] = {}
+            clone_before(rewriter, _computation(*operands, within=branch.parent), inside[0], copies)
+            for op in inside:
+                for index, operand in enumerate(op.operands):
+                    if operand in copies:
+                        set_operand(rewriter, op, index, copies[operand])
+        _erase_guard_leftovers(branch, rewriter)
+
+
+def _erase_guard_leftovers(branch: Operation, rewriter: PatternRewriter) -> None:
+    op = branch.prev_op
+    while op is not None:
+        op, candidate = op.prev_op, op
+        if is_dead(candidate):
+            rewriter.erase(candidate)
+
+
+def discard_fast_path(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
+    """Leaves only the branch that serves all launches."""
+    if (branch := find_fast_path(kernel)) is not None:
+        inline_before(rewriter, branch.else_region.block, branch)
+        rewriter.erase(branch)
+
+
+def replace_original(kernel: tt.FuncOp, twin: tt.FuncOp, rewriter: PatternRewriter) -> None:
+    """The branch that serves all launches gets the body of a function that does the same."""
+    if (branch := find_fast_path(kernel)) is not None:
+        *old, end = ops_in(branch.else_region.block)
+        for op in reversed(old):
             rewriter.erase(op)
+        inline_before(rewriter, twin.body.block, end, kernel.body.block.args)

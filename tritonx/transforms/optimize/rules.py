@@ -16,6 +16,11 @@ from tritonx.ir.types import bit_width, element_count
 from tritonx.transforms.optimize.divisions import signed_divisions, useful_bounds
 from tritonx.transforms.optimize.exponentials import ShareExponentialsPass
 from tritonx.transforms.optimize.fast_math import FastMathPass
+from tritonx.transforms.optimize.fast_path import (
+    discard_fast_path,
+    find_fast_path,
+    replace_original,
+)
 from tritonx.transforms.optimize.indices import SimplifyIndicesPass, WidenProductsPass
 from tritonx.transforms.optimize.kernels import KernelPass
 from tritonx.transforms.optimize.loops import simple_loops
@@ -39,26 +44,64 @@ class OptimizePass(KernelPass):
     """Also approximate `exp`, `erf`, `tanh` and division, which changes results."""
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
-        def run(*passes: KernelPass) -> bool:
-            return sum(each.run_on(kernel, rewriter) for each in passes) > 0
-
-        run(WidenProductsPass(), ShareExponentialsPass())
-        ranges = RangeAnalysis(kernel)
-        masked = [*{*narrowed_by_mask(kernel)}.intersection(large_accesses(kernel))]
-        loops = simple_loops(kernel, ranges)
-        has_first_trip = any(map(first_trip_tests, loops))
-        has_ragged_loop = any(_is_ragged(loop, masked, ranges) for loop in loops)
-        has_ragged_grid = any(access.parent_op() is kernel for access in masked)
-        is_versioned = bool(needed_multiples(kernel)) or _divides_slowly(kernel)
-        peeling = PeelMasksPass(
-            loops=has_first_trip or has_ragged_loop,
-            grid=_has_one_axis(kernel) and (has_first_trip or has_ragged_grid or is_versioned),
-        )
-        if run(peeling, *[VersionScalarsPass()] * is_versioned):
-            run(SimplifyIndicesPass(), SinkSplatsPass())
+        for each in (WidenProductsPass(), ShareExponentialsPass()):
+            each.run_on(kernel, rewriter)
+        is_versioned = _versioning_pays(kernel)
+        WithFollowUps(peeling_that_pays(kernel)).run_on(kernel, rewriter)
+        if is_versioned:
+            WithFollowUps(VersionScalarsPass()).run_on(kernel, rewriter)
         if self.fast_math:
-            run(FastMathPass())
+            FastMathPass().run_on(kernel, rewriter)
         return False  # Each of those passes has cleaned up after itself.
+
+
+@dataclass(frozen=True)
+class WithFollowUps(KernelPass):
+    """Runs a pass that establishes facts, and then those that make use of them."""
+
+    name = "triton-with-follow-ups"
+
+    first: KernelPass
+
+    def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
+        if changed := self.first.run_on(kernel, rewriter):
+            SimplifyIndicesPass().run_on(kernel, rewriter)
+            SinkSplatsPass().run_on(kernel, rewriter)
+        return changed
+
+
+@dataclass(frozen=True)
+class OptimizeOriginal(KernelPass):
+    """Optimizes the branch that a fast path for particular sizes leaves all other sizes to."""
+
+    name = "triton-optimize-original"
+
+    def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
+        if find_fast_path(kernel) is None:
+            return False
+        copy = kernel.clone()
+        discard_fast_path(copy, rewriter)
+        OptimizePass().run_on(copy, rewriter)
+        replace_original(kernel, copy, rewriter)
+        return True
+
+
+def peeling_that_pays(kernel: tt.FuncOp) -> PeelMasksPass:
+    """Peels where that widens an access or simplifies a first trip, or a guard is there anyway."""
+    ranges = RangeAnalysis(kernel)
+    masked = [*{*narrowed_by_mask(kernel)}.intersection(large_accesses(kernel))]
+    loops = simple_loops(kernel, ranges)
+    has_first_trip = any(map(first_trip_tests, loops))
+    has_ragged_grid = any(access.parent_op() is kernel for access in masked)
+    return PeelMasksPass(
+        loops=has_first_trip or any(_is_ragged(loop, masked, ranges) for loop in loops),
+        grid=_has_one_axis(kernel)
+        and (has_first_trip or has_ragged_grid or _versioning_pays(kernel)),
+    )
+
+
+def _versioning_pays(kernel: tt.FuncOp) -> bool:
+    return bool(needed_multiples(kernel)) or divides_slowly(kernel)
 
 
 def _is_ragged(loop: scf.ForOp, masked: list[PointerAccess], ranges: RangeAnalysis) -> bool:
@@ -73,7 +116,7 @@ def _has_one_axis(kernel: tt.FuncOp) -> bool:
     return len({op.axis for op in ops_under(kernel) if isinstance(op, tt.GetProgramIdOp)}) == 1
 
 
-def _divides_slowly(kernel: tt.FuncOp) -> bool:
+def divides_slowly(kernel: tt.FuncOp) -> bool:
     """Whether whole tiles are divided in 64 bits or by a run-time size, and a guard would help."""
     tile = min((element_count(op.ptr.type) for op in large_accesses(kernel)), default=0)
     return any(

@@ -15,8 +15,9 @@ from tritonx.analysis.widths import (
     tensor_accesses,
     widening_arguments,
 )
-from tritonx.dialects import arith, tt
+from tritonx.dialects import arith, scf, tt
 from tritonx.ir.errors import PassError
+from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.rewrite.edits import set_uses
 from tritonx.ir.tracing import trace
@@ -25,6 +26,7 @@ from tritonx.transforms.building import Builder
 from tritonx.transforms.optimize.divisions import (
     misleading_division,
     require_bounds,
+    sources_of,
     useful_bounds,
 )
 from tritonx.transforms.optimize.fast_path import FastPath, hot_ops, may_have_fast_path
@@ -98,6 +100,17 @@ def large_accesses(kernel: tt.FuncOp) -> list[PointerAccess]:
     sizes = {op: element_count(op.ptr.type) for op in tensor_accesses(kernel) if op in hot}
     largest = max(sizes.values(), default=0)
     return [op for op, size in sizes.items() if size * _SMALL_ACCESS > largest]
+
+
+def index_arguments(kernel: tt.FuncOp) -> list[BlockArgument]:
+    """The integer arguments that addresses, masks or the bounds of loops are computed from."""
+    uses = [each for op in tensor_accesses(kernel) for each in (op.ptr, op.mask) if each]
+    uses += (
+        each for op in ops_under(kernel) if isinstance(op, scf.ForOp) for each in op.operands[:3]
+    )
+    found = sources_of(uses)
+    arguments = (each for each in kernel.body.blocks[0].args if each in found)
+    return [each for each in arguments if is_integer(each.type) and bit_width(each.type) > 1]
 
 
 def needed_multiples(kernel: tt.FuncOp, most: int = ALIGNMENT) -> Mapping[BlockArgument, int]:

@@ -88,11 +88,11 @@ def _fault_in_scan(tensor: Attribute) -> str | None:
     # Triton 3.6 finds a lane's neighbour as if no lane held a copy, and aborts on spare registers.
     if any(run * count > size for run, count, size in zip(runs, threads, shape)):
         return "a layout that is larger than the tensor"
-    # Where one thread holds a whole dimension, Triton takes all of it for the thread's run. Yet
-    # only `sizePerThread` of it comes before the later dimensions in the thread's registers.
+    # Where one thread holds a dimension in several runs, Triton may mistake the order of its
+    # registers, and does not carry the sum from one run of several elements into the next.
     for at, dim in enumerate(encoding.order):
-        later = encoding.order[at + 1 :]
-        if threads[dim] == 1 and runs[dim] < shape[dim] and any(runs[each] > 1 for each in later):
+        has_long_runs = any(runs[each] > 1 for each in encoding.order[at:])
+        if threads[dim] == 1 and runs[dim] < shape[dim] and has_long_runs:
             return "a dimension that one thread holds in several runs"
     return None
 

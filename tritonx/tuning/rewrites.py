@@ -1,0 +1,232 @@
+"""The kinds of decision that rewrite TTIR, each with a pass of `transforms/optimize`."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from math import gcd
+from typing import ClassVar
+
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from tritonx.analysis.widths import ALIGNMENT
+from tritonx.dialects import arith, tt
+from tritonx.dialects.functions import functions_in
+from tritonx.transforms.optimize import rules
+from tritonx.transforms.optimize.evictions import DropEvictionHintsPass
+from tritonx.transforms.optimize.exponentials import ShareExponentialsPass
+from tritonx.transforms.optimize.fast_math import FastMathPass
+from tritonx.transforms.optimize.indices import WidenProductsPass
+from tritonx.transforms.optimize.kernels import KernelPass
+from tritonx.transforms.optimize.loops import PipelineLoadsPass, UnrollLoadsPass
+from tritonx.transforms.optimize.maxima import MergeMaximaPass
+from tritonx.transforms.optimize.peeling import PeelMasksPass
+from tritonx.transforms.optimize.reductions import FuseReductionsPass
+from tritonx.transforms.optimize.versioning import (
+    VersionScalarsPass,
+    index_arguments,
+    needed_multiples,
+)
+from tritonx.tuning.decisions import Accuracy, Draft, Kind, Proposal, Situation, Value
+
+
+class _Rewrite(Kind):
+    """Proposes each value whose passes change the kernel."""
+
+    accuracy = Accuracy.EXACT_ON_REQUEST
+    values: ClassVar[Sequence[Value]] = (True,)
+    """The most promising first."""
+    is_first_guess: ClassVar[bool] = False
+    note: ClassVar[str]
+    """For the table. `{}` stands for the value."""
+
+    @abstractmethod
+    def passes(self, value: Value) -> Sequence[KernelPass]: ...
+
+    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
+        return (Proposal(value, self.is_first_guess) for value in self.values)
+
+    def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
+        # Triton chooses layouts anew for the rewritten kernel, and sums follow their layouts.
+        adds = any(isinstance(op, tt.ReduceOp | tt.ScanOp | tt.DotOp) for op in draft.module.walk())
+        if situation.exact and adds and self.accuracy is not Accuracy.EXACT:
+            return []
+        kernel = _kernel_of(draft)
+        proposals = self.alternatives(kernel, situation)
+        return [each for each in proposals if self._rewrite(kernel.clone(), each.value)]
+
+    def apply(self, draft: Draft, value: Value) -> None:
+        self._rewrite(_kernel_of(draft), value)
+
+    def describe(self, draft: Draft, value: Value) -> list[str]:
+        return [self.note.format(value)] * self._rewrite(_kernel_of(draft).clone(), value)
+
+    def is_valid(self, value: Value) -> bool:
+        return value in self.values
+
+    def _rewrite(self, kernel: tt.FuncOp, value: Value) -> bool:
+        rewriter = PatternRewriter(InsertPoint.at_start(kernel.body.blocks[0]))
+        return sum(each.run_on(kernel, rewriter) for each in self.passes(value)) > 0
+
+
+def _kernel_of(draft: Draft) -> tt.FuncOp:
+    return next(
+        op for op in functions_in(draft.module) if isinstance(op, tt.FuncOp) and op.is_public
+    )
+
+
+class Products(_Rewrite):
+    name = "products"
+    accuracy = Accuracy.EXACT
+    is_first_guess = True
+    note = "one multiplication gives both halves of a product"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [WidenProductsPass()]
+
+
+class Exponentials(_Rewrite):
+    name = "exponentials"
+    accuracy = Accuracy.EXACT
+    is_first_guess = True
+    note = "the online softmax has one exponential, not two"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [ShareExponentialsPass()]
+
+
+class Maxima(_Rewrite):
+    name = "maxima"
+    accuracy = Accuracy.REORDERED
+    is_first_guess = True
+    note = "a reduction takes its maximum in one instruction"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [MergeMaximaPass()]
+
+
+class Sizes(_Rewrite):
+    """The value is `[index, number]` for each argument that the fast path takes as a constant."""
+
+    name = "sizes"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        indices, numbers = zip(*value)
+        versioning = VersionScalarsPass(arguments=indices, values=numbers)
+        return [rules.WithFollowUps(versioning), rules.OptimizeOriginal()]
+
+    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
+        seen = {
+            n.index: {call.scalars.get(n.index) for call in situation.calls}
+            for n in index_arguments(kernel)
+        }
+        fixed = [
+            [index, *numbers] for index, numbers in seen.items() if [*map(type, numbers)] == [int]
+        ]
+        return [Proposal(fixed)] if fixed else []
+
+    def describe(self, draft: Draft, value: Value) -> list[str]:
+        sizes = ", ".join(f"argument {index} is {number}" for index, number in value)
+        return [f"a fast path for where {sizes}"]
+
+    def is_valid(self, value: Value) -> bool:
+        def is_pair(each: Value) -> bool:
+            return type(each) is list and [*map(type, each)] == [int, int]
+
+        return type(value) is list and bool(value) and all(map(is_pair, value))
+
+
+class Peeling(_Rewrite):
+    name = "peeling"
+    values = ("loops and the grid", "loops", "the grid")
+    note = "the full tiles of {} run without their masks"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [rules.WithFollowUps(PeelMasksPass(loops="loops" in value, grid="grid" in value))]
+
+    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
+        by_rule = rules.peeling_that_pays(kernel)
+        parts = [each for each in self.values[1:] if self._rewrite(kernel.clone(), each)]
+        guess = " and ".join(p for p in parts if (by_rule.loops if p == "loops" else by_rule.grid))
+        values = self.values if len(parts) > 1 else parts
+        return [Proposal(value, value == guess) for value in values]
+
+
+class Versioning(_Rewrite):
+    """The value is the greatest multiple that the guard may ask of a size."""
+
+    name = "versioning"
+    values = (1, 2, 4, 8, 16)
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [rules.WithFollowUps(VersionScalarsPass(multiple=value))]
+
+    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
+        sizes = [
+            call.scalars.get(n.index, 1)
+            for n in needed_multiples(kernel)
+            for call in situation.calls[:1]
+        ]
+        multiple = gcd(ALIGNMENT, *map(int, sizes)) if sizes else 1
+        return [Proposal(multiple, multiple > 1 or rules.divides_slowly(kernel))]
+
+    def describe(self, draft: Draft, value: Value) -> list[str]:
+        aligned = " and sizes that are aligned" * (value > 1)
+        return [f"a fast path for indices that fit 31 bits{aligned}"]
+
+
+class FusedReductions(_Rewrite):
+    name = "fused-reductions"
+    note = "independent reductions are fused"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [FuseReductionsPass()]
+
+
+class FastMath(_Rewrite):
+    name = "fast-math"
+    accuracy = Accuracy.APPROXIMATE
+    is_first_guess = True
+    note = "functions and divisions are approximate"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [FastMathPass()]
+
+    def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
+        """A division may only become cheaper once peeling has made its divisor one scalar."""
+        divides = any(isinstance(op, arith.DivFOp) for op in draft.module.walk())
+        return [Proposal(True, True)] if divides else super().propose(draft, situation)
+
+
+class Unrolling(_Rewrite):
+    name = "unrolling"
+    values = (4, 2, 8)
+    note = "loops are unrolled {} times"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [UnrollLoadsPass(factor=value)]
+
+
+class Stages(_Rewrite):
+    name = "stages"
+    values = (3, 5)
+    note = "loads in loops are pipelined in {} stages"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [PipelineLoadsPass(stages=value)]
+
+
+class Evictions(_Rewrite):
+    name = "no-evictions"
+    accuracy = Accuracy.EXACT
+    note = "loads have no eviction policy"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [DropEvictionHintsPass()]
+
+
+REWRITES: Sequence[Kind] = (
+    *(Products(), Exponentials(), Maxima()),
+    *(Sizes(), Peeling(), Versioning()),
+    *(FusedReductions(), FastMath(), Unrolling(), Stages(), Evictions()),
+)
+"""In the order in which they are applied: algebra, the fast path, and what works within it."""
