@@ -139,7 +139,7 @@ def after_walkers(module_pass, module, own_pattern=None):
 
 SAMPLES = {
     LAYOUT: [KERNELS / "attention.ttgir", *LIT.glob("TritonGPU/RemoveLayoutConversions/*.mlir")],
-    "tritonintelgpu-remove-layout-conversions": LIT.glob("TritonIntelGPU/RemoveLayout*/*"),
+    "tritonintelgpu-remove-layout-conversions": LIT.glob("TritonIntelGPU/RemoveLayout*/*.mlir"),
     "tritongpu-canonicalize-loops": [LIT / "TritonGPU/canonicalize-loops.mlir"],
     "llvm-forward-insertvalue": [
         KERNELS / "scan.llvm.mlir",
