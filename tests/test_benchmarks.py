@@ -1,10 +1,14 @@
 """The growth shapes give their passes the work that the benchmark says they do."""
 
+import json
+from xml.etree import ElementTree
+
 import pytest
 from wheel import LAYOUT_PASS
 
 import tritonx
 from benchmarks.growth import FROM_TTIR, SHAPES, measure
+from benchmarks.steps_report import report
 
 SIZE = 8
 
@@ -32,3 +36,17 @@ def test_the_shape_keeps_a_conversion(shape: str):
 @pytest.mark.parametrize("name", [FROM_TTIR, LAYOUT_PASS, "explain"])
 def test_a_command_runs_on_a_shape(name: str):
     assert measure("unrolled", name, size=3, repeats=1, memory=False).endswith(" s)")
+
+
+def test_the_table_and_the_chart_of_steps_show_gains_and_losses(tmp_path, capsys):
+    def row(time):
+        times = {"triton_us": time, "card_us": 900 + time, "step_us": 1000 + time}
+        return times | {"loss": 1, "gradient_error": 0}
+
+    variants = {"stock": row(100), "descent": row(125), "tune": row(80)}
+    file = tmp_path / "steps.json"
+    file.write_text(json.dumps({"bert": {"machine": "A <card>", "variants": variants}}))
+    report(file)
+    assert "| tune    | 80 us, 1.250     | 980 us, 1.020" in capsys.readouterr().out
+    labels = {each.text for each in ElementTree.parse(tmp_path / "steps.svg").iter()}
+    assert {"0.80", "1.25", "bert"} <= labels
