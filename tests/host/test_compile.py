@@ -114,6 +114,11 @@ def test_finished_ttgir_gives_the_same_code():
         compiled(first.asm["ttgir"], "cuda:80")
 
 
+def test_ttir_may_state_its_warps():
+    found = compiled(f'module attributes {{"ttg.num-warps" = 2 : i32}} {{\n{kernel()}}}')
+    assert found.metadata.num_warps == 2
+
+
 def test_a_second_compile_comes_from_the_cache(monkeypatch):
     first = compiled(kernel())
     monkeypatch.delattr("os.fork")
@@ -168,9 +173,20 @@ ASSEMBLY = """%y = tt.elementwise_inline_asm "nonsense $0, $1;"
         (kernel(arguments=", %t: tensor<4xf32>"), {}, r"k\.ttir:1:.*launched.*tensor<4xf32>"),
         (kernel(arguments=", %d: !tt.tensordesc<16x16xf16>"), {}, "shape and i64 strides"),
         ("tt.func @f(%x: i32) -> i32 {\n tt.return %x : i32\n}", {}, "make @f private"),
+        (kernel(name="f.1"), {}, "letters, digits"),
         (kernel().replace("public", "private"), {}, "expected a kernel"),
     ],
-    ids=["lowering", "ptxas", "option", "value", "argument", "descriptor", "result", "none"],
+    ids=[
+        "lowering",
+        "ptxas",
+        "option",
+        "value",
+        "argument",
+        "descriptor",
+        "result",
+        "name",
+        "none",
+    ],
 )
 def test_what_cannot_be_compiled_is_an_error(text, options, message, capfd):
     with pytest.raises(tritonx.Error, match=message):

@@ -38,6 +38,14 @@ tt.func @newer_ops(%x: f32) -> f32 {
   tt.return %y : f32
 }
 
+// BEFORE9: arith.constant 0.000000e+00
+// BEFORE9: arith.constant -0.000000e+00
+tt.func @zeros() -> (f32, f32) {
+  %plus = arith.constant 0.0 : f32
+  %minus = arith.constant -0.0 : f32
+  tt.return %plus, %minus : f32, f32
+}
+
 // BEFORE8: %[[ZERO:.*]] = arith.constant dense<-0.000000e+00>
 // BEFORE8: arith.subf %[[ZERO]], %arg0
 tt.func @negation(%x: tensor<4xf32>) -> tensor<4xf32> {

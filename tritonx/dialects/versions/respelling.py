@@ -4,8 +4,6 @@ For each op: its types are respelled, then the op itself, and what the release s
 error that names it. IR that the release wrote stays as it is. The LLVM stage is not respelled.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from xdsl.dialects.builtin import FunctionType, StringAttr, TensorType, i32
@@ -30,7 +28,7 @@ from tritonx.ir.definitions.operations import Op
 from tritonx.ir.errors import PassError
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
-from tritonx.ir.rewrite.edits import insert_before, replace, retype, set_operand
+from tritonx.ir.rewrite.edits import insert_before, replace, retype
 from tritonx.ir.text.attribute_reader import function_type
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, is_tensor, shape_of, with_element, with_encoding
@@ -73,7 +71,7 @@ class _Spelling:
         self._version = version
         self._rewriter = rewriter
         self._missing = missing_from(version)
-        self._attribute: Callable[[Any], Any] = cache(self._respelled_attribute)
+        self._known: dict[int, tuple[Attribute, Attribute]] = {}
 
     def respell_types(self, op: Operation) -> None:
         """The types of the values that it defines, and its properties."""
@@ -149,31 +147,35 @@ class _Spelling:
             case tt.ApproxDivFOp():  # An exact quotient is within the bounds of an approximate one.
                 return arith.DivFOp(op.x, op.y)
             case arith.NegFOp() if version < (3, 8) and is_tensor(found := op.result.type):
-                zero = arith.ConstantOp(DenseAttr.of(found, [-0.0]))  # They cannot lower it.
+                zero = arith.ConstantOp(DenseAttr.of(found, [-0.0]))  # Their lowering lacks it.
                 return arith.SubFOp(insert_before(self._rewriter, zero, op).result, op.operand)
             case tt.ReshapeOp():
                 return _as_expand_dims(op)
             case tt.BroadcastOp() if encoding_of(op.src.type) != encoding_of(op.result.type):
                 convert = ttg.ConvertLayoutOp(op.src, encoding_of(op.result.type))
-                set_operand(
-                    self._rewriter, op, 0, insert_before(self._rewriter, convert, op).result
-                )
+                insert_before(self._rewriter, convert, op)
+                return tt.BroadcastOp.make(convert.results, op.result_types)
             case _ if name.startswith(_GRID_DEPENDENCY):
                 return _inline_ptx(f"griddepcontrol.{name.removeprefix(_GRID_DEPENDENCY)};")
         return None
 
+    def _attribute(self, found: Attribute) -> Attribute:
+        if id(found) not in self._known:  # By identity, since to xDSL 0.0 equals -0.0.
+            self._known[id(found)] = found, self._respelled_attribute(found)
+        return self._known[id(found)][1]
+
     def _respelled_attribute(self, found: Attribute) -> Attribute:
         if isinstance(found, FunctionType):
-            return function_type(
-                *([*map(self._attribute, part)] for part in (found.inputs, found.outputs))
-            )
+            inputs = [*map(self._attribute, found.inputs)]
+            return function_type(inputs, [*map(self._attribute, found.outputs)])
         if isinstance(found, TensorType):
             element = self._attribute(found.element_type)
             encoding = encoding_of(found) and self._attribute(found.encoding)
             is_same = element is found.element_type and encoding is encoding_of(found)
             return found if is_same else with_encoding(with_element(found, element), encoding)
         if isinstance(found, DenseAttr):
-            return found.replace(type=self._attribute(found.type))
+            new = self._attribute(found.type)
+            return found if new is found.type else found.replace(type=new)
         if not isinstance(found, Record):
             return found
         if found.name in self._missing:

@@ -31,7 +31,7 @@ def compile(
     `passes` run on the final TTGIR, or where `before=`, `after=` or `replace=` say, as in
     `inside_triton`.
     """
-    gpu = _current_gpu() if target is None else gpu_target(target)
+    gpu = _current_gpu() if target is None else gpu_target(str(target))
     place, added = (
         {key: options.pop(key) for key in _PLACE if key in options},
         resolve_passes(passes),

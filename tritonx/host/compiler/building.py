@@ -14,8 +14,10 @@ from tritonx.host.hook.blocks import current_key, rewrites_of
 from tritonx.host.hook.digest import pipeline_digest
 from tritonx.host.hook.stages import KEY
 from tritonx.host.triton.installed import TritonModule, import_triton, load_module, print_kernel
+from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import int_attr
 from tritonx.ir.errors import PassError, suggestion
+from tritonx.ir.types import encoding_of, is_tensor
 
 _compiler = import_triton("compiler.compiler")
 
@@ -58,9 +60,11 @@ class _Source(_compiler.ASTSource):
 def build(kernel: SingleKernel, target: Any, options: Mapping[str, Any]) -> ModuleKernel:
     """Raises `PassError`."""
     backend = _compiler.make_backend(target)
-    is_finished = "ttg.num-warps" in kernel.module.attributes
+    states_warps = "ttg.num-warps" in kernel.module.attributes
+    types = (value.type for value in values_of(kernel.module.walk()))
+    is_finished = states_warps and all(encoding_of(each) for each in types if is_tensor(each))
     try:
-        options = _agreed_options(kernel, target, options) if is_finished else dict(options)
+        options = _agreed_options(kernel, target, options) if states_warps else dict(options)
         _check_options(backend, options)
         # Triton would make a back end of its own, so this is its function with other globals.
         ours = {"make_backend": lambda _: backend, "CompiledKernel": ModuleKernel}

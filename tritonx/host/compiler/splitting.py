@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import (
-    IntegerType,
-    ModuleOp,
-    StringAttr,
-    UnknownLoc,
-    UnregisteredOp,
-    i32,
-    i64,
-)
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import IntegerType, ModuleOp, StringAttr, UnknownLoc, i32, i64
 from xdsl.ir import Attribute, Operation
 
 from tritonx.api import parse, to_text, verify
@@ -26,10 +19,7 @@ from tritonx.ir.text.attribute_writer import spell
 
 _AS_TRITONS = {"func.func": tt.FuncOp, "func.call": tt.CallOp, "func.return": tt.ReturnOp}
 _FLOATS = {"f16": "fp16", "bf16": "bf16", "f32": "fp32", "f64": "fp64"}
-_SMALL_FLOATS = {
-    **{"f8E4M3FN": "fp8e4nv", "f8E4M3FNUZ": "fp8e4b8"},
-    **{"f8E5M2": "fp8e5", "f8E5M2FNUZ": "fp8e5b16"},
-}
+_FP8 = {"f8E4M3FN": "fp8e4nv", "f8E4M3FNUZ": "fp8e4b8", "f8E5M2": "fp8e5", "f8E5M2FNUZ": "fp8e5b16"}
 
 
 class SingleKernel(NamedTuple):
@@ -49,10 +39,10 @@ class SingleKernel(NamedTuple):
     def signature(self) -> dict[str, str]:
         """The types of the arguments, as Triton's launcher names them."""
         function: Any = self.module.body.block.first_op
+        if not (self.name.isascii() and self.name.isidentifier()):
+            raise self.error(f"expected a name of letters, digits and _, found '{self.name}'")
         if function.function_type.outputs:
-            raise self.error(
-                f"expected a kernel without results; make @{self.name} private if it is a helper"
-            )
+            raise self.error(f"a kernel has no results; make @{self.name} private to call it")
         pending, kinds = [*function.function_type.inputs], list[str]()
         while pending:
             found = pending.pop(0)
@@ -75,7 +65,7 @@ def _launched_as(found: Attribute, is_element: bool = False) -> str | None:
         return f"tensordesc<{_launched_as(found.element_type, True)}{list(found.shape)}>"
     if isinstance(found, IntegerType) and found.width.data in (1, 8, 16, 32, 64):
         return f"i{found.width.data}"
-    return (_FLOATS | _SMALL_FLOATS if is_element else _FLOATS).get(found.name)
+    return (_FLOATS | _FP8 if is_element else _FLOATS).get(found.name)
 
 
 def kernels_in(module: ModuleOp) -> list[SingleKernel]:
@@ -90,9 +80,7 @@ def kernels_in(module: ModuleOp) -> list[SingleKernel]:
                     raise kernels[name].error(f"two modules have a kernel named @{name}")
                 kernels[name] = _alone(name, [*_with_callees(op, symbols)], holder.attributes)
     if not kernels:
-        raise PassError(
-            "expected a kernel, which is a public tt.func", position_of(module.location)
-        )
+        raise PassError("expected a kernel: a public tt.func", position_of(module.location))
     return [*kernels.values()]
 
 
@@ -124,7 +112,7 @@ def _alone(name: str, functions: list[Operation], attributes: dict[str, Attribut
     with adopted(module):
         for op in ops:
             if not is_ours(type(op)) and op.name != "builtin.unrealized_conversion_cast":
-                found = op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+                found = op.op_name.data if isinstance(op, builtin.UnregisteredOp) else op.name
                 message = f"@{name} holds {found}, which must be lowered before it is compiled"
                 raise PassError(message, position_of(op.location) or position_of(first.location))
     listing = to_text(module) if any(type(op.location) is UnknownLoc for op in ops) else ""

@@ -61,9 +61,7 @@ def run_isolated(text: str, work: Callable[[TritonModule], _T]) -> _T:
 
 def _run_passes(module: TritonModule, steps: list[Step], tag: str) -> TritonModule:
     def work(module: TritonModule) -> str:
-        for is_ours, group in groupby(
-            steps, lambda step: step.name in PASS_NAMES and not step.path
-        ):
+        for is_ours, group in groupby(steps, lambda each: each.name in PASS_NAMES):
             if is_ours:
                 passes = [make_pass(step.name, step.options) for step in group]
                 announce("tritonx")
