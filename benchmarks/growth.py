@@ -17,8 +17,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from itertools import islice, permutations
 from pathlib import Path
 
-from tritonx.cli import main as reports
-from tritonx.cli import opt
+from tritonx.cli import main as reports, opt
 from tritonx.transforms import PASS_NAMES
 
 from .measure import command_costs, print_table

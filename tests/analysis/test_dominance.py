@@ -3,8 +3,7 @@
 import random
 
 import pytest
-from xdsl.dialects.test import TestOp as AnyOp
-from xdsl.dialects.test import TestTermOp as Branch
+from xdsl.dialects.test import TestOp as AnyOp, TestTermOp as Branch
 from xdsl.ir import Block, Region
 
 import tritonx

@@ -7,11 +7,7 @@ from xdsl.dialects.builtin import FloatAttr, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.dialects.arith.cast_patterns import (
-    EXTENSIONS,
-    extended_alike,
-    integer_as_float,
-)
+from tritonx.dialects.arith.cast_patterns import EXTENSIONS, extended_alike, integer_as_float
 from tritonx.dialects.arith.casts import ExtUIOp, SIToFPOp, UIToFPOp
 from tritonx.dialects.arith.choices import INTEGER_PREDICATES, CmpFOp, CmpIOp, SelectOp
 from tritonx.dialects.arith.folding import (

@@ -26,15 +26,7 @@ from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import Shape
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
-from tritonx.linear.tensors import (
-    BLOCK,
-    along,
-    grid,
-    row_major,
-    select_dims,
-    shape_of,
-    with_order,
-)
+from tritonx.linear.tensors import BLOCK, along, grid, row_major, select_dims, shape_of, with_order
 
 _BASES_FIELDS = {OFFSET: vectors, BLOCK: vectors}
 

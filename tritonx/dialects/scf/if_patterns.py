@@ -9,25 +9,12 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith
 from tritonx.dialects.arith.choice_patterns import insert_negation
-from tritonx.dialects.arith.folding import (
-    bool_constant,
-    constant_of,
-    int_of,
-    negation_of,
-)
+from tritonx.dialects.arith.folding import bool_constant, constant_of, int_of, negation_of
 from tritonx.dialects.scf.branches import IfOp
-from tritonx.dialects.scf.scopes import (
-    computes_all_it_passes,
-    is_defined_in,
-    uses_inside,
-)
+from tritonx.dialects.scf.scopes import computes_all_it_passes, is_defined_in, uses_inside
 from tritonx.dialects.scf.terminators import YieldOp, terminator_of
 from tritonx.ir.forks import has_unknown_property
-from tritonx.ir.internals import (
-    append_op,
-    append_operands,
-    used_value,
-)
+from tritonx.ir.internals import append_op, append_operands, used_value
 from tritonx.ir.rewrite.edits import inline_before, insert_before, replace, replace_uses, set_uses
 from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 from tritonx.ir.rewrite.tie_removal import drop_ties

@@ -9,9 +9,7 @@ from xdsl.irdl import opt_prop_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from tritonx.dialects.checks import require_types
-from tritonx.dialects.encodings import (
-    BlockedEncoding,
-)
+from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.dialects.layout_rules import AnyLayout, LayoutRule, Rigid, SameLayout
 from tritonx.dialects.tt.base import TritonOp
 from tritonx.dialects.tt.inference import reduced, require_axis, require_type, sliced, unsliced
@@ -25,14 +23,7 @@ from tritonx.ir.definitions.traits import DerivedType, Satisfies
 from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.internals import ops_under
-from tritonx.ir.types import (
-    bool_like,
-    element_of,
-    encoding_of,
-    shape_of,
-    tensor_type,
-    with_element,
-)
+from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of, tensor_type, with_element
 from tritonx.ir.verifier import LooksAtOthers
 
 

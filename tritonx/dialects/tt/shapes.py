@@ -8,10 +8,7 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import NoMemoryEffect, Pure
 
-from tritonx.dialects.encodings import (
-    layout_of,
-    unique_elements_per_thread,
-)
+from tritonx.dialects.encodings import layout_of, unique_elements_per_thread
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.inference import (
     infer_join,

@@ -30,13 +30,7 @@ from tritonx.dialects.tt.shapes import (
     TransOp,
 )
 from tritonx.dialects.tt.types import PointerType
-from tritonx.ir.constants import (
-    UNIT,
-    DenseAttr,
-    float_attr,
-    int_array,
-    ints_of,
-)
+from tritonx.ir.constants import UNIT, DenseAttr, float_attr, int_array, ints_of
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.forks import known_producer
 from tritonx.ir.rewrite.edits import copy_op, insert_before, replace

@@ -11,12 +11,7 @@ from tritonx.dialects.ttg.views import MemDescReinterpretOp, MemDescSubsliceOp, 
 from tritonx.dialects.ttg.warps import WarpSpecializeOp, WarpSpecializePartitionsOp, WarpYieldOp
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.forks import known_producer
-from tritonx.ir.internals import (
-    blocks_in,
-    keep_operands,
-    set_arguments,
-    set_results,
-)
+from tritonx.ir.internals import blocks_in, keep_operands, set_arguments, set_results
 from tritonx.ir.rewrite.edits import replace_uses
 from tritonx.ir.rewrite.rules import Folded, InPlace, Rules
 

@@ -10,8 +10,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import count as count_from
-from itertools import islice
+from itertools import count as count_from, islice
 
 from tritonx.interpreter.arguments import argument_named, scalar_argument
 from tritonx.interpreter.checker.coverage import Coverage

@@ -6,9 +6,7 @@ from xdsl.ir import Block, BlockArgument, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.ir.edges import BranchingOp, Edge
-from tritonx.ir.internals import (
-    set_arguments,
-)
+from tritonx.ir.internals import set_arguments
 from tritonx.ir.rewrite.edits import replace_uses
 
 

@@ -19,11 +19,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.internals import defining_op, operands_of, ops_under, used_by_two_others
-from tritonx.ir.rewrite.edits import (
-    is_dead,
-    move_before,
-    replace,
-)
+from tritonx.ir.rewrite.edits import is_dead, move_before, replace
 from tritonx.ir.rewrite.regions import erase_unreachable_blocks, simplify_regions
 from tritonx.ir.rewrite.rules import Fold, apply_folds, folds_of, is_constant
 

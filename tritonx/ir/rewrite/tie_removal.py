@@ -6,13 +6,7 @@ from collections.abc import Sequence
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
-from tritonx.ir.internals import (
-    defining_op,
-    keep_operands,
-    set_arguments,
-    set_results,
-    used_value,
-)
+from tritonx.ir.internals import defining_op, keep_operands, set_arguments, set_results, used_value
 from tritonx.ir.ties import Tie
 
 

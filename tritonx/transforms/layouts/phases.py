@@ -97,17 +97,20 @@ class _Rounds(RewritePattern):
     def __init__(self, phase: _Planning, policy: Policy) -> None:
         self._phase, self._policy = phase, policy
         self.planner = phase.planner(policy)
+        self._has_changed = False
         self._left: list[int] = []
         """How many conversions each round has left."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        rewriter.has_done_action = False
         self.planner.match_and_rewrite(op, rewriter)
+        self._has_changed |= rewriter.has_done_action
 
     def start_another(self, module: ModuleOp, rewriter: PatternRewriter) -> bool:
         """Cleans up after a round that changed something, and says whether another follows."""
-        if not (self._phase.cleans_up and self.planner.has_applied_a_plan):
+        if not (self._phase.cleans_up and self._has_changed):
             return False
-        self.planner.has_applied_a_plan = False
+        self._has_changed = False
         clean_up_conversions(module, self._policy, rewriter)
         left, limit = self._left, self._phase.limit
         left.append(sum(map(is_conversion, ops_under(module))))

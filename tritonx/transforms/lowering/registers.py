@@ -12,14 +12,7 @@ from tritonx.dialects.encodings import layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.llvm.types import SCALAR
 from tritonx.dialects.tt.base import MAX_TENSOR_ELEMENTS
-from tritonx.ir.types import (
-    bit_width,
-    element_count,
-    element_of,
-    is_float,
-    is_tensor,
-    shape_of,
-)
+from tritonx.ir.types import bit_width, element_count, element_of, is_float, is_tensor, shape_of
 from tritonx.linear.tensors import REGISTER
 
 Index = tuple[int, ...]

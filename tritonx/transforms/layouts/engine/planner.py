@@ -46,7 +46,6 @@ class Planner(RewritePattern):
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.copies = long_slices.SliceCache()
-        self.has_applied_a_plan = False
         self._is_caching = False
         self._slicer: Slicer | None = None
         self._untried: set[Operation] = set()
@@ -90,7 +89,6 @@ class Planner(RewritePattern):
         if is_tracing():
             _trace_outcome(op, outcome)
         if isinstance(outcome, Plan):
-            self.has_applied_a_plan = True
             self.apply(outcome, rewriter)
         else:
             self._is_caching |= bool(self._slicer and self._slicer.longest >= long_slices.LONG)
