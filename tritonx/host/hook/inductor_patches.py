@@ -20,8 +20,7 @@ from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
-from tritonx.host.hook import inductor_kernels as kernels
-from tritonx.host.hook import launches
+from tritonx.host.hook import inductor_kernels as kernels, launches
 from tritonx.host.hook.blocks import current_key, key_of_kernels, under_key
 from tritonx.host.hook.triton_patches import patch_triton
 from tritonx.ir.bridge.importing import when_imported
