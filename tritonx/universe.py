@@ -8,9 +8,9 @@ from xdsl.universe import XDSL_UNIVERSE, Universe
 from xdsl.utils.arg_spec import ArgSpec
 
 from tritonx.dialects import TRITON_DIALECTS, dialect_factories
-from tritonx.ir.bridge.importing import patch_xdsl
 from tritonx.ir.bridge.running_tool import for_xdsl, is_command
 from tritonx.ir.errors import Error, PassError
+from tritonx.ir.xdsl_patches import patch_xdsl
 from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
 
 

@@ -5,9 +5,12 @@ it. A table is checked against the installed version before any of its rows is a
 """
 
 import functools
+import importlib.util
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
 from pkgutil import resolve_name
 from typing import Any
 
@@ -63,3 +66,31 @@ def _wrapped(original: Callable[..., Any], wrapper: Callable[..., Any]) -> Calla
         return wrapper(original, *args, **kwargs)
 
     return replacement
+
+
+def when_imported(name: str, callback: Callable[[Any], None]) -> None:
+    """Calls back with a module now, or else as soon as the program has imported it."""
+    if name in sys.modules:
+        callback(importlib.import_module(name))
+    else:
+        sys.meta_path.insert(0, _ImportWatcher(name, callback))
+
+
+class _ImportWatcher:
+    def __init__(self, name: str, callback: Callable[[Any], None]) -> None:
+        self._name = name
+        self._callback = callback
+        self._searching = False
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != self._name or self._searching:
+            return None
+        self._searching = True  # The other finders do the finding.
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            self._searching = False
+        if spec is not None:
+            execute = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: execute(module) or self._callback(module)
+        return spec

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import xdsl
 
-from tritonx.ir.patches import Patch, apply_patches
+from tritonx.ir.patches import Patch, apply_patches, when_imported
 
 
 class RunningTool(NamedTuple):
@@ -84,10 +84,14 @@ PATCHES = (
 # fmt: on
 
 
-PATCHED_MODULES = _OPT, _TOOL, _LICM, _PDL, _PDL_INTERP
+@cache
+def patch_xdsl() -> None:
+    """Applies each wrapper as soon as the program has imported its module."""
+    for module in {str(row.owner).partition(":")[0] for row in PATCHES if row.wrapper}:
+        when_imported(module, _patch_module)
 
 
-def patch_module(module: ModuleType) -> None:
+def _patch_module(module: ModuleType) -> None:
     rows = [row for row in PATCHES if str(row.owner).startswith(f"{module.__name__}:")]
     apply_patches("xDSL", xdsl.__version__, rows)
 

@@ -99,7 +99,7 @@ def _results_of(op: Operation) -> Iterator[SSAValue]:
 def _hazard(op: Operation, origins: PointerOrigins) -> str | None:
     if isinstance(op, tt.PrintOp):
         return "prints"
-    if isinstance(op, tt.AtomicPollOp) or (isinstance(op, scf.WhileOp) and _may_wait(op, op)):
+    if isinstance(op, tt.AtomicPollOp) or (isinstance(op, scf.WhileOp) and _may_wait(op)):
         return "may wait on other programs or GPUs"
     if isinstance(op, _FOREIGN_CODE) and (
         not is_effect_free(op) or any(map(is_address, op.operands))
@@ -112,13 +112,16 @@ def _hazard(op: Operation, origins: PointerOrigins) -> str | None:
     return None
 
 
-def _may_wait(loop: scf.WhileOp, code: Operation) -> bool:
-    """Whether `code`, which `loop` runs, looks at memory that another program may change."""
-    for op in code.walk():
-        if isinstance(op, tt.CallOp):
-            callee = op.function()
-            if callee is None or callee is code or _may_wait(loop, callee):
+def _may_wait(loop: scf.WhileOp) -> bool:
+    """Whether the loop, or what it calls, looks at memory that another program may change."""
+    pending, entered = [*loop.walk()], set[Operation]()
+    while pending:
+        if isinstance(op := pending.pop(), tt.CallOp):
+            if (callee := op.function()) is None or callee.is_ancestor(op):
                 return True
+            if callee not in entered:
+                entered.add(callee)
+                pending += callee.walk()
         elif not op.regions and any(each.uses for each in op.results) and not is_effect_free(op):
             is_plain = isinstance(op, tt.LoadOp) and not op.is_volatile.value.data
             if not is_plain or not _moves_with(loop, op.operands[0]):

@@ -5,7 +5,7 @@ from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
-from tritonx.ir.bridge.importing import patch_xdsl
+from tritonx.ir.xdsl_patches import patch_xdsl
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 

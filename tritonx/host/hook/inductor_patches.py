@@ -23,8 +23,7 @@ from typing import Any
 from tritonx.host.hook import inductor_kernels as kernels, launches
 from tritonx.host.hook.blocks import current_key, key_of_kernels, under_key
 from tritonx.host.hook.triton_patches import patch_triton
-from tritonx.ir.bridge.importing import when_imported
-from tritonx.ir.patches import Patch, apply_patches
+from tritonx.ir.patches import Patch, apply_patches, when_imported
 
 _Function = Callable[..., Any]
 
