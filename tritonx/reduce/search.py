@@ -20,8 +20,7 @@ from tritonx.api import parse, to_text, verify
 from tritonx.dialects import arith, tt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.ties import TiedOp
-from tritonx.reduce import structure as s
-from tritonx.reduce import tensors as t
+from tritonx.reduce import structure as s, tensors as t
 from tritonx.reduce.editor import Editor, entry_blocks
 
 
