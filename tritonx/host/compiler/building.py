@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -28,8 +29,12 @@ class ModuleKernel(_compiler.CompiledKernel):
     def __getitem__(self, grid: Sequence[int]) -> Any:
         kernel, key = self, current_key()
         if key != getattr(self.src, KEY, "") and any(each.replace for each in rewrites_of(key)):
-            kernel = vars(self).get(key) or vars(self).setdefault(key, self._under(key))
+            kernel = self._by_key.get(key) or self._by_key.setdefault(key, self._under(key))
         return _compiler.CompiledKernel.__getitem__(kernel, (*grid, 1, 1)[:3])
+
+    @cached_property
+    def _by_key(self) -> dict[str, Any]:
+        return {}
 
     def _under(self, key: str) -> Any:
         """The hook replaces a kernel as it is made, by the key that its source has."""
