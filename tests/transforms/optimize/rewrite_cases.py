@@ -14,7 +14,7 @@ PIPELINES = (
     f"triton-version-scalars,{AFTERWARDS}",
     f"triton-version-scalars{{arguments=3 values=32}},triton-peel-masks,{AFTERWARDS}",
     f"triton-peel-masks,{AFTERWARDS},triton-unroll-loads{{factor=3}}",
-    "triton-fuse-reductions,triton-pipeline-loads",
+    "triton-widen-products,triton-fuse-reductions,triton-pipeline-loads",
 )
 # Nothing, one, and each side of the tiles of 2 to 64 elements and of the multiples.
 SIZES = [*product((-5, 0, 1, 3, 4, 63, 64, 65, 129), (-40, 0, 1, 15, 16, 17, 32, 33, 100))][::2]

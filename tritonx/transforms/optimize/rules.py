@@ -44,9 +44,10 @@ class OptimizePass(KernelPass):
     """Also approximate `exp`, `erf`, `tanh` and division, which changes results."""
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
-        for each in (WidenProductsPass(), ShareExponentialsPass()):
-            each.run_on(kernel, rewriter)
-        is_versioned = _versioning_pays(kernel)
+        ShareExponentialsPass().run_on(kernel, rewriter)
+        if is_versioned := _versioning_pays(kernel):
+            # By itself this gains a little on most kernels, but costs some of them registers.
+            WidenProductsPass().run_on(kernel, rewriter)
         WithFollowUps(peeling_that_pays(kernel)).run_on(kernel, rewriter)
         if is_versioned:
             WithFollowUps(VersionScalarsPass()).run_on(kernel, rewriter)
