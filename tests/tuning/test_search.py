@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import json
+import multiprocessing
 import os
 import signal
 import sys
@@ -23,7 +24,7 @@ import tritonx  # noqa: E402
 from tritonx.cli.main import main  # noqa: E402
 from tritonx.dialects import tt  # noqa: E402
 from tritonx.processes import Workers  # noqa: E402
-from tritonx.tuning import kinds, read_results, search, timing  # noqa: E402
+from tritonx.tuning import kinds, read_results, search, task, timing  # noqa: E402
 from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
 
 pytestmark = [
@@ -216,11 +217,11 @@ def test_the_kernel_with_most_to_gain_is_searched_first(gpu, file, transpose, on
     kernels = transpose(), transpose(SOURCE.replace("tile * 2", "tile + tile"), "hot")
     steps = []
     with pytest.MonkeyPatch.context() as patch:
-        take = search._Task._after_building
+        take = task.Task._after_building
         patch.setattr(
-            search._Task,
+            task.Task,
             "_after_building",
-            lambda task, *given: steps.append(task._source.name) or take(task, *given),
+            lambda self, *given: steps.append(self._source.name) or take(self, *given),
         )
         with tritonx.tune(file, workers=1):
             for kernel in (kernels[0], *[kernels[1]] * 9):
@@ -248,6 +249,21 @@ def test_what_the_budget_or_ctrl_c_left_undone_is_tried_again(gpu, file, transpo
     assert (result.choice, result.done) == ({"warps": 1}, True)
 
 
+def test_a_rank_whose_peer_waits_for_it_finishes(gpu, file, transpose, only_warps):
+    """Its card is busy with a receive until the peer has had an answer, after the block."""
+    program, (ours, theirs) = os.getpid(), multiprocessing.Pipe()
+    peer = multiprocessing.get_context("fork").Process(target=lambda: theirs.send(theirs.recv()))
+    peer.start()
+    gpu.synchronize = lambda: os.getpid() != program or ours.poll(20) or pytest.fail("it hangs")
+    try:
+        with pytest.raises(SystemExit), tritonx.tune(file, workers=1):
+            sys.exit(launch(transpose()) and 0)
+    finally:
+        ours.send("answer")
+        peer.join()
+    assert ours.recv() == "answer" and read_results(file)[0].choice
+
+
 def edit(file, **fields):
     content = json.loads(file.read_text())
     content["kernels"][0] |= fields
@@ -263,8 +279,11 @@ def test_an_entry_that_no_longer_holds_is_told_and_replaced(gpu, file, transpose
         assert tune(file, transpose()).built == winner.built
     assert '"comment": "mine"' in file.read_text()
 
+    with pytest.warns(match="need other options, and stay .*: transpose"):
+        assert tune(file, transpose(), layouts_only=True, budget=0).choice
+
     edit(file, identical=False)
-    with pytest.warns(match="rule out the winners of transpose"):
+    with pytest.warns(match="not exact, and are dropped: transpose"):
         assert not tune(file, transpose(), exact=True, budget=0).choice
 
 

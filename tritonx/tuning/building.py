@@ -15,7 +15,7 @@ from tritonx.host.hook.stages import KEY
 from tritonx.host.triton.installed import import_triton, load_module, parse_kernel, print_kernel
 from tritonx.ir.errors import Error
 from tritonx.transforms.layouts.search.safety import make_safe
-from tritonx.tuning.decisions import Choice, Draft, Kind, Proposal, Situation, Stage
+from tritonx.tuning.decisions import Accuracy, Choice, Draft, Kind, Proposal, Situation, Stage
 from tritonx.tuning.kinds import KINDS
 
 _KERNEL_NAME = re.compile(r'(?<=tt\.func public @)("[^"]*"|[^(]+)')
@@ -62,6 +62,10 @@ class Candidate(NamedTuple):
     """After the decisions at the TTIR stage only."""
     binary: Binary | None
     """None if the same TTGIR has been built before."""
+
+    @property
+    def is_approximate(self) -> bool:
+        return any(KINDS[name].accuracy is Accuracy.APPROXIMATE for name in self.choice)
 
 
 class Digests:
@@ -164,10 +168,10 @@ def propose_for_ttir(
     return {each.name: [*each.propose(draft, situation)] for each in _kinds_in(names, Stage.TTIR)}
 
 
-def propose_for_ttgir(name: str, parent: Candidate, situation: Situation) -> list[Proposal]:
-    """Other values of one kind, given the decisions of `parent` that are applied before it."""
-    start = parent.start
-    draft = Draft(parse_kernel(start.ttgir, "<TTGIR>"), dict(start.options), situation.exact)
+def propose(name: str, parent: Candidate, situation: Situation) -> list[Proposal]:
+    """Other values of a kind at the TTGIR stage, given the earlier decisions of `parent`."""
+    module, options = parse_kernel(parent.start.ttgir, "<TTGIR>"), dict(parent.start.options)
+    draft = Draft(module, options, situation.exact)
     earlier = parent.choice.keys() & [*KINDS][: [*KINDS].index(name)]
     for kind in _kinds_in(earlier, Stage.TTGIR):
         kind.apply(draft, parent.choice[kind.name])

@@ -10,16 +10,18 @@ from tritonx.tuning.results import Result
 from tritonx.tuning.winners import listed, plan_of_winner
 
 
-def export_winners(folder: Path, kernels: Sequence[tuple[RecordedKernel, Result]]) -> None:
+def export_winners(
+    folder: Path, kernels: Sequence[RecordedKernel], results: Sequence[Result]
+) -> None:
     """Triton finds an override by the kernel's source and constants, whatever its options.
 
     So a winner is left out, with a warning, if another build could be given its file.
     """
     builds: dict[str, set[str]] = {}
-    for kernel, _ in kernels:
+    for kernel in kernels:
         builds.setdefault(kernel.override, set()).add(kernel.source.metadata["hash"])
     left_out: list[str] = []
-    for kernel, result in kernels:
+    for kernel, result in zip(kernels, results):
         file = folder / kernel.override
         try:
             if not file.resolve().is_relative_to(folder.resolve()):

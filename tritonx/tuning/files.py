@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from tritonx.ir.errors import Error, Position
 from tritonx.tuning.kinds import KINDS, Layouts, Registers, WarpsOfTtgir
@@ -48,20 +48,19 @@ def save_results(
     file = require_writable(path)
     try:
         with lock(f"{file}.lock"):
-            content, old = _read(path) if file.exists() else ({"version": _VERSION}, [])
+            content, old = _read(path) if file.exists() else (dict[str, Any](version=_VERSION), [])
             entries = {key_of(n): (n, raw) for n, raw in zip(old, content.get("kernels", ()))}
+            has_changed = not file.exists()
             for result in results:
                 saved, raw = entries.get(key_of(result), (None, {}))
-                if result != saved and (
-                    result.done or not saved or not saved.done or saved in outdated
-                ):
+                is_protected = saved and saved.done and not result.done and saved not in outdated
+                if result != saved and not is_protected:
                     unknown = {name: value for name, value in raw.items() if name not in _FIELDS}
+                    if saved and result.choice and result.choice == saved.choice:
+                        unknown["choice"] = raw["choice"]  # A decision may have further keys.
                     entries[key_of(result)] = result, _to_json(result) | unknown
-            if (
-                not file.exists()
-                or entries.keys() != {*map(key_of, old)}
-                or any(entries[key_of(each)][0] != each for each in old)
-            ):
+                    has_changed = True
+            if has_changed:
                 content["kernels"] = [entries[key][1] for key in sorted(entries)]
                 replace_file(path, (json.dumps(content, indent=1) + "\n").encode())
     except OSError as error:
@@ -153,9 +152,11 @@ def _has_type_of(name: str, value: Any) -> bool:
         return value is None or (type(value) in (int, float) and value >= 0)
     if type(value) is not (get_origin(_FIELDS[name].type) or _FIELDS[name].type):
         return False
-    if type(value) is dict:
-        return all(type(each) is dict for each in value.values())
-    return type(value) is not list or all(type(each) is str for each in value)
+    if type(value) not in (list, dict):
+        return True
+    item = get_args(_FIELDS[name].type)[-1]
+    items = value.values() if type(value) is dict else value
+    return all(type(each) is (get_origin(item) or item) for each in items)
 
 
 def _to_json(result: Result) -> dict[str, Any]:

@@ -182,7 +182,7 @@ KINDS: dict[str, Kind] = {
 """In the order in which they are applied, so those at the TTIR stage come first."""
 
 
-def allowed_kinds(*, exact: bool, fast_math: bool, layouts_only: bool) -> list[str]:
+def allowed_kinds(exact: bool, fast_math: bool, layouts_only: bool) -> list[str]:
     worst = Accuracy.APPROXIMATE if fast_math else Accuracy.REORDERED
     worst = Accuracy.EXACT_ON_REQUEST if exact else worst
     names = [Layouts.name] if layouts_only else KINDS

@@ -42,6 +42,8 @@ class Recorder:
             self.card = self.card or card
             kernel = self._kernels.get(key := f"{launch.kernel.hash} {card.name}")
             kernel = self._kernels[key] = kernel or _new_kernel(launch, card)
+            if card.name != self.card.name:
+                kernel.obstacle = "it ran on another kind of card than the first kernel"
             if chosen := launch.autotuned:
                 kernel.configurations[chosen.problem] = chosen.configuration
                 kernel.has_twin |= chosen.has_twin

@@ -5,7 +5,7 @@ import gzip
 import json
 import os
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,23 @@ class RecordedKernel:
     """Where Triton looks for its TTGIR, below `TRITON_OVERRIDE_DIR`."""
     has_twin: bool = False
     """Whether an autotuner may compile another kernel that Triton looks for in the same place."""
+
+    @property
+    def bytes_passed(self) -> int:
+        return sum(each.count * tensor.size for each in self.launches for tensor in each.tensors)
+
+
+def merged(kernels: list[RecordedKernel]) -> RecordedKernel:
+    """Kernels with the same IR are searched as one."""
+    launches: dict[str, RecordedLaunch] = {}
+    for launch in (launch for each in kernels for launch in each.launches):
+        known = launches.setdefault(str((launch.size, launch.scalars)), replace(launch, count=0))
+        known.count += launch.count
+    return replace(
+        kernels[0],
+        launches=[*launches.values()],
+        configurations={k: v for each in kernels for k, v in each.configurations.items()},
+    )
 
 
 @dataclass

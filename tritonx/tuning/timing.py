@@ -12,13 +12,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from tritonx.host.hook.blocks import Binary, Kernel
+from tritonx.host.hook.blocks import Kernel
 from tritonx.host.triton.installed import import_triton
 from tritonx.processes import JobError, Workers
+from tritonx.tuning.building import Candidate
 from tritonx.tuning.card import Card
 from tritonx.tuning.hazards import Roles, Unfit
 from tritonx.tuning.recording import RecordedKernel
@@ -42,7 +43,7 @@ class Subject:
     file: Path
     """Its pickled `RecordedKernel`, which is too large to send with every job."""
     roles: Roles
-    original: Binary
+    original: Candidate
     exact: bool
     times: Sequence[float] = ()
     """The original's microseconds for each launch, once they are known."""
@@ -60,13 +61,6 @@ class Measurement(NamedTuple):
     ratio: float
     """A candidate's time as a share of the original's."""
     registers: int
-    is_checked: bool
-
-
-class Finalist(NamedTuple):
-    binary: Binary
-    decisions: int
-    fast_math: bool
 
 
 class Verdict(NamedTuple):
@@ -139,26 +133,23 @@ class Bench:
             raise Unfit("its own results differ from one run to the next")
         return Survey(times, copies, original.n_regs)
 
-    def measure(
-        self, subject: Subject, binary: Binary, fast_math: bool, to_beat: float
-    ) -> Measurement:
+    def measure(self, subject: Subject, candidate: Candidate, to_beat: float) -> Measurement:
         """Looks closer only at a candidate that comes near the ratio `to_beat`."""
-        kernel, launches = self._kernel(subject, binary), _heaviest(subject)
+        kernel, launches = self._kernel(subject, candidate), _heaviest(subject)
         ratio = _ratio(*_summed(self._time(subject, [kernel], launches, _QUICK_TURNS)))
-        is_close = ratio < to_beat * (1 + _NOISE_SHARE)
-        if is_close:
-            if not self._agreement(subject, kernel, launches[:1], fast_math):
+        if ratio < to_beat * (1 + _NOISE_SHARE):
+            if not self._agreement(subject, kernel, launches[:1], candidate.is_approximate):
                 raise Unfit("its results differ from the original's")
             ratio = _ratio(*_summed(self._time(subject, [kernel], launches, _CAREFUL_TURNS)))
-        return Measurement(ratio, kernel.n_regs, is_close)
+        return Measurement(ratio, kernel.n_regs)
 
-    def judge(self, subject: Subject, finalists: Sequence[Finalist]) -> Verdict:
+    def judge(self, subject: Subject, finalists: Sequence[Candidate]) -> Verdict:
         """Checks and times them in every launch. The best is then timed once more, since the
         luckiest of many always looks good."""
         launches = range(len(subject.times))
-        kernels = [self._kernel(subject, each.binary) for each in finalists]
+        kernels = [self._kernel(subject, each) for each in finalists]
         agreements = [
-            self._agreement(subject, kernel, launches, each.fast_math)
+            self._agreement(subject, kernel, launches, each.is_approximate)
             for kernel, each in zip(kernels, finalists)
         ]
         right = [index for index, agreement in enumerate(agreements) if agreement]
@@ -170,7 +161,7 @@ class Bench:
             if _is_clearly_faster(times, before)
             and not any(_is_clearly_faster(n[0], n[place], 2) for _, n in occasions)
         }
-        order = sorted(ratios, key=lambda n: ratios[n] * (1 + _HANDICAP * finalists[n].decisions))
+        order = sorted(ratios, key=lambda n: ratios[n] * (1 + _HANDICAP * len(finalists[n].choice)))
         for best in order[:2]:
             again = _summed(self._time(subject, [kernels[best]], launches, _FINAL_TURNS))
             if _is_clearly_faster(again[1], again[0]):
@@ -200,7 +191,7 @@ class Bench:
         occasions: list[_Occasion] = []
         for index, count in counts.items():
             states = _states(replay := self._replay(subject, index))
-            weight = count / sum(counts.values()) / len(states)
+            weight = count / len(states)
             occasions += (_Occasion(weight, replay.time(kernels, turns, n)) for n in states)
         return occasions
 
@@ -221,7 +212,9 @@ class Bench:
         kept.move_to_end(key)
         return kept[key][0]
 
-    def _kernel(self, subject: Subject, binary: Binary) -> Kernel:
+    def _kernel(self, subject: Subject, candidate: Candidate) -> Kernel:
+        binary = candidate.binary
+        assert binary is not None
         return self._load(subject.file, binary.hash, *binary.files.items())
 
     def _load(self, file: Path, hash: str, *files: tuple[str, str]) -> Kernel:
@@ -269,7 +262,7 @@ def _summed(occasions: list[_Occasion]) -> list[list[float]]:
     """For each kernel and each turn, the weighted mean over the occasions."""
     weights = [each.weight for each in occasions]
     return [
-        [sum(map(float.__mul__, weights, map(float, turn))) for turn in zip(*of_one_kernel)]
+        [fmean(turn, weights) for turn in zip(*of_one_kernel)]
         for of_one_kernel in zip(*(each.times for each in occasions))
     ]
 

@@ -21,12 +21,19 @@ from tritonx.tuning.export import export_winners
 from tritonx.tuning.files import FilePath, read_results, require_writable, save_results
 from tritonx.tuning.kinds import KINDS, allowed_kinds
 from tritonx.tuning.recorder import Recorder
-from tritonx.tuning.recording import RecordedKernel, Recording, read_recording, save_recording
+from tritonx.tuning.recording import (
+    RecordedKernel,
+    Recording,
+    merged,
+    read_recording,
+    save_recording,
+)
 from tritonx.tuning.results import Result, format_results, key_of
-from tritonx.tuning.search import Entry, Search, Settings
+from tritonx.tuning.search import search
+from tritonx.tuning.task import Entry, Settings
 from tritonx.tuning.winners import Entries, digests_of, listed
 
-NO_LAUNCH = "tritonx.tune: no Triton kernel was launched in the block"
+NO_LAUNCH = "tritonx.tune: no Triton kernel was launched in the block; CUDA graphs hide theirs"
 
 
 @contextmanager
@@ -57,25 +64,20 @@ def tune(
 
     Raises `tritonx.Error` on entry if the file is damaged, newer or cannot be written.
     """
-    tuner = _Tuner(
-        path, exact, fast_math, layouts_only, budget, kernel_budget, workers, export, quiet
-    )
-    with _recorded() as recorder:
+    options = exact, fast_math, layouts_only, budget, kernel_budget, workers, export, quiet
+    tuner = _Tuner(path, *options)
+    with _recorded(tuner.search):
         yield tuner.results
-    if recorder.card is not None:
-        tuner.search(recorder.finish(), recorder.card)
 
 
 @contextmanager
 def record(path: FilePath) -> Generator[None]:
     """Saves the launches of the block in `path`, for `replay`. It holds some of their data."""
-    path = require_writable(path)
-    if path.exists() and path.stat().st_size:
+    file = require_writable(path)
+    if file.exists() and file.stat().st_size:
         read_recording(path)  # Nothing else is overwritten, such as a tuning file or a script.
-    with _recorded() as recorder:
+    with _recorded(lambda recording, _: save_recording(file, recording)):
         yield
-    if recorder.card is not None:
-        save_recording(path, recorder.finish())
 
 
 def replay(path: FilePath, recording: FilePath, **options: Any) -> list[Result]:
@@ -93,13 +95,21 @@ def replay(path: FilePath, recording: FilePath, **options: Any) -> list[Result]:
 
 
 @contextmanager
-def _recorded() -> Generator[Recorder]:
-    recorder = Recorder()
+def _recorded(then: Callable[[Recording, Card], None]) -> Generator[None]:
+    """Calls `then` when the block has ended, by `sys.exit` too, but not after an error."""
+    recorder, ending = Recorder(), None
     # A key of its own has graphs traced again, since CUDA graphs would hide their launches.
     with rewriting(Rewrite("recording")), watching_launches(recorder.on_launch):
-        yield recorder
+        try:
+            yield
+        except SystemExit as error:
+            ending = error
     if recorder.card is None:
         warnings.warn(NO_LAUNCH, stacklevel=5)
+    else:
+        then(recorder.finish(), recorder.card)
+    if ending:
+        raise ending
 
 
 @dataclass
@@ -115,125 +125,85 @@ class _Tuner:
     quiet: bool = False
 
     def __post_init__(self) -> None:
-        workers = default_worker_count() if self.workers is None else self.workers
-        if not (self.budget >= 0 and self.kernel_budget > 0 and workers > 0):
-            raise Error(
-                "expected a budget of 0 or more, and a positive kernel budget and worker count"
-            )
+        count = default_worker_count() if self.workers is None else self.workers
+        if not (self.budget >= 0 and self.kernel_budget > 0 and count > 0):
+            raise Error("expected a budget of 0 or more, and a positive kernel budget and workers")
         if self.exact and self.fast_math:
             raise Error("fast math changes results, so it cannot be exact")
         import_triton()
         save_results(self.path, [])
         self.path = Path(self.path).absolute()  # The program may change its folder.
         self.export = None if self.export is None else Path(self.export).absolute()
-        kinds = allowed_kinds(
-            exact=self.exact, fast_math=self.fast_math, layouts_only=self.layouts_only
-        )
-        self._settings = Settings(kinds, self.exact, self.budget, self.kernel_budget, workers)
-        self._saved: list[Result] = []
-        self._found: dict[tuple[str, ...], Result] = {}
         self.results: list[Result] = []
+        self._found: dict[tuple[str, ...], Result] = {}
+        self._unfit: list[str] = []
+        kinds = allowed_kinds(self.exact, self.fast_math, self.layouts_only)
+        limits = self.budget, self.kernel_budget, count
+        self._settings = Settings(kinds, self.exact, *limits, self._store, self._unfit.append)
 
     def search(self, recording: Recording, card: Card) -> None:
-        self._saved = read_results(self.path)
-        kernels = [
-            (each, self._saved_or_blank(each, recording.triton)) for each in recording.kernels
-        ]
-        entries = self._entries(kernels, recording.kernels[0].card if recording.kernels else "")
-        self._store([each.result for each in entries])
-        searched = [each for each in entries if each.result.choice or not each.is_settled]
-        unfit: list[str] = []
-
-        def warn(entry: Entry, reason: str) -> None:
-            unfit.append(f"{entry.result.kernel} ({reason})")
-
+        saved = read_results(self.path)
+        keys = [self._look_up(each, recording.triton, saved) for each in recording.kernels]
+        alike: dict[tuple[str, ...], list[RecordedKernel]] = {}
+        for key, kernel in zip(keys, recording.kernels):
+            alike.setdefault(key, []).append(kernel)
+        if self.exact:
+            inexact = [each.kernel for each in self._found.values() if not each.identical]
+            self._warn("these winners are not exact, and are dropped", inexact)
+        entries = [self._entry(merged(kernels), self._found[key]) for key, kernels in alike.items()]
+        self._store(*(each.result for each in entries))
+        # The winner of a newer tritonx is left as it is.
+        entries = [each for each in entries if each.result.choice.keys() <= KINDS.keys()]
+        entries = [each for each in entries if each.result.choice or not each.is_settled]
         try:
-            if searched and self.budget:
+            if entries and self.budget:
                 with _progress_bar(self.budget, self.quiet) as show:
-                    search = Search(card, self._settings, lambda _, n: self._store([n]), warn)
-                    search.run([each for each in searched if _is_ours(each.result)], show)
+                    search(entries, card, self._settings, show)
         finally:
             self.results[:] = self._found.values()
             if not self.quiet:
                 print(format_results(self.results), file=sys.stderr)
-            if unfit:
-                message = f"these winners cannot be used, and are searched again: {listed(unfit)}"
-                warnings.warn(f"{self.path}: {message}", stacklevel=4)
+            self._warn("these winners could not be used, and are searched again", self._unfit)
+        kept = [each.kernel for each in self.results if not self._allows(each)]
+        self._warn("these winners need other options, and stay until they are searched again", kept)
         if self.export is not None:
-            found = [(kernel, self._found[key_of(result)]) for kernel, result in kernels]
-            export_winners(Path(self.export), found)
+            export_winners(Path(self.export), recording.kernels, [self._found[n] for n in keys])
 
-    def _store(self, results: list[Result]) -> None:
-        save_results(self.path, results, outdated=[*self._saved, *self._found.values()])
-        self._found.update((key_of(each), each) for each in results)
-
-    def _saved_or_blank(self, kernel: RecordedKernel, triton: str) -> Result:
-        """A kernel that differs from an earlier one only in name gets that one's entry."""
+    def _look_up(self, kernel: RecordedKernel, triton: str, saved: list[Result]) -> tuple[str, ...]:
+        """Returns the key of its entry, which it shares with kernels that differ only in name."""
         name, digests = kernel.source.name, digests_of(kernel.source.ttgir)
-        entries = Entries((*self._found.values(), *self._saved), kernel.card, triton)
-        blank = Result(name, kernel.card, triton, digests.as_named(name), done=False)
-        result = entries.find(name, digests) or blank
+        result = Entries((*self._found.values(), *saved), kernel.card, triton).find(name, digests)
+        result = result or Result(name, kernel.card, triton, digests.as_named(name), done=False)
         self._found[key_of(result)] = result
-        return result
+        return key_of(result)
 
-    def _entries(self, kernels: list[tuple[RecordedKernel, Result]], card: str) -> list[Entry]:
-        merged: dict[tuple[str, ...], tuple[RecordedKernel, Result]] = {}
-        for kernel, result in kernels:
-            first, _ = merged.get(key_of(result), (None, None))
-            merged[key_of(result)] = kernel if first is None else _joined(first, kernel), result
-        withdrawn = [each.kernel for _, each in merged.values() if not self._allows(each)]
-        if withdrawn:
-            message = f"these options rule out the winners of {listed(withdrawn)}"
-            warnings.warn(f"{self.path}: {message}, which are dropped", stacklevel=5)
-        return [self._entry(kernel, result, card) for kernel, result in merged.values()]
-
-    def _entry(self, kernel: RecordedKernel, saved: Result, card: str) -> Entry:
-        result = saved if self._allows(saved) else Result(*key_of(saved), done=False)
-        result = replace(
-            result,
-            launches=sum(each.count for each in kernel.launches) or 1,
-            configurations=saved.configurations | kernel.configurations,
-        )
-        if result.choice or result.done:
-            # A search with `exact` passes over much that one without would try.
-            is_complete = {*self._settings.kinds} <= {*result.kinds} and result.exact <= self.exact
-            is_settled = result.done and is_complete
-            if is_settled or not (kernel.obstacle or kernel.card != card):
-                return Entry(kernel, result, is_settled)
-        reason = kernel.obstacle or (kernel.card != card and "it ran on another kind of card")
-        if not result.choice:
-            result = replace(result, notes=[f"skipped: {reason or 'the time budget is spent'}"])
-        return Entry(kernel, result, bool(reason))
+    def _entry(self, kernel: RecordedKernel, saved: Result) -> Entry:
+        result = saved if saved.identical or not self.exact else Result(*key_of(saved), done=False)
+        launches = sum(each.count for each in kernel.launches) or 1
+        configurations = saved.configurations | kernel.configurations
+        result = replace(result, launches=launches, configurations=configurations)
+        # A search with `exact` passes over much that one without would try.
+        is_complete = {*self._settings.kinds} <= {*result.kinds} and result.exact <= self.exact
+        if not result.done and not result.choice and (kernel.obstacle or not result.notes):
+            reason = kernel.obstacle or "the time budget is spent"
+            result = replace(result, notes=[f"skipped: {reason}"])
+        is_settled = result.done and is_complete and self._allows(result)
+        return Entry(kernel, result, is_settled or kernel.obstacle is not None)
 
     def _allows(self, result: Result) -> bool:
-        """Whether a saved winner is one that this run's options could have found."""
-        kinds = result.choice.keys() & KINDS.keys()
-        return kinds <= {*self._settings.kinds} and (result.identical or not self.exact)
+        return result.choice.keys() & KINDS.keys() <= {*self._settings.kinds}
 
+    def _store(self, *results: Result) -> None:
+        save_results(self.path, results, outdated=[*self._found.values()])
+        self._found.update((key_of(each), each) for each in results)
 
-def _is_ours(result: Result) -> bool:
-    """The winner of a newer tritonx is left as it is."""
-    return result.choice.keys() <= KINDS.keys()
-
-
-def _joined(first: RecordedKernel, second: RecordedKernel) -> RecordedKernel:
-    """Two kernels with the same IR are searched as one."""
-    launches = [replace(each) for each in first.launches]
-    for launch in second.launches:
-        same = [
-            each for each in launches if (each.size, each.scalars) == (launch.size, launch.scalars)
-        ]
-        if same:
-            same[0].count += launch.count
-        else:
-            launches.append(launch)
-    return replace(
-        first, launches=launches, configurations=first.configurations | second.configurations
-    )
+    def _warn(self, problem: str, kernels: list[str]) -> None:
+        if kernels:
+            warnings.warn(f"{self.path}: {problem}: {listed(kernels)}", stacklevel=1)
 
 
 @contextmanager
-def _progress_bar(budget: float, quiet: bool) -> Generator[Callable[[float], None]]:
+def _progress_bar(budget: float, quiet: bool) -> Generator[Callable[[float], object]]:
     """Gives a function that shows the seconds spent so far."""
     try:
         make_bar = import_module("tqdm").tqdm

@@ -144,6 +144,8 @@ def _compiled_kernel(autotuner: Any, launcher: Any) -> Kernel:
     device = autotuner.triton_meta.get("device", 0)
     folder = Path(folders.get(launcher.cache_hash) or Path(usual(device), launcher.cache_hash))
     files = {each.name: str(each) for each in folder.glob("*.*") if "__grp__" not in each.name}
+    if autotuner.fn.fn is None:
+        autotuner.restore_after_unpickle(None)  # Inductor's cache of graphs leaves that out.
     meta = autotuner._create_compile_meta(launcher.config)
     compiler = import_triton("compiler")
     source = compiler.ASTSource(
