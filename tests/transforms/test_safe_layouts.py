@@ -44,6 +44,10 @@ OPS = {
     "convert": f"""%x{{n}} = ttg.convert_layout %ones : {F} -> {F.replace("#layout", "#other")}
         tt.print "" {{hex = false, isSigned = array<i32: 0>}} : %x{{n}}
             : {F.replace("#layout", "#other")}""",
+    "spread": f"""%one_pointer = tt.splat %{{0}} : !tt.ptr<f32> -> {P.replace("8x128", "1x1")}
+        %x = tt.load %one_pointer : {P.replace("8x128", "1x1")}
+        %all = tt.broadcast %x : {F.replace("8x128", "1x1")} -> {F}
+        tt.store %pa, %all : {P}""",
     "thread": "%x{n} = gpu.thread_id x",
     "|": "gpu.barrier",
     "for": "scf.for %k{n} = %n to %n step %n : i32 {",
@@ -241,3 +245,12 @@ def test_a_remainder_below_zero_gets_no_wider_access(first, is_safe):
     assert bool(LayoutSearch(wrapping(1)).neighbours({})) == is_safe
     with nullcontext() if is_safe else pytest.raises(UnsafeBuild, match="remainder"):
         make_safe(wrapping(1), wrapping(4))
+
+
+def test_a_broadcast_keeps_one_encoding_as_older_tritons_demand():
+    candidates = LayoutSearch(kernel("spread:b")).neighbours({})
+    for choice, _ in candidates:
+        apply_choice(build := kernel("spread:b"), choice)
+        [op] = (op for op in build.walk() if op.name == "tt.broadcast")
+        assert op.src.type.encoding == op.result.type.encoding
+    assert candidates

@@ -26,24 +26,16 @@ class AssignLayoutsPass(RewritePass):
     exact: bool = False
     """Keep every float result bit for bit, by leaving the order of float reductions as it is."""
     older_triton: bool = False
-    """Write only what Triton 3.4 to 3.8 accept, even if nothing in the module shows its age."""
+    """Accepted as by the other layout passes. This one adds nothing that 3.4 to 3.8 refuse."""
     disjoint: tuple[int, ...] = ()
     """The indices of the kernel's arguments that overlap no other argument in any launch."""
 
     def rewrite(self, ctx: Context, module: ModuleOp, rewriter: PatternRewriter) -> None:
         require_layouts(module, PassError)
         self._require_pointers(module)
-        exact, older, disjoint = self.exact, self.older_triton, self.disjoint
-        search = LayoutSearch(module, exact=exact, older_triton=older, disjoint=disjoint)
-        if winner := search.clear_winner():
-            apply_choice(
-                module,
-                winner.choice,
-                exact=exact,
-                older_triton=older,
-                disjoint=disjoint,
-                rewriter=rewriter,
-            )
+        exact, disjoint = self.exact, self.disjoint
+        if winner := LayoutSearch(module, exact=exact, disjoint=disjoint).clear_winner():
+            apply_choice(module, winner.choice, exact=exact, disjoint=disjoint, rewriter=rewriter)
 
     def _require_pointers(self, module: ModuleOp) -> None:
         """Counting Python's arguments, of which Triton drops the constants, is an easy mistake."""

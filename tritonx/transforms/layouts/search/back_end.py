@@ -88,7 +88,7 @@ def _fault_in_scan(tensor: Attribute) -> str | None:
     # Triton 3.6 finds a lane's neighbour as if no lane held a copy, and aborts on spare registers.
     if any(run * count > size for run, count, size in zip(runs, threads, shape)):
         return "a layout that is larger than the tensor"
-    # Where one thread holds a dimension in several runs, Triton may mistake the order of its
+    # Where one thread holds a dimension in several runs, Triton 3.6 may mistake the order of its
     # registers, and does not carry the sum from one run of several elements into the next.
     for at, dim in enumerate(encoding.order):
         has_long_runs = any(runs[each] > 1 for each in encoding.order[at:])

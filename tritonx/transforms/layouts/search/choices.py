@@ -18,7 +18,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from tritonx.analysis.barriers import can_add_barriers
 from tritonx.analysis.cost.pricing import addresses_of
-from tritonx.dialects import tt, ttg, versions
+from tritonx.dialects import tt, ttg
 from tritonx.dialects.context import new_context, parse_attribute
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
 from tritonx.dialects.layout_rules import layout_rule
@@ -58,9 +58,9 @@ class Change(NamedTuple):
     after: Attribute
 
 
-def graphs_of(module: ModuleOp, older_triton: bool = False) -> list[SiteGraph]:
-    replaced = OLDER_LAYOUT_RULES if older_triton or versions.predates_3_9(module) else {}
-    return site_graphs(module, lambda op: replaced.get(op.name) or layout_rule(op))
+def graphs_of(module: ModuleOp) -> list[SiteGraph]:
+    """IR does not say which Triton will read it, and every version accepts the older rules."""
+    return site_graphs(module, lambda op: OLDER_LAYOUT_RULES.get(op.name) or layout_rule(op))
 
 
 def choice_of(layouts: Layouts) -> Choice:
@@ -116,7 +116,6 @@ def apply_choice(
     module: ModuleOp,
     choice: Mapping[str, str],
     *,
-    older_triton: bool = False,
     disjoint: Collection[int] = (),
     exact: bool = False,
     rewriter: PatternRewriter | None = None,
@@ -126,7 +125,7 @@ def apply_choice(
     It adds the barriers that keep its accesses in order; `disjoint` and `exact` are as for
     `make_safe`. Raises `Error`, and changes nothing, if the choice does not fit.
     """
-    graphs = graphs_of(module, older_triton)
+    graphs = graphs_of(module)
     layouts = layouts_of(graphs, choice)
     if not layouts:
         return

@@ -161,9 +161,8 @@ class _FunctionSearch:
 class LayoutSearch:
     """Candidates for the layouts of a module, which must not change while this is in use.
 
-    With `exact`, no candidate changes how floats round. With `older_triton`, each is one that
-    Triton 3.4 to 3.8 accept. A candidate's price includes the barriers that it needs, given
-    that the arguments with the indices in `disjoint` overlap no other.
+    With `exact`, no candidate changes how floats round. A candidate's price includes the barriers
+    that it needs, given that the arguments with the indices in `disjoint` overlap no other.
     """
 
     def __init__(
@@ -171,11 +170,10 @@ class LayoutSearch:
         module: ModuleOp,
         *,
         exact: bool = False,
-        older_triton: bool = False,
         disjoint: Collection[int] = (),
     ) -> None:
         with collector_paused():
-            self._graphs = graphs_of(module, older_triton)
+            self._graphs = graphs_of(module)
             movable = (each for each in self._graphs if any(s.is_movable for s in each.sites))
             order = AccessOrder(module, disjoint, exact)
             self._functions = [_FunctionSearch(graph, order, exact) for graph in movable]
