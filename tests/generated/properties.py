@@ -48,6 +48,8 @@ TRITONS_FAULTS = ("triton-fails", "triton-wrong")
 
 _CPU_SECONDS = 20
 _TRIALS = 2
+_ALLOWED_DOUBTS = ("only in the order of elements", "no trial tested it")
+"""A pass may reorder a reshape that allows it, and may rewrite code that never runs."""
 _VOLATILE = "isVolatile = true"
 
 _compare = partial(compare, seed=0, arguments={}, max_steps=30_000)
@@ -123,7 +125,8 @@ class Judge:
         if name == _LOWERING:
             return
         changed = output not in sound
-        if changed and (difference := self._difference(before, after)):
+        keeps_order = name in (ASSIGNMENT, CANDIDATE)
+        if changed and (difference := self._difference(before, after, keeps_order)):
             yield "meaning", difference
         else:
             sound.add(output)
@@ -132,16 +135,21 @@ class Judge:
         if name in (ASSIGNMENT, CANDIDATE) and self._reference is not None and changed:
             yield from self._lowering_faults(self._reference, text, output)
 
-    def _difference(self, before: ModuleOp, after: ModuleOp) -> str | None:
+    def _difference(
+        self, before: ModuleOp, after: ModuleOp, keeps_order: bool = False
+    ) -> str | None:
         result = _compare(before, after, trials=_TRIALS)
         if result.verdict is Verdict.UNKNOWN:
             result = _compare(before, after)
         self.tally[f"checks with the verdict '{result.verdict.value}'"] += 1
         if (found := result.difference) is not None:
+            if found.faulty == "after" and not keeps_order:
+                self.tally["races between warps that Triton's own rewrites bring in"] += 1
+                return None
             return f"{found.subject} is {found.after.value} instead of {found.before.value}"
-        if result.reason is not None and _compare(before, before).reason is None:
-            return result.reason
-        return None
+        if result.reason is None or any(words in result.reason for words in _ALLOWED_DOUBTS):
+            return None
+        return None if _compare(before, before).reason else result.reason
 
     def _lowering_faults(
         self, reference: Reference, text: str, output: str

@@ -19,6 +19,14 @@ def test_buffer_ops():
     assert (p.tolist(), q.tolist()) == ([2, 11, 6, 8], [1, 0, 3, 4])
 
 
+def test_a_buffer_op_has_no_negative_offsets():
+    body = """%i = arith.constant dense<-1> : tensor<1xi32>
+        %next = tt.addptr %p, %n : !tt.ptr<i32>, i32
+        %r = amdg.buffer_load %next[%i] : !tt.ptr<i32> -> tensor<1xi32>"""
+    with pytest.raises(InterpreterError, match="negative"):
+        evaluate("%p: !tt.ptr<i32>, %n: i32", body, "tensor<1xi32>", np.zeros(4, np.int32), 2)
+
+
 def test_slices_are_laid_side_by_side_row_by_row():
     whole, part = "tensor<4x4xi32>", "tensor<2x2xi32>"
     body = "".join(

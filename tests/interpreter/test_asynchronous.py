@@ -132,6 +132,7 @@ def test_the_values_arrive():
 
 LOAD_AND_ARRIVE = "(%y = ttg.local_load.*)\n(.*)"
 WAIT_AGAIN = r"\g<0>\n\1 // again"
+READ_BACK = r"\g<0>\n%back = tt.descriptor_load %out[%row, %c0] : !Desc -> !Half"
 FAULTS = [
     (COPIES, "num = 1", "num = 2", "local_load reads", "%a =", "%y ="),
     (COPIES, "%first token", "%second token", "local_load reads", "%b =", "%y ="),
@@ -143,6 +144,7 @@ FAULTS = [
     (BULK, "%full, %i", "%free, %c1", "still be writing", "to_local", "to_global"),
     (BULK, "8192", "16384", "deadlock", "to_local", "wait_barrier"),
     (BULK, "%full, %yes : !Desc", "%free, %yes : !Desc", "deadlock", "expect", "wait_barrier"),
+    (BULK, ".*local_to_global.*", READ_BACK, "reads memory", "to_global", "descriptor_load"),
     (WARP_GROUP, "pendings = 1", "pendings = 2", "still be reading", "%d =", "local_store"),
     (WARP_GROUP, "pendings = 0", "pendings = 1", "uses a result", "%e =", "%h ="),
     (TENSOR_CORE, "ttng.wait_barrier.*", "", "tmem_load reads", "mma %second", "%s ="),

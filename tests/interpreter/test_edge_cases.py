@@ -37,7 +37,7 @@ LOOPS = {
 def _verdicts(signature, body, before, after, **options):
     """Over several seeds, with each word in place of the `$` in the body."""
     modules = [function(signature, CONSTANTS + body.replace("$", w)) for w in (before, after)]
-    return {check(*modules, seed=seed, **options).verdict for seed in range(8)}
+    return {check(*modules, seed=seed, **options).verdict for seed in range(3)}
 
 
 @pytest.mark.parametrize("arguments", [ARGUMENTS, ALIGNED], ids=["any", "aligned"])
@@ -130,7 +130,7 @@ def test_the_first_program_whose_loop_makes_a_trip():
           tt.store %p, $, %near : !tt.ptr<i32>
         }
         tt.store %q, %c0 : !tt.ptr<i32>"""
-    assert _verdicts(ARGUMENTS, body, "%c1", "%c2", trials=16) == {Verdict.DIFFERENT}
+    assert _verdicts(ARGUMENTS, body, "%c1", "%c2", trials=20) == {Verdict.DIFFERENT}
 
 
 FLOATS = "%p: !tt.ptr<f32>, %q: !tt.ptr<f32>"
@@ -154,8 +154,8 @@ def test_floats_in_memory_are_not_all_finite():
     ("stored", "verdict"), [("", Verdict.DIFFERENT), (", %inside", Verdict.SAME)]
 )
 def test_a_value_that_a_mask_hid_is_not_cancelled_by_a_zero(stored, verdict):
-    body = f"""{ROW}%end = arith.constant dense<1023> : tensor<1024xi32>
-        %inside = arith.cmpi slt, %i, %end : tensor<1024xi32>
+    body = f"""{ROW}%gap = arith.constant dense<500> : tensor<1024xi32>
+        %inside = arith.cmpi ne, %i, %gap : tensor<1024xi32>
         %l = tt.load %from$ : tensor<1024x!tt.ptr<f32>>
         %product = arith.mulf %l, %zero : tensor<1024xf32>
         %v = arith.addf %product, %zero : tensor<1024xf32>

@@ -4,6 +4,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tritonx.dialects.amdg import buffers, registers, synchronization
+from tritonx.dialects.tt import PointerType
 from tritonx.interpreter import global_memory, shared
 from tritonx.interpreter.buffers import Buffer
 from tritonx.interpreter.clocks import Event
@@ -47,6 +48,16 @@ def _thread_id(op: Operation, _: Machine) -> Array:
     return np.int32(0)
 
 
+def _addresses(
+    op: Operation, machine: Machine, base: Array, offsets: Array, mask: Array = None
+) -> Array:
+    """The hardware reads offsets without a sign."""
+    if np.any(offsets < 0, where=True if mask is None else mask):
+        machine.program.world.undefined(op, "an offset into a buffer is negative")
+    pointer = next(each for each in op.operands if isinstance(each.type, PointerType))
+    return advance(pointer, base, offsets)
+
+
 @MEANINGS.of(buffers.BufferLoadOp)
 def _load(
     op: buffers.BufferLoadOp,
@@ -58,7 +69,9 @@ def _load(
     other: Array,
 ) -> Array:
     """A stride only tells the cache how to swizzle."""
-    return global_memory.load(op, machine, advance(op.ptr, base, offsets), mask, other)
+    return global_memory.load(
+        op, machine, _addresses(op, machine, base, offsets, mask), mask, other
+    )
 
 
 @MEANINGS.of(buffers.BufferStoreOp)
@@ -71,7 +84,7 @@ def _store(
     stride: Array,
     mask: Array,
 ) -> None:
-    Access(op, machine, advance(op.ptr, base, offsets), mask).store(values)
+    Access(op, machine, _addresses(op, machine, base, offsets, mask), mask).store(values)
 
 
 @MEANINGS.of(buffers.BufferAtomicRMWOp)
@@ -84,14 +97,18 @@ def _atomic(
     stride: Array,
     mask: Array,
 ) -> Array:
-    return global_memory.atomic(op, machine, advance(op.ptr, base, offsets), values, mask)
+    return global_memory.atomic(
+        op, machine, _addresses(op, machine, base, offsets, mask), values, mask
+    )
 
 
 @MEANINGS.of(buffers.BufferAtomicCASOp)
 def _compare_and_swap(
     op: buffers.BufferAtomicCASOp, machine: Machine, base: Array, offsets: Array, *operands: Array
 ) -> Array:
-    return Access(op, machine, advance(op.ptr, base, offsets), None).update("cas", *operands[:2])
+    return Access(op, machine, _addresses(op, machine, base, offsets), None).update(
+        "cas", *operands[:2]
+    )
 
 
 @MEANINGS.of(buffers.BufferLoadToLocalOp)
@@ -105,7 +122,7 @@ def _start_copy(
     other: Array,
     stride: Array,
 ) -> None:
-    start_copy(op, machine, advance(op.ptr, base, offsets), buffer, mask, other)
+    start_copy(op, machine, _addresses(op, machine, base, offsets, mask), buffer, mask, other)
 
 
 @MEANINGS.of(synchronization.AsyncWaitOp)

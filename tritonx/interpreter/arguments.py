@@ -1,16 +1,20 @@
-"""A kernel's arguments, as a user names and gives them."""
+"""A kernel's arguments, with their names, hints and values."""
 
 import numbers
 from typing import Any
 
 import numpy as np
-from xdsl.ir import BlockArgument, Operation
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Attribute, BlockArgument, Operation
 
+from tritonx.analysis.axis_info.solver import hints_of
+from tritonx.dialects.tt import PointerType, TensorDescType
+from tritonx.dialects.ttg.types import MemDescType
 from tritonx.interpreter.errors import InterpreterError
 from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.numbers import Array, dtype_of, is_floating, round_to, width_of, wrap
 from tritonx.ir.locations import name_in
-from tritonx.ir.types import is_float, is_integer
+from tritonx.ir.types import element_of, is_float, is_integer
 
 
 def name_of(argument: BlockArgument) -> str:
@@ -24,6 +28,24 @@ def argument_named(function: Operation, name: str | int) -> BlockArgument | None
         if str(name).removeprefix("%") in spellings:
             return argument
     return None
+
+
+def hint_on(argument: BlockArgument, name: str) -> int:
+    """0 if it has no such hint."""
+    hint = hints_of(argument).get(name)
+    return hint.value.data if isinstance(hint, IntegerAttr) else 0
+
+
+def is_pointer(type: Attribute) -> bool:
+    return isinstance(element_of(type), PointerType)
+
+
+def held_by(type: Attribute) -> Attribute:
+    """The type of the numbers in a tensor or a buffer, or behind a pointer or a descriptor."""
+    element = type.element_type if isinstance(type, MemDescType) else element_of(type)
+    if isinstance(element, TensorDescType):
+        return element.element_type
+    return element.pointee if isinstance(element, PointerType) else element
 
 
 def scalar_argument(argument: BlockArgument, given: Any) -> Array:

@@ -143,7 +143,10 @@ def _load_block(op: Operation, machine: Machine, handle: _Handle, *starts: Array
 def _store_block(
     op: Operation, machine: Machine, handle: _Handle, values: Array, *starts: Array
 ) -> None:
-    access = _block(op, machine, handle, starts, values.shape, values.dtype)
+    _write(op, _block(op, machine, handle, starts, values.shape, values.dtype), values)
+
+
+def _write(op: Operation, access: Access, values: Array) -> None:
     if not isinstance(op, tt.DescriptorReduceOp | ttng.AsyncTMAReduceOp):
         return access.store(values)
     kind, element = DESCRIPTOR_REDUCE_KIND.word(op.kind), op.desc.type.element_type  # pyright: ignore
@@ -199,8 +202,10 @@ def _start_store(
 ) -> None:
     event = machine.partition.stores.start()
     machine.partition.stores.close_group()
-    machine.program.bulk_stores[machine.partition] = op, event
-    _store_block(op, machine, handle, shared.read(op, machine, buffer, event), *starts)
+    values = shared.read(op, machine, buffer, event)
+    access = _block(op, machine, handle, starts, values.shape, values.dtype)
+    _write(op, access, values)
+    machine.program.bulk_stores[machine.partition] = op, event, access.addresses
 
 
 @MEANINGS.of(ttng.AsyncTMAScatterOp)

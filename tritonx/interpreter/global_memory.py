@@ -9,10 +9,11 @@ from xdsl.ir import Operation
 from tritonx.dialects import gpu, tt, ttg
 from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
 from tritonx.interpreter.elementwise import max_number, min_number
-from tritonx.interpreter.errors import Unfinished
+from tritonx.interpreter.errors import Hazard, Unfinished
 from tritonx.interpreter.machine import Machine, Meanings, Order, attribute, result_dtype
 from tritonx.interpreter.numbers import Array, DType, is_floating, round_to, unsigned, widen
 from tritonx.ir.constants import TRUE, ints_of
+from tritonx.ir.types import is_tensor
 
 Update = Callable[..., Array]
 """Gives the new contents from the old ones and an atomic's operands."""
@@ -70,7 +71,7 @@ class Access:
         self._op, self._machine, self._world = op, machine, machine.program.world
         self._shape = pointers.shape
         self._mask = None if mask is None or mask.all() else np.broadcast_to(mask, self._shape)
-        self._addresses = self._active(pointers)
+        self.addresses = self._active(pointers)
 
     def _active(self, values: Array) -> Array:
         if values.shape != self._shape:
@@ -85,24 +86,32 @@ class Access:
         return values
 
     def signal(self, label: str, *values: Array) -> None:
-        if self._addresses.size:
+        if self.addresses.size:
             active = [self._active(value) for value in values]
             words, order = _ordering(self._op)
-            self._world.signal(self._op, label + words, active, self._addresses, order)
+            publishes = Order.RELEASE in order and synchronizes(self._op)
+            if publishes and self._machine.unfinished_bulk_stores():
+                words += " during a TMA store"
+            self._world.signal(self._op, label + words, active, self.addresses, order)
 
     def load(self, dtype: DType, other: Array = None) -> Array:
-        return self._spread(self._world.read(self._addresses, dtype), 0 if other is None else other)
+        for store, written in self._machine.unfinished_bulk_stores():
+            if np.isin(self.addresses, written).any():
+                summary = f"{self._op.name} reads memory that {store.name} may still be writing"
+                raise Hazard(summary, store, self._op)
+        values = self._world.read(self._op, self.addresses, dtype, self._mask)
+        return self._spread(values, 0 if other is None else other)
 
     def store(self, values: Array) -> None:
-        if self._addresses.size:
-            self._world.write(self._op, self._addresses, self._active(values))
+        if self.addresses.size:
+            self._world.write(self._op, self.addresses, self._active(values), self._mask)
 
     def update(self, kind: str, *operands: Array) -> Array:
         """Gives the old values."""
         self.signal(f"atomic {kind}", *operands)
         operands = tuple(map(self._active, operands))
-        cells, cell_of = np.unique(self._addresses, return_inverse=True)
-        contents = self._world.read(cells, operands[0].dtype)
+        cells, cell_of = np.unique(self.addresses, return_inverse=True)
+        contents = self._world.read(self._op, cells, operands[0].dtype)
         old = update_in_turn(self._machine, kind, contents, cell_of, operands)
         if cells.size:
             self._world.write(self._op, cells, contents)
@@ -127,6 +136,14 @@ def _turns(cell_of: Array) -> list[Array]:
     ranks = np.arange(order.size) - np.searchsorted(cell_of[order], cell_of[order])
     by_rank = order[np.argsort(ranks, kind="stable")]
     return np.split(by_rank, np.cumsum(np.bincount(ranks))[:-1])
+
+
+def synchronizes(op: Operation) -> bool:
+    """Whether an atomic can be a lock or a flag, and is not a tensor that only accumulates.
+
+    `tl.atomic_add` is `acq_rel` by default, and Triton moves loads across such tensors.
+    """
+    return all(result.first_use or not is_tensor(result.type) for result in op.results)
 
 
 def _ordering(op: Operation) -> tuple[str, Order]:

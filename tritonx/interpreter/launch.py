@@ -88,13 +88,13 @@ class _CallersWorld:
             return np.int64(base)
         return Descriptor(base, array.shape, tuple(n // array.itemsize for n in array.strides))
 
-    def read(self, addresses: Array, dtype: DType) -> Array:
+    def read(self, op: Operation, addresses: Array, dtype: DType, mask: Array = None) -> Array:
         values = np.empty(addresses.shape, dtype)
         for chosen, elements, indices in self._locate(addresses, dtype):
             values[chosen] = elements[indices]
         return values
 
-    def write(self, op: Operation, addresses: Array, values: Array) -> None:
+    def write(self, op: Operation, addresses: Array, values: Array, mask: Array = None) -> None:
         for chosen, elements, indices in self._locate(addresses, values.dtype):
             if not elements.flags.writeable:
                 raise InterpreterError("the kernel writes to a read-only array")

@@ -33,6 +33,9 @@ If an optional or variadic operand is not the last, there is one argument for ea
 op's definition: None for one that is absent, and a list for a variadic one. A meaning that can
 wait for another partition, or that runs a region, is a generator; see `Running`.
 """
+Override = Callable[..., Any]
+"""Runs in place of an op's meaning. It takes that meaning, and then the meaning's arguments."""
+Overrides = Mapping[Operation, Override]
 _MeaningT = TypeVar("_MeaningT", bound=Meaning)
 _T = TypeVar("_T")
 
@@ -82,11 +85,14 @@ class Order(Flag):
 
 
 class World(Protocol):
-    """All that is outside a kernel. Addresses and values are flat, without the masked ones."""
+    """All that is outside a kernel. Addresses and values are flat, without the masked ones.
 
-    def read(self, addresses: Array, dtype: DType) -> Array: ...
+    `mask` says which elements of the op's tensor they belong to, unless that is all of them.
+    """
 
-    def write(self, op: Operation, addresses: Array, values: Array) -> None: ...
+    def read(self, op: Operation, addresses: Array, dtype: DType, mask: Array = None) -> Array: ...
+
+    def write(self, op: Operation, addresses: Array, values: Array, mask: Array = None) -> None: ...
 
     def signal(
         self,
@@ -119,6 +125,7 @@ class Program:
     world: World
     id: tuple[int, ...]
     grid: tuple[int, ...]
+    overrides: Overrides = field(default_factory=dict)
     entries: Counter[Block] = field(default_factory=Counter)
     """How often each block has run."""
     partitions: dict[Region, Partition] = field(default_factory=dict)
@@ -127,8 +134,8 @@ class Program:
     tensormaps: dict[int, Value] = field(default_factory=dict)
     """The descriptors that the kernel has written, by address."""
     scratch_bytes: int = 0
-    bulk_stores: dict[Partition, tuple[Operation, Event]] = field(default_factory=dict)
-    """The latest copy from shared to global memory that each partition has started."""
+    bulk_stores: dict[Partition, tuple[Operation, Event, Array]] = field(default_factory=dict)
+    """Each partition's latest copy from shared to global memory, with the addresses it writes."""
     unfinished_dots: dict[int, tuple[Array, Operation, Event]] = field(default_factory=dict)
     """The results that no wait covers yet, by their `id`."""
 
@@ -170,11 +177,14 @@ class Machine:
                 results = finish(self.call(function, arguments))
         except RecursionError:
             raise Unfinished("calls nest too deeply", position_of(function.location)) from None
-        for op, event in program.bulk_stores.values():
-            if not self.partition.clock.covers(event):
-                summary = f"the kernel ends while {op.name} may still be reading its buffer"
-                raise Hazard(summary, op, function.regions[0].blocks[-1].last_op or function)
+        for op, _ in self.unfinished_bulk_stores():
+            summary = f"the kernel ends while {op.name} may still be reading its buffer"
+            raise Hazard(summary, op, function.regions[0].blocks[-1].last_op or function)
         return results
+
+    def unfinished_bulk_stores(self) -> list[tuple[Operation, Array]]:
+        stores, clock = self.program.bulk_stores.values(), self.partition.clock
+        return [(op, addresses) for op, event, addresses in stores if not clock.covers(event)]
 
     def call(self, function: Operation, arguments: Sequence[Value]) -> Running[list[Value]]:
         callers, self.values = self.values, {}
@@ -211,6 +221,7 @@ class Machine:
         self.spend(cost)
         self.program.entries[block] += 1
         values, outcome, unfinished_dots = self.values, None, self.program.unfinished_dots
+        overrides = self.program.overrides
         values.update(zip(map(id, block.args), arguments))
         for op, meaning, pauses, operands, results, dead in instructions:
             given = [
@@ -220,7 +231,10 @@ class Machine:
             if unfinished_dots and op.name not in _PASSING_ON:
                 self.require_arrived(op, given)
             try:
-                outcome = meaning(op, self, *given)
+                if op in overrides:
+                    outcome = overrides[op](meaning, op, self, *given)
+                else:
+                    outcome = meaning(op, self, *given)
                 if pauses:
                     outcome = yield from outcome
             except InterpreterError as error:

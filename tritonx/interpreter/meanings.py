@@ -24,7 +24,7 @@ MEANINGS = {name: meaning for part in _PARTS for name, meaning in part.MEANINGS.
 IRRELEVANT = {
     "it only makes more results undefined, and then any value will do": (
         *("overflowFlags", "isExact", "isDisjoint", "nonNeg"),
-        *("fastmath", "fastmathFlags", "fastMath", "allow_reorder", "ub.poison:value"),
+        *("fastmath", "fastmathFlags", "fastMath", "ub.poison:value"),
     ),
     "it is a hint for speed": (
         *("cachePolicy", "cache", "evict", "contiguity", "alignment", "efficient_layout"),
@@ -41,7 +41,7 @@ IRRELEVANT = {
         *("warpGroupLocal", "ttng.tmem_wait:kind"),
     ),
     "no other program is ever taken over": ("ttng.clc_get_program_id:dim",),
-    "a bulk store reaches global memory at once": ("read_only",),
+    "a bulk store reaches global memory as it finishes reading its buffer": ("read_only",),
     "the verifier allows only one value": ("ttng.async_tma_copy_global_to_local:isVolatile",),
     "the types of the op say the same": ("tt.expand_dims:axis", "swizzle_mode"),
     "it is only for block pointers, which are not supported": (

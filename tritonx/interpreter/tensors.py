@@ -1,16 +1,20 @@
-"""Ops that move elements about or combine them. Layouts play no part."""
+"""Ops that move elements about or combine them."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
-from xdsl.ir import Operation, Region
+from xdsl.ir import Attribute, Operation, Region
 
 from tritonx.dialects import tt, ttg
+from tritonx.dialects.encodings.base import has_layout, layout_of
 from tritonx.interpreter import elementwise, external
-from tritonx.interpreter.machine import Machine, Meanings, finish, same_value
+from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.machine import Machine, Meanings, attribute, finish, same_value
 from tritonx.interpreter.numbers import Array, dtype_of, unsigned
 from tritonx.ir.constants import ints_of
 from tritonx.ir.types import is_tensor, shape_of
+from tritonx.linear.tensors import HARDWARE, REGISTER
 
 MEANINGS = Meanings({ttg.ConvertLayoutOp.name: same_value})
 
@@ -29,20 +33,55 @@ def _broadcast(op: Operation, _: Machine, source: Array) -> Array:
     return np.broadcast_to(source, _shape(op))
 
 
-@MEANINGS.of(tt.ExpandDimsOp, tt.ReshapeOp, tt.UnsplatOp)
-def _reshape(op: Operation, _: Machine, source: Array) -> Array:
-    """Row-major order is one of those that `allow_reorder` allows."""
-    return source.reshape(_shape(op))
+@MEANINGS.of(tt.ExpandDimsOp, tt.UnsplatOp)
+def in_row_major_order(op: Operation, _: Machine, *sources: Array) -> Array:
+    return (np.stack(sources) if sources[1:] else sources[0]).reshape(_shape(op))
+
+
+@MEANINGS.of(tt.ReshapeOp, tt.CatOp)
+def _reshape(op: Operation, machine: Machine, *sources: Array) -> Array:
+    """An op that may reorder moves no data: each thread keeps its registers, in their order."""
+    if not (may_reorder(op) and all(map(has_layout, (*op.operand_types, *op.result_types)))):
+        return in_row_major_order(op, machine, *sources)
+    old, new = held_by_threads(op.operands[0].type), held_by_threads(op.results[0].type)
+    registers = np.concatenate([source.ravel()[old] for source in sources], axis=-1)
+    if registers.shape == new.shape:
+        result = np.empty(_shape(op), registers.dtype)
+        result.flat[new] = registers
+        if np.array_equal(unsigned(result.flat[new]), unsigned(registers)):
+            return result
+    raise InterpreterError(f"the layouts of this {op.name} do not hold their elements alike")
+
+
+def may_reorder(op: Operation) -> bool:
+    """Whether the op may give its elements in any order, and that order can be seen.
+
+    It cannot if all elements are then combined into one, which may happen in any order.
+    """
+    if not isinstance(op, tt.CatOp) and attribute(op, "allow_reorder") is None:
+        return False
+    users = [op]
+    for user in users:
+        if user is op or isinstance(user, ttg.ConvertLayoutOp):
+            users += (use.operation for use in user.results[0].uses)
+        elif not isinstance(user, tt.ReduceOp) or len(_shape(op)) > 1:
+            return True
+    return False
+
+
+@lru_cache(maxsize=64)
+def held_by_threads(tensor: Attribute) -> Array:
+    """The row-major index of the element in each (CTA, warp, lane, register)."""
+    layout, held = layout_of(tensor).without_broadcast(REGISTER), np.zeros(1, np.intp)
+    for name in HARDWARE:
+        for basis in layout.bases[name]:
+            held = np.concatenate((held, held ^ np.ravel_multi_index(basis, shape_of(tensor))))
+    return held.reshape([layout.in_dims[name] for name in reversed(HARDWARE)])
 
 
 @MEANINGS.of(tt.TransOp)
 def _transpose(op: tt.TransOp, _: Machine, source: Array) -> Array:
     return source.transpose(ints_of(op.order))
-
-
-@MEANINGS.of(tt.CatOp)
-def _concatenate(op: tt.CatOp, _: Machine, first: Array, second: Array) -> Array:
-    return np.concatenate((first.ravel(), second.ravel())).reshape(_shape(op))
 
 
 @MEANINGS.of(tt.JoinOp)

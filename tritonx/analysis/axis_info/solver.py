@@ -83,10 +83,10 @@ class AxisInfoAnalysis:
 
 def _stated(value: SSAValue) -> AxisInfo:
     """What a value's hints say."""
-    return with_hints(unknown(value.type), _hints_of(value))
+    return with_hints(unknown(value.type), hints_of(value))
 
 
-def _hints_of(value: SSAValue) -> Mapping[str, Attribute]:
+def hints_of(value: SSAValue) -> Mapping[str, Attribute]:
     if isinstance(value, OpResult):
         return value.op.attributes
     if isinstance(value, BlockArgument) and value.block.prev_block is None:
@@ -231,5 +231,5 @@ class _Solver:
 
 def _passed(argument: AxisInfo, parameter: SSAValue) -> AxisInfo:
     """What both the argument of a call and the parameter's hints allow."""
-    allowed = with_hints(from_axes([Axis(UNBOUNDED, UNBOUNDED, UNBOUNDED)]), _hints_of(parameter))
+    allowed = with_hints(from_axes([Axis(UNBOUNDED, UNBOUNDED, UNBOUNDED)]), hints_of(parameter))
     return from_axes([Axis(*map(gcd, axes_of(argument)[0], axes_of(allowed)[0]))])

@@ -78,9 +78,9 @@ def compare(
     machines = Machine(before, MEANINGS), Machine(after, MEANINGS)
     results: list[CheckResult] = []
     with np.errstate(all="ignore"):
-        checks = [KernelCheck(name, machines, seed, arguments, tolerance) for name in kernels]
-        for kernel_check in checks:
-            results.append(kernel_check.run(trials, max_steps))
+        options = machines, seed, arguments, tolerance, trials, max_steps
+        for kernel_check in [KernelCheck(name, *options) for name in kernels]:
+            results.append(kernel_check.run())
             if results[-1].verdict is Verdict.DIFFERENT:
                 break
     worst = min(results, key=lambda r: (r.difference is None, r.reason is None))

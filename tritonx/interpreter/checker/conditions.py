@@ -1,15 +1,21 @@
 """Takes compound conditions apart, into the comparisons that must all come out one way."""
 
 from collections.abc import Iterator
+from math import lcm
 
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from tritonx.dialects import arith, scf
-from tritonx.interpreter.checker.sources import KEEPING_VALUE, Kernel, constant_in
+from tritonx.interpreter.checker.edge_cases import Edge, Target
+from tritonx.interpreter.checker.sources import KEEPING_VALUE, Kernel, Source, Use, constant_in
+from tritonx.interpreter.functions import entry_of
 from tritonx.ir.types import element_of
 
-_MAX_VISITS = 64
+_MAX_VISITS = 256
+_MOST_GUARDS = 3
+_GUARDED_TILES = 3
+"""The sizes behind a guard span this many tiles, since a fast path may want a full one."""
 
 Terms = tuple[tuple[arith.CmpIOp | arith.CmpFOp, bool], ...]
 """Comparisons, each with the result that it must have."""
@@ -26,6 +32,39 @@ def conjunctions_in(kernel: Kernel) -> Iterator[Terms]:
         for goal in goals:
             if len(terms := _terms([goal, *_guards_of(op)])) > 1:
                 yield terms
+
+
+def new_guards(before: Kernel, after: Kernel) -> list[Edge]:
+    """Arguments that lead into each fast path that only one of the kernels has."""
+    old, new = (
+        dict.fromkeys(_demands(kernel, op) for op in kernel.ops if isinstance(op, scf.IfOp))
+        for kernel in (before, after)
+    )
+    guards = [each for each in old | new if any(each) and (each in old) != (each in new)]
+    return [
+        Edge(multiples=dict(multiples), values=dict(values), tiles=_GUARDED_TILES)
+        for multiples, values in guards[:_MOST_GUARDS]
+    ]
+
+
+def _demands(
+    kernel: Kernel, branch: scf.IfOp
+) -> tuple[tuple[tuple[int, int], ...], tuple[tuple[Source, Target], ...]]:
+    """What the arguments must be multiples of, and equal to, for one side of a branch to run."""
+    multiples: dict[int, int] = {}
+    values: dict[Source, Target] = {}
+    for side in (True, False):
+        for test, truth in _terms([(branch.condition, side), *_guards_of(branch)]):
+            wanted, op = constant_in(test.rhs), test.lhs.owner
+            if wanted is None or getattr(test, "relation", None) != ("eq" if truth else "ne"):
+                continue
+            if isinstance(test.lhs, BlockArgument) and op is entry_of(kernel.function):
+                values[Source(Use.SCALAR, test.lhs.index)] = Target(wanted)
+            elif isinstance(op, arith.RemSIOp | arith.RemUIOp | arith.AndIOp) and not wanted:
+                multiple = int(constant_in(op.rhs) or 0) + isinstance(op, arith.AndIOp)
+                for index in kernel.arguments_of(op.lhs) if multiple > 1 else ():
+                    multiples[index] = lcm(multiples.get(index, 1), multiple)
+    return tuple(sorted(multiples.items())), tuple(values.items())
 
 
 def _guards_of(op: Operation) -> Iterator[tuple[SSAValue, bool]]:

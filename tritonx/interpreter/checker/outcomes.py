@@ -16,6 +16,7 @@ from tritonx.interpreter.checker.seeded import SeededWorld, Signal
 from tritonx.interpreter.checker.stores import Mismatch, Stores
 from tritonx.interpreter.checker.tolerance import Tolerance, within_last_bits
 from tritonx.interpreter.descriptors import Descriptor
+from tritonx.interpreter.errors import Hazard
 from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Value
 from tritonx.interpreter.numbers import Array, is_nan
@@ -27,13 +28,15 @@ class Disagreement(NamedTuple):
     before: Observation
     after: Observation
     within_last_bits: bool = False
+    faulty: str | None = None
+    waiting: tuple[Observation, ...] = ()
 
 
 class Outcome:
     def __init__(
         self, function: Operation, world: SeededWorld, arguments: list[Value], results: list[Value]
     ) -> None:
-        self.function, self.world = function, world
+        self.function, self.world, self._arguments = function, world, arguments
         self.results = [
             (f"result {index}{path}", array)
             for index, result in enumerate(results)
@@ -57,8 +60,11 @@ class Outcome:
 
     def address(self, address: int, size: int) -> str:
         arguments, index = entry_of(self.function).args, argument_at(address)
-        if 0 <= index < len(arguments) and offset_at(address) % size == 0:
-            return f"{name_of(arguments[index])}[{offset_at(address) // size}]"
+        if 0 <= index < len(arguments):
+            given = self._arguments[index]
+            offset = address - int(given) if isinstance(given, np.int64) else offset_at(address)
+            if offset % size == 0:
+                return f"{name_of(arguments[index])}[{offset // size}]"
         return f"the address {address % (1 << 64):#x}"
 
 
@@ -76,6 +82,12 @@ def _arrays(value: Value, path: str = "") -> Iterator[tuple[str, Array]]:
 
 def observed(value: object, op: Operation) -> Observation:
     return Observation(str(value), op.name, position_of(op.location))
+
+
+def fault_in(side: str, hazard: Hazard) -> Disagreement:
+    ops = observed("earlier", hazard.earlier), observed("later", hazard.later)
+    waiting = tuple(observed("waiting", op) for op in hazard.waiting)
+    return Disagreement(hazard.summary, *ops, faulty=side, waiting=waiting)
 
 
 def _first_index(first: Array, second: Array, tolerance: Tolerance) -> tuple[int, ...] | None:

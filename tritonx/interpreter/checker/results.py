@@ -34,14 +34,16 @@ class Difference:
     arguments: dict[str, int | float]
     """The scalar arguments of the trial."""
     faulty: str | None = None
-    """The module, "before" or "after", if one has the race or deadlock that `subject` describes.
+    """The module, "before" or "after", if it has the fault that `subject` describes.
 
-    The two observations are then the earlier and the later op of that module.
+    That is a race, a deadlock or a false claim, and the observations are two ops of that module.
     """
     waiting: tuple[Observation, ...] = ()
     """In a deadlock, the waits of the other partitions."""
     within_last_bits: bool = False
     """Whether floats differ by so little that a tolerance may be called for."""
+    edge_case: str = ""
+    """What is unusual about the trial's inputs, beyond its scalar arguments."""
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 from xdsl.ir import Operation
 
@@ -14,6 +16,7 @@ from tritonx.interpreter.numbers import (
     DType,
     fractions_of,
     is_floating,
+    largest,
     round_to,
     scramble,
     wrap,
@@ -25,7 +28,26 @@ _POINTER_RANGE = 1 << 31
 _RISING_PERIOD = 64
 _SPECIAL_FLOATS = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0])
 _SPECIAL_PERIOD = 4
+"""One float in so many is special."""
+_LARGE_FLOAT = 200
+"""Its exponential overflows an f32, and every type of float can hold it."""
 ANY_BITS = 0
+
+
+class Floats(Enum):
+    """Unusual floats, each with its description."""
+
+    SPECIAL = "some floats are NaN, infinite or zero"
+    LARGE = "floats are in the hundreds"
+    HUGE = "floats are near the largest of their type"
+    SUBNORMAL = "floats are subnormal"
+
+
+class Plateau(NamedTuple):
+    """The first `length` floats of a buffer are `value`, the next are not, and so on in turn."""
+
+    value: float
+    length: int = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -42,8 +64,8 @@ class Fill:
     """Whether each integer lies `count` above the last on average, as offsets of sequences do."""
     multiple: int = 1
     """What each integer is then multiplied by."""
-    special: bool = False
-    """Whether some floats are NaNs, infinities and zeros."""
+    floats: Floats | None = None
+    plateau: Plateau | None = None
     threshold: float | None = None
     """A number that some elements are, and that others lie on both sides of."""
 
@@ -70,13 +92,10 @@ class Contents(NamedTuple):
         fill = self.fills[argument if 0 <= argument < len(self.fills) else -1]
         hashes = scramble(addresses.view(np.uint64) + np.uint64(self.seed))
         if is_floating(dtype):
-            floats = fill.low + (fill.high - fill.low) * fractions_of(hashes)
-            if fill.threshold is not None:
-                floats = _around(fill.threshold, (fill.threshold or 1) / 4, hashes, floats)
-            if fill.special:
-                kinds = hashes % (_SPECIAL_PERIOD * _SPECIAL_FLOATS.size)
-                special = _SPECIAL_FLOATS[kinds % _SPECIAL_FLOATS.size]
-                floats = np.where(kinds < _SPECIAL_FLOATS.size, special, floats)
+            floats = _floats(fill, hashes, dtype)
+            if fill.plateau is not None:
+                run = abs(offset_at(addresses)) // dtype.itemsize // fill.plateau.length
+                floats = np.where(run % 2, floats, fill.plateau.value)
             if self.used is not None:
                 floats = np.where(_overlap(addresses, dtype.itemsize, self.used), floats, np.nan)
             return round_to(floats, dtype)
@@ -88,6 +107,24 @@ class Contents(NamedTuple):
         if fill.rising:
             values += offset_at(addresses) // dtype.itemsize % _RISING_PERIOD * fill.count
         return wrap(values * fill.multiple, dtype)
+
+
+def _floats(fill: Fill, hashes: Array, dtype: DType) -> Array:
+    floats = fill.low + (fill.high - fill.low) * fractions_of(hashes)
+    if fill.threshold is not None:
+        return _around(fill.threshold, (fill.threshold or 1) / 4, hashes, floats)
+    if fill.floats is None:
+        return floats
+    if fill.floats is Floats.SPECIAL:
+        kinds = hashes % (_SPECIAL_PERIOD * _SPECIAL_FLOATS.size)
+        special = _SPECIAL_FLOATS[kinds % _SPECIAL_FLOATS.size]
+        return np.where(kinds < _SPECIAL_FLOATS.size, special, floats)
+    greatest = {
+        Floats.LARGE: _LARGE_FLOAT,
+        Floats.HUGE: largest(dtype),
+        Floats.SUBNORMAL: float(ml_dtypes.finfo(dtype).smallest_normal),
+    }
+    return floats.astype(np.float64) / (fill.high or 1) * greatest[fill.floats]
 
 
 def _around(threshold: float, reach: float, hashes: Array, others: Array) -> Array:
@@ -103,6 +140,22 @@ class Write(NamedTuple):
     values: Array
 
 
+class Touch(NamedTuple):
+    """One read or write of global memory."""
+
+    op: Operation
+    writes: bool
+    addresses: Array
+    mask: Array | None
+    size: int
+    """The bytes of an element."""
+    ends: tuple[int, int]
+    """The least and the greatest address."""
+    signals: int
+    exchanges: int
+    """How many of each kind came before it."""
+
+
 class Signal(NamedTuple):
     op: Operation
     label: str
@@ -116,50 +169,59 @@ class Signal(NamedTuple):
 class SeededWorld:
     """Keeps a record of everything observable."""
 
-    def __init__(self, contents: Contents, *, notes_reads: bool = False) -> None:
+    def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self.writes: list[Write] = []
         self.signals: list[Signal] = []
         self.barriers: list[tuple[Operation, int]] = []
         """Each with the number of writes that came before it."""
         self.first_undefined: tuple[Operation, str] | None = None
-        self.has_strayed = False
-        """Whether some access was further from its argument than 32-bit offsets reach."""
-        self._reads: dict[int, list[Array]] | None = {} if notes_reads else None
+        self.touches: list[Touch] = []
+        self.exchanges: list[Operation] = []
+        """The ops that have run for which Triton may add a barrier; the caller adds them."""
         self._memory = Memory(contents, self.writes)
         self._written_arguments: set[int] = set()
 
-    def read(self, addresses: Array, dtype: DType) -> Array:
+    def read(self, op: Operation, addresses: Array, dtype: DType, mask: Array = None) -> Array:
         if not addresses.size:
             return np.empty(0, dtype)
-        if self._reads is not None:
-            self._reads.setdefault(dtype.itemsize, []).append(addresses)
-        first, last = self._visit(addresses)
+        first, last = self._touch(op, False, addresses, mask, dtype.itemsize)
         # Most writes are never read back, and then never need to be applied.
         if not any(first <= argument <= last for argument in self._written_arguments):
             return self.contents.at(addresses, dtype)
         self._memory.advance(len(self.writes))
         return self._memory.inspect(addresses, dtype)[0]
 
-    def _visit(self, addresses: Array) -> tuple[int, int]:
-        """Gives the first and the last argument that the addresses lie in."""
-        ends = int(addresses.min()), int(addresses.max())
-        self.has_strayed |= any(abs(offset_at(end)) >= _POINTER_RANGE for end in ends)
-        return argument_at(ends[0]), argument_at(ends[1])
-
-    def spoil_unread(self) -> Contents:
-        """Turns each float not read so far into NaN. The run would have gone the same way."""
-        assert self._reads is not None
-        used = {size: np.sort(np.concatenate(reads)) for size, reads in self._reads.items()}
-        self.contents, self._reads = self.contents._replace(used=used), None
-        return self.contents
-
-    def write(self, op: Operation, addresses: Array, values: Array) -> None:
+    def write(self, op: Operation, addresses: Array, values: Array, mask: Array = None) -> None:
         self.writes.append(Write(op, addresses, values))
-        first, last = self._visit(addresses)
+        first, last = self._touch(op, True, addresses, mask, values.itemsize)
         self._written_arguments.update(
             [first] if first == last else argument_at(addresses).tolist()
         )
+
+    def _touch(
+        self, op: Operation, writes: bool, addresses: Array, mask: Array, size: int
+    ) -> tuple[int, int]:
+        """Records an access, and gives the first and the last argument that it lies in."""
+        ends = int(addresses.min()), int(addresses.max())
+        counts = len(self.signals), len(self.exchanges)
+        self.touches.append(Touch(op, writes, addresses, mask, size, ends, *counts))
+        return argument_at(ends[0]), argument_at(ends[1])
+
+    def has_strayed(self) -> bool:
+        """Whether some access lay before its argument, or further than 32-bit offsets reach."""
+        offsets = (offset_at(end) for touch in self.touches for end in touch.ends)
+        return not all(0 <= offset < _POINTER_RANGE for offset in offsets)
+
+    def spoil_unread(self) -> Contents:
+        """Turns each float not read so far into NaN. The run would have gone the same way."""
+        reads = [touch for touch in self.touches if not touch.writes]
+        used = {
+            size: np.sort(np.concatenate([each.addresses for each in reads if each.size == size]))
+            for size in {touch.size for touch in reads}
+        }
+        self.contents = self.contents._replace(used=used)
+        return self.contents
 
     def signal(
         self,

@@ -6,20 +6,21 @@ arithmetic with constants, and hands the wanted number unchanged through all oth
 
 import operator
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
+from tritonx.analysis.pointers import is_address
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.arith.folding import float_of, int_of
 from tritonx.interpreter.functions import CALLS, callee_of, entry_of
 from tritonx.interpreter.numbers import Array
 from tritonx.ir.edges import BranchingOp
 from tritonx.ir.ties import tie_into
-from tritonx.ir.types import element_count, element_of, shape_of
+from tritonx.ir.types import element_count, shape_of
 
 _MAX_VISITS, _DEEPEST_CONSTANT = 200, 2
 _FEW = 8
@@ -145,6 +146,19 @@ class Kernel:
     def arguments_of(self, value: SSAValue) -> frozenset[int]:
         return frozenset(s.number for s in self.solve(value, 1) if s.is_argument)
 
+    def backward_slice(self, values: Iterable[SSAValue]) -> set[SSAValue]:
+        """These values, and all that they are computed from."""
+        pending = [*values]
+        found = set(pending)
+        while pending:
+            value = pending.pop()
+            sources = self._copied_from(value)
+            if sources is None and isinstance(value.owner, Operation):
+                sources = value.owner.operands
+            pending += (each for each in sources or () if each not in found)
+            found.update(sources or ())
+        return found
+
     def _callee(self, op: Operation) -> Operation | None:
         return self._functions.get(callee_of(op) or "") if op.name in CALLS else None
 
@@ -186,20 +200,16 @@ def _bound_of_count(value: SSAValue, wanted: Array) -> tuple[SSAValue, Array] | 
     return loop.upper_bound, lower + trips * stride
 
 
-def _is_address(value: SSAValue) -> bool:
-    return isinstance(element_of(value.type), tt.PointerType | tt.TensorDescType)
-
-
 def _is_data(value: SSAValue) -> bool:
     """Whether the value is loaded, or is given to the kernel."""
     if isinstance(value.owner, Operation):
-        return any(map(_is_address, value.owner.operands)) and not _is_address(value)
-    return not _is_address(value) and tie_into(value) is None
+        return any(map(is_address, value.owner.operands)) and not is_address(value)
+    return not is_address(value) and tie_into(value) is None
 
 
 def _undo(op: Operation, wanted: Array, use: Use) -> list[tuple[SSAValue, Array, Use]]:
     """Leaves out what only says where to load from, and divisors, which must not be zero."""
-    operands = [*filter(_is_address, op.operands)] or [*op.operands]
+    operands = [*filter(is_address, op.operands)] or [*op.operands]
     constants = [*map(constant_in, operands)]
     if op.name in _OF_ONLY:
         wanted = _OF_ONLY[op.name](wanted)

@@ -12,7 +12,8 @@ from tritonx.dialects import arith, cf, scf
 from tritonx.interpreter.checker.conditions import Terms, conjunctions_in
 from tritonx.interpreter.checker.edge_cases import Edge, Target
 from tritonx.interpreter.checker.sources import DIVISIONS, Kernel, Source, Use, constant_in
-from tritonx.ir.types import element_of, is_float, is_tensor
+from tritonx.interpreter.functions import entry_of
+from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
 
 _COMPARING = frozenset(
     {"tt.clampf", "math.clampf", "llvm.icmp", "llvm.fcmp", "arith.cmpi", "arith.cmpf"}
@@ -118,6 +119,15 @@ def _cases(kernel: Kernel) -> Iterator[_Case]:
         for threshold in filter(None, _thresholds(op)):
             yield from _sides(kernel, threshold)
             yield from _special(kernel, threshold)
+    for loop in (op for op in kernel.ops if isinstance(op, scf.ForOp)):
+        # For an end such as `abs(n - m - 5)` to be 0, the inputs that are not solved for are.
+        sources = kernel.backward_slice([loop.upper_bound])
+        scalars = [each for each in entry_of(kernel.function).args if each in sources]
+        empty = {
+            Source(Use.SCALAR, each.index): Target(0) for each in scalars if is_integer(each.type)
+        }
+        solved = _sides(kernel, [(loop.upper_bound, constant_in(loop.lower_bound) or 0)])[0]
+        yield tuple((empty | dict(solved)).items()) if len(empty) > 1 else ()
     yield from (_joint(kernel, terms) for terms in dict.fromkeys(conjunctions_in(kernel)))
 
 

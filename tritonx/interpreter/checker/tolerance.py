@@ -17,6 +17,10 @@ class Tolerance(NamedTuple):
     rtol: float = 0
     atol: float = 0
 
+    def for_rough_inputs(self) -> "Tolerance":
+        """Where rounding errors can grow without limit, only NaNs and infinities must agree."""
+        return self._replace(atol=float(np.finfo(np.float32).max)) if any(self) else self
+
     def differing(self, first: Array, second: Array) -> Array:
         """All NaNs are equal: hardware does not promise their sign or payload."""
         different = unsigned(first) != unsigned(second)

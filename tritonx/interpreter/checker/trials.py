@@ -2,36 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from math import prod
+from math import lcm, prod
 from random import Random
 
 import numpy as np
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from tritonx.dialects import tt
-from tritonx.dialects.tt import PointerType, TensorDescType
+from tritonx.dialects.tt import TensorDescType
 from tritonx.dialects.ttg.types import AsyncTokenType, MemDescType
 from tritonx.interpreter.addresses import base_of
 from tritonx.interpreter.aggregates import members_of
-from tritonx.interpreter.arguments import name_of, scalar_argument
+from tritonx.interpreter.arguments import held_by, hint_on, is_pointer, name_of, scalar_argument
 from tritonx.interpreter.buffers import Buffer
-from tritonx.interpreter.checker.edge_cases import (
-    DISTANT_TILES,
-    Edge,
-    Integers,
-    Target,
-    integer_edges,
-    program_scales,
-)
-from tritonx.interpreter.checker.scales import scales_of
+from tritonx.interpreter.checker.edge_cases import DISTANT_TILES, Edge, EdgeCases, Integers, Target
 from tritonx.interpreter.checker.seeded import ANY_BITS, Contents, Fill
 from tritonx.interpreter.checker.sources import REDUCED_SPREAD, Kernel, Source, Use
 from tritonx.interpreter.descriptors import Descriptor
 from tritonx.interpreter.functions import entry_of
-from tritonx.interpreter.machine import Value, attribute
+from tritonx.interpreter.machine import Value
 from tritonx.interpreter.numbers import BOOL, dtype_of, is_floating, require_size, round_to, wrap
-from tritonx.ir.types import element_of, is_float, shape_of
+from tritonx.ir.types import shape_of
 
 # Signed values tell most apart; the others keep logarithms, roots and exponentials finite.
 _FLOAT_RANGES = ((-1.0, 1.0), (1 / 16, 1.0), (-1 / 8, 1 / 8), (-8.0, 8.0))
@@ -45,20 +36,22 @@ _EXPONENTS = (123, 8)
 _ADDRESSES = Fill(0, 1, first=1 << 12, count=1 << 20, multiple=base_of(0))
 """For a table of pointers: aligned, and far from each other and from the arguments."""
 _LARGE = 1 << 20
+_LARGE_SIZES = {Integers.WIDE: 1 << 16, Integers.LARGE: _LARGE, Integers.HUGE: 1 << 34}
 _MOST_TILES = 16
+"""How many tiles a size that bounds a loop may span, to reach some program."""
 _MOST_MASKED_TILES = 1 << 14
 """For a size that bounds no loop, and so costs no time. More would overflow 32-bit offsets."""
 _LAST_PROGRAM = ((1 << 31) - 5, (1 << 16) - 5, (1 << 16) - 5)
 """By axis, with room for a grid that is a little larger."""
 _EDGE_FILLS = {
-    Integers.ZERO: (0, 1),
-    Integers.NEGATIVE: (-100, 100),
-    Integers.LARGE: (_LARGE, _SMALLEST_TILE),
-    Integers.ANY_BITS: (0, ANY_BITS),
+    Integers.ZERO: (0, 1, False),
+    Integers.NEGATIVE: (-100, 100, False),
+    Integers.LARGE: (_LARGE, _SMALLEST_TILE, False),
+    Integers.ANY_BITS: (0, ANY_BITS, False),
+    Integers.COUNTING: (0, 1, True),
 }
-_ORDINARY = Edge()
-# Twice, since a mask may be all true in one trial.
-_FLOAT_EDGES = [Edge(special_floats=True), *[Edge(nan_where_unread=True)] * 2]
+"""The `first`, `count` and `rising` of a `Fill`."""
+ORDINARY = Edge()
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,12 @@ class Trial:
     contents: Contents
     program_id: tuple[int, ...]
     grid: tuple[int, ...]
-    nan_where_unread: bool
+    edge: Edge
+    promises_range: bool
+    """Whether offsets are said to fit in 32 bits, so that Triton may narrow them."""
+
+    def without_variation(self) -> "Trial":
+        return replace(self, edge=replace(self.edge, variation=None))
 
     def arguments_for(self, function: Operation) -> list[Value]:
         """A run may change the buffers that it is given, so each gets its own."""
@@ -82,47 +80,23 @@ class Trial:
 
 
 class Trials:
-    def __init__(self, kernel: Kernel, seed: int, given: Mapping[int, int | float]) -> None:
-        self._kernel, self._seed, self._given = kernel, seed, given
-        self._arguments = entry_of(kernel.function).args
-        self._scales = [scales_of(argument) for argument in self._arguments]
-        types = {id(r.type): r.type for op in kernel.ops for r in op.results}.values()
-        sides = {side for type in types for side in shape_of(type) if side >= _SMALLEST_TILE}
+    def __init__(self, cases: EdgeCases, given: Mapping[int, int | float], seed: int) -> None:
+        self._seed, self._given = seed, given
+        self._arguments, self._scales, self._axes = cases.arguments, cases.scales, cases.axes
+        sides = {side for type in cases.types for side in shape_of(type) if side >= _SMALLEST_TILE}
         self._tiles = sorted(sides) or [_SMALLEST_TILE]
         self._shrink = 1
-        self._fixed_fills = dict(_fixed_fills(kernel))
-        self._axes = program_scales(kernel)
-        self._types = [*types, *(argument.type for argument in self._arguments)]
-        self.promises_range = any(self._hint(a, "tt.pointer_range") for a in self._arguments)
-        """Whether offsets are said to fit in 32 bits, so that Triton may narrow them."""
-
-    def edges(self) -> list[Edge]:
-        """The edge cases that can matter to this function."""
-        scalars = {
-            argument.index: self._scales[argument.index]
-            for argument in self._arguments
-            if _has_scalar_integer(argument.type) and argument.index not in self._given
-        }
-        # A buffer of floats may be read through a pointer to integers.
-        read_as_integers = any(_is_pointer(t) and _holds_integers(t) for t in self._types)
-        buffers = [
-            argument.index
-            for argument in self._arguments
-            if _is_buffer(argument.type) and (read_as_integers or _holds_integers(argument.type))
-        ]
-        edges = [*integer_edges(self._kernel, scalars, buffers)]
-        edges += [Edge(distant=True, tiles=DISTANT_TILES)] * min(len(self._axes), 2)
-        has_floats = any(is_float(_held_by(type)) for type in self._types)
-        return edges + _FLOAT_EDGES * has_floats
+        self._fixed_fills = dict(_fixed_fills(cases.kernel))
+        self._promises_range = any(hint_on(each, "tt.pointer_range") for each in self._arguments)
 
     def shrink(self) -> None:
         """Makes later trials smaller, after one that took too long."""
         self._shrink *= 2
 
-    def make(self, index: int, edge: Edge = _ORDINARY) -> Trial:
+    def make(self, index: int, edge: Edge = ORDINARY) -> Trial:
         random = Random(f"{self._seed}/{index}")
         # In all other respects an edge case is plain.
-        stage = index if edge is _ORDINARY else 0
+        stage = index if edge is ORDINARY else 0
         plain = stage < _PLAIN_TRIALS
         floats = _FLOAT_RANGES[index % len(_FLOAT_RANGES)]
         mixed = stage >= len(_FLOAT_RANGES) and random.random() < 0.5
@@ -131,31 +105,40 @@ class Trials:
             for argument in (*self._arguments, None)
         ]
         for position, kind in edge.integers.items():
-            first, count = _EDGE_FILLS[kind]
-            fills[position] = replace(fills[position], first=first, count=count, rising=False)
+            first, count, rising = _EDGE_FILLS.get(kind, _EDGE_FILLS[Integers.LARGE])
+            fills[position] = replace(fills[position], first=first, count=count, rising=rising)
+        for position, multiple in edge.multiples.items():
+            fills[position] = replace(fills[position], multiple=multiple)
         for source, target in edge.values.items():
             if source.is_argument:
                 fills[source.number] = _fill_near(fills[source.number], source.use, target)
-        if edge.special_floats:
-            fills = [replace(fill, special=True) for fill in fills]
+        for position, plateau in edge.plateaus.items():
+            fills[position] = replace(fills[position], plateau=plateau)
+        if edge.floats:
+            fills = [replace(fill, floats=edge.floats) for fill in fills]
         for position, fill in self._fixed_fills.items():
             fills[position] = replace(fill, low=floats[0], high=floats[1])
         contents = Contents(random.getrandbits(63), fills)
         values = [self._value(random, a, a.type, contents, stage, edge) for a in self._arguments]
         for position, number in self._given.items():
             values[position] = scalar_argument(self._arguments[position], number)
+        for position, other in edge.aliases.items():
+            values[position] = values[other]
         scalars = {
             name_of(argument): value.item()
             for argument, value in zip(self._arguments, values)
-            if isinstance(value, np.generic) and not _is_pointer(argument.type)
+            if isinstance(value, np.generic) and not is_pointer(argument.type)
         }
         program_id = tuple(self._program(random, axis, stage, edge) for axis in range(3))
         grid = tuple(_program_count(random, *each, edge) for each in enumerate(program_id))
-        return Trial(values, scalars, contents, program_id, grid, edge.nan_where_unread)
+        return Trial(values, scalars, contents, program_id, grid, edge, self._promises_range)
 
     def _program(self, random: Random, axis: int, stage: int, edge: Edge) -> int:
         if (wanted := edge.values.get(Source(Use.PROGRAM_ID, axis))) is not None:
             return min(max(wanted.whole(), 0), _LAST_PROGRAM[axis])
+        if edge.last_tiles and axis in self._axes:
+            count = edge.tiles ** (2 if self._axes[axis].divided else 1)
+            return random.randrange(count * 3 // 4, count)
         if edge.distant and axis in self._axes:
             if divisors := [each for each in self._axes[axis].divisors if each < _LARGE]:
                 return random.randrange(max(divisors), 3 * max(divisors))
@@ -173,7 +156,7 @@ class Trials:
         plain: bool,
     ) -> Fill:
         tile = max(random.choice(self._tiles) // self._shrink, 2)
-        held = None if argument is None else _held_by(argument.type)
+        held = None if argument is None else held_by(argument.type)
         if getattr(held, "bitwidth", None) == 8:
             # Flags, packed data, or the exponents that scale a block.
             integers = [(0, 2), (-128, 256), _EXPONENTS, (0, 16)]
@@ -207,8 +190,10 @@ class Trials:
         shape = type.shape if isinstance(type, MemDescType) else shape_of(type)
         dtype = dtype_of(type.element_type if isinstance(type, MemDescType) else type)
         require_size(*shape)
-        if _is_pointer(type):
-            size = dtype_of(_held_by(type)).itemsize
+        if is_pointer(type):
+            size = dtype_of(held_by(type)).itemsize
+            if edge.misaligned:
+                base += max(size, hint_on(argument, "tt.divisibility"))
             return (base + size * np.arange(prod(shape))).reshape(shape)[()]
         if shape or is_floating(dtype):
             start = base + dtype.itemsize * random.getrandbits(24)
@@ -220,11 +205,13 @@ class Trials:
             )
         if dtype == BOOL:
             return np.bool_(random.getrandbits(1))
-        multiple = max(self._hint(argument, "tt.divisibility"), 1)
+        multiple = lcm(
+            hint_on(argument, "tt.divisibility") or 1, edge.multiples.get(argument.index, 1)
+        )
         size = self._integer(random, argument, stage, tiles)
         kind = edge.integers.get(argument.index)
-        if kind is Integers.LARGE:
-            size = min(_LARGE, 1 << (8 * dtype.itemsize - 2))
+        if kind in _LARGE_SIZES:
+            size = min(_LARGE_SIZES[kind], 1 << (8 * dtype.itemsize - 2)) + size % _SMALLEST_TILE
         size = (wanted or Target(size)).whole(multiple)
         size = 0 if kind is Integers.ZERO else -size if kind is Integers.NEGATIVE else size
         return wrap(np.uint64(size % (1 << 64)), dtype)
@@ -250,11 +237,6 @@ class Trials:
         if stage >= _FAR_TRIALS:
             size *= random.choice((1, 1, 4, 16))
         return int(size) // self._shrink + 1
-
-    def _hint(self, argument: BlockArgument, name: str) -> int:
-        attributes = attribute(self._kernel.function, "arg_attrs")
-        hint = attributes and attributes.data[argument.index].data.get(name)
-        return hint.value.data if isinstance(hint, IntegerAttr) else 0
 
 
 def _fixed_fills(kernel: Kernel) -> Iterator[tuple[int, Fill]]:
@@ -296,31 +278,3 @@ def _fill_near(fill: Fill, use: Use, target: Target) -> Fill:
         return replace(fill, first=0, count=max(whole, 1), rising=True)
     low = number * (1 - REDUCED_SPREAD) if use is Use.REDUCED else number
     return Fill(low, number, whole, 1)
-
-
-def _is_pointer(type: Attribute) -> bool:
-    return isinstance(element_of(type), PointerType)
-
-
-def _is_buffer(type: Attribute) -> bool:
-    """Whether an argument's numbers come from `Contents`."""
-    if (members := members_of(type)) is not None:
-        return any(map(_is_buffer, members))
-    return _held_by(type) is not type
-
-
-def _has_scalar_integer(type: Attribute) -> bool:
-    if (members := members_of(type)) is not None:
-        return any(map(_has_scalar_integer, members))
-    return isinstance(type, IntegerType | IndexType) and dtype_of(type) != BOOL
-
-
-def _holds_integers(type: Attribute) -> bool:
-    return isinstance(_held_by(type), IntegerType)
-
-
-def _held_by(type: Attribute) -> Attribute:
-    element = type.element_type if isinstance(type, MemDescType) else element_of(type)
-    if isinstance(element, TensorDescType):
-        return element.element_type
-    return element.pointee if isinstance(element, PointerType) else element

@@ -1,0 +1,233 @@
+"""Holds what Triton believes of a kernel's integers and pointers against the values of a run.
+
+Triton's back end takes two shortcuts on the word of axis info, which includes the hints
+`tt.contiguity`, `tt.divisibility` and `tt.constancy`:
+
+- It loads or stores a vector of elements with the address and the mask of the first.
+- Of the elements that it believes equal, a thread computes only the first.
+
+Each run notes where a shortcut would have given other values. That often does no harm, as in lanes
+that are masked off later. So the checker runs the kernel again with the shortcut, and looks.
+"""
+
+from collections.abc import Collection
+from functools import partial
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
+from tritonx.analysis.axis_info.lattice import HINTS, axes_of, pointee_bytes
+from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS, hints_of
+from tritonx.analysis.pointers import is_address
+from tritonx.dialects import arith
+from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
+from tritonx.interpreter.addresses import offset_at
+from tritonx.interpreter.arguments import name_of
+from tritonx.interpreter.checker.sources import Kernel
+from tritonx.interpreter.functions import entry_of
+from tritonx.interpreter.machine import Machine, Meaning, Overrides, Value, attribute, current_name
+from tritonx.interpreter.numbers import Array, unsigned
+from tritonx.ir.definitions.operations import Op
+from tritonx.ir.types import element_count, shape_of
+from tritonx.linear.tensors import REGISTER
+
+_VECTORIZED = {
+    **dict.fromkeys(("tt.load", "tt.store"), "ptr"),
+    "ttg.async_copy_global_to_local": "src",
+    **{f"amdg.buffer_{kind}": "offsets" for kind in ("load", "store", "load_to_local")},
+}
+"""The operand that has the addresses, by the op's name."""
+_FEWEST_THREADS = 32
+_SHOWN = 4
+"""How many elements a message quotes."""
+
+
+class _Vector(NamedTuple):
+    """One instruction moves `width` elements along `dim`, whose addresses lie `step` apart."""
+
+    dim: int
+    width: int
+    step: int
+    addresses: int
+    mask: int
+    """The places of these two among the op's operands."""
+
+    def operands(self, given: tuple[Value, ...]) -> list[Value] | None:
+        """Those that the op acts on as vectors, unless that comes to the same."""
+        addresses, mask = given[self.addresses], (*given, None)[self.mask]
+        shape = addresses.shape
+        runs = (*shape[: self.dim], -1, self.width, int(np.prod(shape[self.dim + 1 :])))
+        addresses, first = addresses.reshape(runs), np.s_[..., :1, :]
+        # The GPU would trap on an address that is not aligned. Here it reads the wrong elements.
+        aligned = addresses[first] & -self.width * self.step if self.step > 1 else addresses[first]
+        taken = aligned + self.step * np.arange(self.width, dtype=addresses.dtype)[:, None]
+        wrong, changed = taken != addresses, list(given)
+        changed[self.addresses] = taken.reshape(shape)
+        if mask is not None:
+            mask = np.broadcast_to(mask, shape).reshape(runs)
+            wrong = wrong & mask | (mask != mask[first])
+            changed[self.mask] = np.broadcast_to(mask[first], mask.shape).reshape(shape)
+        return changed if wrong.any() else None
+
+
+class FalseClaim(NamedTuple):
+    value: SSAValue
+    is_hint: bool
+    words: str
+    """Such as "multiples of 4, but has 6"."""
+
+
+class Claims:
+    """For a kernel without layouts, Triton is taken to choose those with the most shortcuts."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._facts = AxisInfoAnalysis(
+            kernel.function.parent_op() or kernel.function, like_triton=True
+        )
+        self._vectors = {op: found for op in kernel.ops if (found := self._vector_of(op))}
+        self._copies = {op: found for op in kernel.ops if (found := self._copies_in(op))}
+
+    def shortcuts(self, wrong: dict[Operation, None], taken: Collection[Operation]) -> Overrides:
+        """Takes the shortcuts of some ops, and notes in `wrong` those that change something."""
+
+        def access(meaning: Meaning, op: Operation, machine: Machine, *given: Value) -> Value:
+            if (changed := self._vectors[op].operands(given)) is not None:
+                wrong[op] = None
+            return meaning(op, machine, *(changed if changed and op in taken else given))
+
+        def compute(meaning: Meaning, op: Operation, machine: Machine, *given: Value) -> Value:
+            copied = result = meaning(op, machine, *given)
+            for dim, originals in self._copies[op].items():
+                copied = copied.take(originals, dim)
+            if not np.array_equal(unsigned(copied), unsigned(result)):
+                wrong[op] = None
+            return copied if op in taken else result
+
+        return dict.fromkeys(self._copies, compute) | dict.fromkeys(self._vectors, access)
+
+    def audit(self, user: Operation, arguments: list[Value], found: list[FalseClaim]) -> Overrides:
+        """Adds to `found` the false claims that `user` rests on, in the order that they arise."""
+
+        def hold(value: SSAValue, held: Value) -> None:
+            if isinstance(held, np.ndarray | np.generic) and not found:
+                step = pointee_bytes(value.type) if is_address(value) else 1
+                if words := _falsehood(self._facts[value], held, step):
+                    found.append(FalseClaim(value, has_hint(value), words))
+
+        def watch(value: SSAValue, meaning: Meaning, *given: Value) -> Value:
+            hold(value, result := meaning(*given))
+            return result
+
+        start = user.results if user in self._copies else user.operands
+        suspects = self._kernel.backward_slice(start)
+        for argument, held in zip(entry_of(self._kernel.function).args, arguments):
+            if argument in suspects:
+                hold(argument, held)
+        return {
+            op: partial(watch, op.results[0])
+            for op in self._kernel.ops
+            if len(op.results) == 1 and op.results[0] in suspects and op.name != "ub.poison"
+        }
+
+    def _vector_of(self, op: Operation) -> _Vector | None:
+        if (name := _VECTORIZED.get(current_name(op))) is None or not isinstance(op, Op):
+            return None
+        addresses, mask = getattr(op, name), getattr(op, "mask", None)
+        if not shape_of(addresses.type):
+            return None
+        info, size = (
+            self._facts[addresses],
+            pointee_bytes(next(filter(is_address, op.operands)).type),
+        )
+        if has_layout(addresses.type):
+            dim, held = contiguous_run(layout_of(addresses.type))
+        else:
+            dim = max(reversed(range(len(info.contiguity))), key=info.contiguity.__getitem__)
+            held = element_count(addresses.type) // _FEWEST_THREADS
+        step = size if is_address(addresses) else 1
+        width = gcd(info.contiguity[dim], max(info.divisibility[dim] // step, 1))
+        width = (
+            gcd(width, self._facts[mask].constancy[dim]) if mask and shape_of(mask.type) else width
+        )
+        stated = attribute(op, "contiguity")
+        width = max(width, stated.value.data if stated else 1)
+        width = gcd(width, held or 1, shape_of(addresses.type)[dim], MAX_ACCESS_BITS // 8 // size)
+        names = [each.name for each in op.SIGNATURE.operands.all]
+        return (
+            _Vector(dim, width, step, names.index(name), names.index("mask")) if width > 1 else None
+        )
+
+    def _copies_in(self, op: Operation) -> dict[int, Array]:
+        """For an op that finds equal elements: by dimension, the index that stands for each."""
+        finds_runs = isinstance(op, arith.DivSIOp | arith.DivUIOp | arith.CmpIOp)
+        if (
+            op.regions
+            or len(op.results) != 1
+            or not (finds_runs or "tt.constancy" in op.attributes)
+        ):
+            return {}
+        result, copies = op.results[0], {}
+        for dim, size in enumerate(shape_of(result.type)):
+            run = gcd(self._facts[result].constancy[dim], size)
+            if finds_runs and all(self._facts[each].constancy[dim] >= run for each in op.operands):
+                continue
+            bits = run - 1
+            if has_layout(result.type):
+                bases = layout_of(result.type).bases[REGISTER]
+                bits &= sum({basis[dim] for basis in bases if basis[dim] == sum(basis)})
+            if bits:
+                copies[dim] = np.arange(size) & ~bits
+        return copies
+
+
+def has_hint(value: SSAValue) -> bool:
+    return not hints_of(value).keys().isdisjoint(HINTS)
+
+
+def describe_value(value: SSAValue) -> str:
+    if isinstance(value, BlockArgument):
+        return f"the argument {name_of(value)}"
+    return f"the result of {op_of(value).name}"
+
+
+def op_of(value: SSAValue) -> Operation:
+    """The op that a message names for a value."""
+    op = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
+    assert isinstance(op, Operation)
+    return op
+
+
+def _falsehood(info: AxisInfo, held: Array, step: int) -> str | None:
+    numbers = np.atleast_1d(held)
+    counts = numbers.dtype.kind == "i"
+    for dim, (contiguity, divisibility, constancy) in enumerate(axes_of(info)):
+        rows = np.moveaxis(numbers, dim, -1)
+        rising, level = (rows.reshape(-1, gcd(n, rows.shape[-1])) for n in (contiguity, constancy))
+        tests = [
+            (
+                level,
+                unsigned(level) != unsigned(level[:, :1]),
+                f"runs of {constancy} equal elements",
+            )
+        ]
+        if counts:
+            firsts = rising[:, :1].astype(np.int64)
+            tests += [
+                (
+                    rising,
+                    rising != firsts + step * np.arange(rising.shape[1]),
+                    f"runs of {contiguity} that count up",
+                ),
+                (firsts, firsts % divisibility != 0, f"multiples of {divisibility}"),
+            ]
+        for runs, wrong, claim in tests:
+            if wrong.any():
+                row, column = np.argwhere(wrong)[0]
+                shown = runs[row, max(column - 1, 0) :][:_SHOWN]
+                shown = offset_at(shown) if step > 1 else shown
+                return f"{claim}, but has {', '.join(map(str, shown.tolist()))}"
+    return None
