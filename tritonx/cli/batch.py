@@ -33,12 +33,12 @@ class Batch(Generic[_T]):
         return json.dumps({"files": files}, indent=2) + "\n"
 
 
-def run_batch(work: Callable[[str], _T], paths: Sequence[str], suffix: str = ".ttgir") -> Batch[_T]:
+def run_batch(work: Callable[[str], _T], paths: Sequence[str], *suffixes: str) -> Batch[_T]:
     """Calls `work` with the path of each file, and reports those for which it fails.
 
     Several files go to worker processes, so `work` and its results must be fit for pickling.
     """
-    files = [file for path in paths for file in _files_in(path, suffix)]
+    files = [file for path in paths for file in _files_in(path, suffixes or [".ttgir"])]
     attempt = partial(_attempt, work)
     if len(files) == 1 or STANDARD_STREAM in files or not hasattr(os, "fork"):
         outcomes = dict(enumerate(map(attempt, files)))
@@ -55,12 +55,12 @@ def run_batch(work: Callable[[str], _T], paths: Sequence[str], suffix: str = ".t
     return Batch(results, status, has_folder, is_one_file=len(files) == 1 and not has_folder)
 
 
-def _files_in(path: str, suffix: str) -> list[str]:
+def _files_in(path: str, suffixes: Sequence[str]) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    files = sorted(str(file) for file in Path(path).rglob(f"*{suffix}") if not file.is_dir())
+    files = sorted(str(f) for f in Path(path).rglob("*") if f.suffix in suffixes and not f.is_dir())
     if not files:
-        raise Error(f"there is no {suffix} file in {path}")
+        raise Error(f"there is no {' or '.join(suffixes)} file in {path}")
     return files
 
 

@@ -4,33 +4,39 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tritonx import api
+from tritonx.cli.batch import run_batch
 from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.cli.pass_flags import add_pass_flags, finder_from, passes_from
 from tritonx.ir.errors import Error
+from tritonx.pipeline.logs import compiles_in
 from tritonx.pipeline.plugins import place_in_plugin
 from tritonx.pipeline.source import split_log
 from tritonx.reports.quoting import printable
+from tritonx.transforms.rewriting import RewritePass
 
 if TYPE_CHECKING:
-    from tritonx.interpreter.checker.each_pass import Compare, Stage
+    from tritonx.interpreter.checker.each_pass import Compare, Stage, Step
 
 _SAME, _DIFFERENT, _BAD_INPUT, _UNKNOWN = range(4)
 _STATUSES = {"same": _SAME, "different": _DIFFERENT, "unknown": _UNKNOWN}
+_Show = Callable[[Iterable[str]], None]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = (
-        "Exit status: 0 no difference found, 1 they differ or one has a race or a deadlock, "
+        "Exit status: 0 no difference found, 1 they differ or one has a fault such as a race, "
         "2 bad input, 3 it cannot tell."
     )
-    parser.add_argument("before", metavar="BEFORE", help="a module, or - for standard input")
+    parser.add_argument(
+        "before", metavar="BEFORE", help="a module, - for standard input, or with -p a folder"
+    )
     parser.add_argument("after", metavar="AFTER", nargs="?", help="the module to compare it with")
     parser.add_argument(
         "-p",
@@ -43,6 +49,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--each-pass",
         action="store_true",
         help="name the first pass that changes the meaning, of -p or of an MLIR_ENABLE_DUMP log",
+    )
+    parser.add_argument(
+        "--bisect",
+        action="store_true",
+        help="like --each-pass with -p, and name the first wrong rewrite of that pass too",
     )
     add_comparison_flags(parser)
 
@@ -106,68 +117,122 @@ def run(args: Namespace) -> int:
 
 
 def _check(args: Namespace) -> int:
-    if args.each_pass and args.after is not None:
-        raise Error("--each-pass expects a log, or a module and -p PASSES, but no second file")
+    is_folder = os.path.isdir(args.before)
+    if (args.each_pass or args.bisect or is_folder) and args.after is not None:
+        what = "a folder" if is_folder else "--bisect" if args.bisect else "--each-pass"
+        raise Error(f"{what} goes with -p PASSES, but with no second file")
+    if (args.bisect or is_folder) and args.passes is None:
+        raise Error(f"{'a folder' if is_folder else '--bisect'} needs -p PASSES")
     if not args.each_pass and (args.after is None) == (args.passes is None):
         raise Error("expected either a second file or -p PASSES; for a log, add --each-pass")
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
+    return _check_folder(args) if is_folder else _check_file(args, args.before, _show)
+
+
+def _check_folder(args: Namespace) -> int:
+    # A mistake in the flags is then reported once, and the workers find everything loaded.
+    comparison_from(args)
+    passes_from(args, args.passes)
+    needs_ttir = any("convert-triton-to-tritongpu" in pipeline for pipeline in args.passes)
+    suffixes = [".ttir"] if needs_ttir else [".ttir", ".ttgir", ".mlir"]
+    batch = run_batch(partial(_status_and_lines, args), [args.before], *suffixes)
+    for name, (status, lines) in batch.results:
+        if status != _SAME:
+            _show([f"{name}:", *(f"  {line}" for line in lines)])
+    statuses = [status for _, (status, _) in batch.results]
+    counts = [statuses.count(status) for status in (_SAME, _DIFFERENT, _UNKNOWN)]
+    _show(["files with no difference found: {}, that differ: {}, cannot tell: {}".format(*counts)])
+    if _DIFFERENT in statuses:
+        return _DIFFERENT
+    return _BAD_INPUT if batch.status else max(statuses)
+
+
+def _status_and_lines(args: Namespace, path: str) -> tuple[int, list[str]]:
+    lines: list[str] = []
+    return _check_file(args, path, lines.extend), lines
+
+
+def _check_file(args: Namespace, path: str, show: _Show) -> int:
     compare = comparison_from(args)
-    from tritonx.interpreter.checker.each_pass import stages_of
     from tritonx.reports.check import describe
 
-    text, name = read_text(args.before), display_name(args.before)
-    if args.each_pass and args.passes is None:
-        return _check_log(text, name, compare, args)
+    if args.each_pass or args.bisect:
+        return (_check_log if args.passes is None else _check_passes)(args, path, show)
+    text, name = read_text(path), display_name(path)
     before = api.parse(text, name)
-    if args.each_pass:
-        finder = finder_from(args)
-        passes = [each for pipeline in args.passes for each in finder.parse(pipeline)]
-        return _check_stages(stages_of(before, passes), compare, args)
     if args.after is None:
         after = api.run(api.parse(text, name), passes_from(args, args.passes))
     else:
         after = api.parse(read_text(args.after), display_name(args.after))
     result = compare(before, after)
-    _show(describe(result, Path(args.before)))
+    show(describe(result, Path(path)))
     return _STATUSES[result.verdict.value]
 
 
-def _check_log(text: str, name: str, compare: Compare, args: Namespace) -> int:
-    from tritonx.interpreter.checker.each_pass import compiles_in
+def _check_passes(args: Namespace, path: str, show: _Show) -> int:
+    from tritonx.interpreter.checker.bisection import first_wrong_rewrite
+    from tritonx.interpreter.checker.each_pass import stages_of
+    from tritonx.reports.check import describe_culprits
 
-    compiles = [each for each in compiles_in(split_log(text, name)) if len(each.dumps) > 1]
-    if not compiles:
+    module, finder = api.parse(read_text(path), display_name(path)), finder_from(args)
+    if not (passes := [each for pipeline in args.passes for each in finder.parse(pipeline)]):
+        raise Error("expected at least one pass")
+    reached: list[Stage] = []
+
+    def stages() -> Iterator[Stage]:
+        for stage in stages_of(module, passes):
+            reached.append(stage)
+            yield stage
+
+    status, step = _check_stages(stages(), args, path, show)
+    if args.bisect and step and step.result and step.result.difference:
+        (_, start), (name, _), last = *reached[-2:], passes[len(reached) - 2]
+        if not isinstance(last, RewritePass):
+            show([f"note: {name} is no RewritePass, so its rewrites cannot be told apart"])
+        elif step.result.difference.faulty != "before" and not isinstance(start, Error):
+            culprits = first_wrong_rewrite(start, last, comparison_from(args))
+            show(describe_culprits(culprits, Path(path)))
+    return status
+
+
+def _check_log(args: Namespace, path: str, show: _Show) -> int:
+    from tritonx.interpreter.checker.each_pass import stages_in_log
+
+    name = display_name(path)
+    compiles = compiles_in(split_log(read_text(path), name))
+    if not (compiles := [each for each in compiles if each.dumps[1:] or each.stopped_in]):
         raise Error(f"expected -p PASSES, or {name} to be an MLIR_ENABLE_DUMP log of some passes")
     if not (compiles := [c for c in compiles if args.kernel in (None, *c.kernels)]):
         raise Error(f"no kernel in {name} is named '{args.kernel}'")
     status = _SAME
     for each in compiles:
         kernels = ", ".join(f"@{kernel}" for kernel in each.kernels)
-        _show([f"{name}:{each.dumps[0].first_line}: the compile of {kernels or 'a module'}"])
-        found = _check_stages(each.stages(name), compare, args)
+        show([f"{name}:{each.dumps[0].first_line}: the compile of {kernels or 'a module'}"])
+        found, _ = _check_stages(stages_in_log(each, name), args, path, show)
         if found == _DIFFERENT:
             return found
         if each.lowering is not None:
-            _show([f"note: {each.lowering} lowers to LLVM, so it and later passes are not checked"])
+            show([f"note: {each.lowering} lowers to LLVM, so it and later passes are not checked"])
         status = max(status, found)
     return status
 
 
-def _check_stages(stages: Iterable[Stage], compare: Compare, args: Namespace) -> int:
+def _check_stages(
+    stages: Iterable[Stage], args: Namespace, path: str, show: _Show
+) -> tuple[int, Step | None]:
+    """Gives the step that changes the meaning too, if one does."""
     from tritonx.interpreter.checker.each_pass import check_stages
     from tritonx.reports.check import describe_step, summarize_steps
 
     steps = []
-    for step in check_stages(stages, compare, args.seed):
-        _show(describe_step(step, Path(args.before)))
+    for step in check_stages(stages, comparison_from(args), args.seed):
+        show(describe_step(step, Path(path)))
         if step.result is not None and step.result.difference is not None:
-            return _DIFFERENT
+            return _DIFFERENT, step
         steps.append(step)
-    if not steps:
-        raise Error("expected at least one pass")
-    _show(summarize_steps(steps))
-    return _UNKNOWN if any(step.result and step.result.reason for step in steps) else _SAME
+    show(summarize_steps(steps))
+    return _UNKNOWN if any(step.result and step.result.reason for step in steps) else _SAME, None
 
 
 def _show(lines: Iterable[str]) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from io import TextIOWrapper
 
 from tritonx.ir.errors import Error, Invalid
-from tritonx.pipeline.plugins import place_in_plugin
+from tritonx.ir.locations import position_of
+from tritonx.pipeline.plugins import op_in_plugin, place_in_plugin
 
 FAILURE = 1
 _INTERRUPTED = 130
@@ -49,6 +50,9 @@ def as_error(failure: Exception, filename: str | None = None) -> Error:
         return Error(f"tritonx ran out of memory{subject}")
     detail = " ".join(str(failure).split())[:300]
     if (place := place_in_plugin(failure)) is not None:
+        if (op := op_in_plugin(failure)) is not None:
+            position = position_of(op.location)
+            subject = f" on the {op.name}" + (f" at {position}" if position else "")
         return Error(
             f"this plugin failed{subject} with {type(failure).__name__}: {detail} "
             "(TRITONX_TRACEBACK=1 shows the traceback)",

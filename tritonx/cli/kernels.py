@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +19,7 @@ from tritonx.dialects.functions import functions_in, parameters_of
 from tritonx.host.triton.compiling import finished_ttgir
 from tritonx.ir.errors import Error, Position, suggestion
 from tritonx.ir.locations import name_in, position_of
+from tritonx.pipeline.logs import Compile, compiles_in
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.source import Dump, kernel_in_xla_call, split_log
 from tritonx.reports.compiler import Compiler
@@ -120,10 +120,20 @@ def _keep_argument_names(module: ModuleOp, name: str, text: str) -> None:
 
 def _finished(dumps: list[Dump], name: str) -> Dump:
     """The last kernel's dump before its loops become branches, or as near as the log gets."""
-    unlowered = [dump for dump, then in pairwise(dumps) if then.after == _FIRST_LOWERING]
-    dump = (unlowered or [dump for dump in dumps if "tt.func" in dump.text] or dumps)[-1]
-    which = f"the last of {len(unlowered)} kernels" if len(unlowered) > 1 else "this dump"
-    return _announced(dump, name, f"{which}; --at-pass chooses another")
+    compiles = compiles_in(dumps)
+    last = compiles[-1] if compiles else Compile([], dumps)
+    pairs = zip(last.dumps, [*last.dumps[1:], None])
+    unlowered = [
+        dump for dump, then in pairs if _FIRST_LOWERING in (dump.before, then and then.after)
+    ]
+    if not unlowered and last.stopped_in and not last.lowering:
+        message = (
+            f"the last compile stops in {last.stopped_in}, so its kernel is not finished; "
+            "--at-pass chooses an earlier dump"
+        )
+        raise Error(message, Position(name, dumps[-1].first_line, 1))
+    which = f"the last of {len(compiles)} kernels" if compiles[1:] else "this dump"
+    return _announced((unlowered or last.dumps)[-1], name, f"{which}; --at-pass chooses another")
 
 
 def _after(wanted: str, dumps: list[Dump], name: str) -> Dump:

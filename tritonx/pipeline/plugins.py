@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tritonx.ir.errors import PassError, Position
@@ -56,6 +58,19 @@ def place_in_plugin(failure: BaseException) -> Position | None:
     frames = reversed([*traceback.walk_tb(failure.__traceback__)])
     places = (Position(f.f_code.co_filename, line, 1) for f, line in frames if _MARK in f.f_globals)
     return next(places, None)
+
+
+def op_in_plugin(failure: BaseException) -> Operation | None:
+    """The op that a plugin's pattern was given or, failing that, that it had in a variable `op`."""
+    frames = [f for f, _ in traceback.walk_tb(failure.__traceback__) if _MARK in f.f_globals]
+    candidates = [
+        value
+        for frame in frames
+        for name, value in frame.f_locals.items()
+        if isinstance(value, Operation) and not isinstance(value, ModuleOp)
+        if name == "op" or name in frame.f_code.co_varnames[: frame.f_code.co_argcount]
+    ]
+    return next(iter(candidates), None)
 
 
 def _import_file(path: Path) -> ModuleType:

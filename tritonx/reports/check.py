@@ -1,12 +1,17 @@
 """Puts what `check` found into words."""
 
+import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 
+from tritonx.interpreter.checker.bisection import Culprits
 from tritonx.interpreter.checker.each_pass import Step
 from tritonx.interpreter.checker.results import CheckResult, Difference, Observation
 from tritonx.ir.errors import Position
 from tritonx.reports.quoting import quote_source
+
+_MOST_LINES = 12
 
 
 def _at(position: Position | None) -> str:
@@ -55,6 +60,8 @@ def _describe_difference(difference: Difference, seed: int, ir_file: Path) -> It
     inputs = [f"seed {seed}", f"trial {difference.trial}", f"program {difference.program_id}"]
     inputs += [f"{name}={value}" for name, value in difference.arguments.items()]
     yield f"  with {', '.join(inputs)}"
+    if difference.edge_case:
+        yield f"  where {difference.edge_case}"
     if difference.within_last_bits:
         yield "note: only the last bits differ; to allow for rounding, try --rtol 1e-2 --atol 1e-4"
 
@@ -72,6 +79,38 @@ def describe_step(step: Step, ir_file: Path) -> Iterator[str]:
     elif result is not None and result.reason is not None:
         span = f"{first} to {others[-1]}" if others else first
         yield f"{_at(result.position)}cannot tell for {span}: {result.reason}"
+
+
+def describe_culprits(culprits: Culprits, ir_file: Path) -> Iterator[str]:
+    numbers, total = culprits.numbers, len(culprits.rewrites)
+    if numbers[0] > total:
+        yield "the wrong edit comes after all that the pass made through its rewriter"
+    else:
+        op, position = culprits.rewrites[numbers[0] - 1]
+        place = f"the {op}" + (f" at {position}" if position else "")
+        if numbers[1:]:
+            span = f"one of numbers {numbers[0]} to {min(numbers[-1], total)} of {total}"
+            yield f"the first wrong rewrite is {span}, which cannot be run apart, from {place} on"
+        else:
+            yield f"the first wrong rewrite is number {numbers[0]} of {total}, of {place}"
+        yield from quote_source(position, ir_file)
+    for label, lines in zip(
+        ("before:", "after: "), _changed_lines(culprits.before, culprits.after)
+    ):
+        more = [f"and {len(lines) - _MOST_LINES} more lines"] * (len(lines) > _MOST_LINES)
+        yield from (f"  {label} {line.strip()}" for line in lines[:_MOST_LINES] + more)
+
+
+def _changed_lines(before: str, after: str) -> tuple[list[str], list[str]]:
+    """One new op renumbers all later values, so their names count only if nothing else changed."""
+    old, new = before.splitlines(), after.splitlines()
+    for names in (r"%[\w#]+", "^$"):
+        keys = ([re.sub(names, "", line) for line in lines] for lines in (old, new))
+        edits = SequenceMatcher(None, *keys, autojunk=False).get_opcodes()
+        if changes := [edit for edit in edits if edit[0] != "equal"]:
+            removed = [line for _, start, end, _, _ in changes for line in old[start:end]]
+            return removed, [line for _, _, _, start, end in changes for line in new[start:end]]
+    return [], []
 
 
 def summarize_steps(steps: Sequence[Step]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Checks a pipeline pass by pass, to find the first that changes a kernel's meaning."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,13 +10,11 @@ from tritonx.dialects.context import new_context
 from tritonx.interpreter.checker.comparison import Incomparable
 from tritonx.interpreter.checker.results import CheckResult, Verdict
 from tritonx.ir.errors import Error
+from tritonx.pipeline.logs import Compile
 from tritonx.pipeline.pass_lists import name_of
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.running import run_passes
-from tritonx.pipeline.source import Dump
-
-_KERNEL = re.compile(r"\btt\.func public @([\w$.]+)")
 
 Compare = Callable[[ModuleOp, ModuleOp], CheckResult]
 
@@ -35,43 +32,15 @@ class Step(NamedTuple):
     """None if the module came out as it went in."""
 
 
-class Compile(NamedTuple):
-    """The part of a log that is about one compile."""
-
-    kernels: Sequence[str]
-    dumps: list[Dump]
-    lowering: str | None = None
-    """The pass that leaves Triton's dialects for LLVM's, if the log goes that far."""
-
-    def stages(self, filename: str) -> Iterator[Stage]:
-        for dump in self.dumps:
-            try:
-                module = parse_module(dump.text, filename, first_line=dump.first_line)
-            except Error as error:
-                module = error
-            yield Stage(dump.after or "an unnamed pass", module)
-
-
-def compiles_in(dumps: Iterable[Dump]) -> list[Compile]:
-    """A compile ends where the kernel changes, or where the IR goes back to a higher level."""
-    compiles: list[Compile] = []
-    last_level = 0
-    for dump in dumps:
-        kernels = _KERNEL.findall(dump.text)
-        level = 2 if "llvm.func" in dump.text and not kernels else int("ttg.num-warps" in dump.text)
-        if level == 2:
-            if compiles and last_level < level:
-                compiles[-1] = compiles[-1]._replace(lowering=dump.after)
-        elif (
-            not compiles
-            or level < last_level
-            or (kernels and set(kernels).isdisjoint(compiles[-1].kernels or kernels))
-        ):
-            compiles.append(Compile(kernels, [dump]))
-        else:
-            compiles[-1].dumps.append(dump)
-        last_level = level
-    return compiles
+def stages_in_log(compile: Compile, filename: str) -> Iterator[Stage]:
+    for dump in compile.dumps:
+        try:
+            module = parse_module(dump.text, filename, first_line=dump.first_line)
+        except Error as error:
+            module = error
+        yield Stage(dump.after or "an unnamed pass", module)
+    if compile.stopped_in is not None:
+        yield Stage(compile.stopped_in, Error("the compile failed in this pass, or the log ends"))
 
 
 def stages_of(module: ModuleOp, passes: Iterable[ModulePass]) -> Iterator[Stage]:
