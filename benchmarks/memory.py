@@ -15,8 +15,8 @@ from .measure import print_table
 
 TARGETS = ("cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950")
 BUILDS = {
-    **dict.fromkeys(("matmul", "attention"), (TARGETS, (2, 3, 4))),
-    "persistent_matmul": (("cuda:90", "cuda:100"), (2, 3, 4)),
+    **dict.fromkeys(("matmul", "attention"), (TARGETS, (1, 2, 3, 4))),
+    "persistent_matmul": (("cuda:90", "cuda:100"), (1, 2, 3, 4)),
     **dict.fromkeys(("softmax", "layer_norm", "scan"), (TARGETS, (3,))),
 }
 """Each kernel's targets, and its numbers of stages."""
@@ -59,9 +59,10 @@ def main() -> int:
                 compare("shared memory", name, report["shared_bytes"], metadata.shared)
                 if columns := getattr(metadata, "tmem_size", 0):
                     compare("tensor memory", name, report["tensor_memory"]["columns"], columns)
-                advice = re.search(r"One stage fewer .*? (\d+) bytes", " ".join(report["advice"]))
-                if advice and stages - 1 in shared:
-                    compare("advice", name, int(advice[1]), shared[stages - 1], _PADDING)
+                advice = re.search(r"num_stages=(\d+).*? (\d+) bytes", " ".join(report["advice"]))
+                if advice:
+                    setting, size = map(int, advice.groups())
+                    compare("advice", name, size, shared.get(setting, 0), _PADDING)
     print_table(["Figure", "Compared", "Equal"], [[f, compared[f], equal[f]] for f in compared])
     return any(equal[figure] < compared[figure] for figure in compared if figure != "advice")
 

@@ -121,6 +121,14 @@ def test_the_advised_code_gives_the_promised_width(build, body, cause, names, ol
     assert bytes_in_ptx(build(edited)) == found.advised_bytes > found.bytes
 
 
+def test_the_optimizer_is_named_where_it_widens_an_access(build):
+    kernel = build(COPY.format("x = tl.load(A + pid * n + i)"))
+    assert "`-triton-optimize` moves 16 bytes" in last_load(kernel).advice
+    assert "`-triton-optimize` can" in tritonx.explain(kernel, compile=False).accesses[0].advice
+    loaded = build(COPY.format("x = tl.load(A + tl.load(Index) + i)"))
+    assert "triton-optimize" not in last_load(loaded).advice
+
+
 def test_a_stride_of_one_an_aligned_tensor_and_a_padded_size_widen_a_load(build):
     def check(advice, before, after):
         assert advice in (found := last_load(before)).advice
@@ -239,22 +247,25 @@ def test_amds_registers_are_llvms(build):
     [
         ("hip:gfx942", 3, [], r"Compiled with num_stages=(\d), it takes (\d+) bytes, which fits"),
         ("cuda:86", 4, [], r"Compiled with num_stages=(\d), it takes (\d+) bytes, which fits"),
+        ("cuda:90", 5, ["--no-compile"], r"=(\d) in place of 5, .* (\d+) bytes, which should fit"),
+        ("cuda:86", 4, ["--no-compile"], r"=(\d) in place of 4, .* (\d+) bytes, which should fit"),
+        ("hip:gfx950", 3, ["--no-compile"], r"=(\d) in place of 3, .* (\d+) bytes, which should"),
         ("hip:gfx942", 2, ["--no-compile"], r"num_stages=(1), it would take about (\d+) bytes"),
     ],
 )
 def test_the_advised_stages_fit(build, tmp_path, capsys, target, stages, flags, said):
-    element = "fp32" if "hip" in target else "fp16"
+    element = "fp32" if "942" in target else "fp16"
     build(PRODUCT, target, element=element, num_stages=stages, num_warps=8)
     assert main(["memory", *map(str, tmp_path.glob("cache/*/kernel.ttgir")), *flags]) == 0
     advised, size = map(int, re.search(said, capsys.readouterr().out).groups())
     kernel = build(PRODUCT, target, element=element, num_stages=advised, num_warps=8)
-    assert kernel.metadata.shared == size
+    assert kernel.metadata.shared == pytest.approx(size, rel=0.001)
 
 
 def test_the_advised_block_size_fits(build, capsys, tmp_path):
     build(PRODUCT, "cuda:86", num_stages=4)
     assert main(["memory", *map(str, tmp_path.glob("cache/*/kernel.ttgir"))]) == 0
-    said = r"With 64 for each block size of 128, it would take about (\d+) bytes, which fits"
+    said = r"With 64 for each block size of 128, it would take about (\d+) bytes, which should"
     size = int(re.search(said, capsys.readouterr().out)[1])
     assert build(PRODUCT.replace("128", "64"), "cuda:86", num_stages=4).metadata.shared == size
 

@@ -90,7 +90,7 @@ def test_text_says_where_to_look_and_what_would_help(memory):
     output = memory()
     assert "Shared memory: 57344 bytes, 34% of the 166912 that cuda:80 allows." in output
     assert "2 | x = tl.load(p)" in output
-    assert "With 1 stage fewer (num_stages), it would take about 40960 bytes." in output
+    assert "With num_stages=3 in place of 4, it would take about 40960 bytes." in output
     assert "Without the conversion at k.py:4, it would be 49152 bytes" in output
     assert "32-way load of 4 bytes an address, by ttg.local_load at k.py:3" in output
     assert "Tensor memory" not in output
@@ -100,7 +100,7 @@ def test_too_much(memory):
     output = memory(text=KERNEL.replace("<3x", "<12x"))
     assert "TOO MUCH for the 166912" in output
     assert (
-        "With 3 stages fewer (num_stages), it would take about 155648 bytes, which fits" in output
+        "num_stages=10 in place of 13, it would take about 155648 bytes, which should fit" in output
     )
 
 

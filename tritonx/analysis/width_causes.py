@@ -65,6 +65,12 @@ class Cause(NamedTuple):
     dim: int = 0
 
     @property
+    def is_size(self) -> bool:
+        """Whether it is an integer argument that lacks only alignment."""
+        is_argument = isinstance(self.value, BlockArgument)
+        return self.kind == "alignment" and is_argument and is_integer(self.value.type)
+
+    @property
     def hints(self) -> dict[str, tuple[int, ...]]:
         """The attributes that would mend it, each with a number for each dimension."""
         dims = range(len(extents(self.value.type)))

@@ -43,5 +43,5 @@ def python_name(function: Operation) -> str:
 def is_written_in_gluon(op: Operation) -> bool:
     """The IR does not tell, but the source line does: only there does an author ask for the op."""
     line = source_line(source_position(op))
-    calls = r"gl\.\w|convert_layout\(|allocate_shared_memory\("
+    calls = r"\b(tt)?gl\.\w|convert_layout\(|allocate_shared_memory\("
     return bool(re.search(calls, line)) or (isinstance(op, ttg.LocalStoreOp) and ".store(" in line)

@@ -1,6 +1,5 @@
 """How wide each load, store and atomic is, what limits it, and what would widen it."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,21 +10,18 @@ from tritonx.analysis.axis_info.lattice import HINTS, extents
 from tritonx.analysis.pointers import is_address
 from tritonx.analysis.width_causes import Cause, CauseFinder
 from tritonx.analysis.widths import VectorAccess, possible_width, vector_access
-from tritonx.dialects import tt
 from tritonx.dialects.encodings import BlockedEncoding, layout_of
 from tritonx.dialects.encodings.base import contiguous_run, has_layout
 from tritonx.dialects.encodings.memory import OFFSET
 from tritonx.dialects.encodings.shared import NvmmaSharedEncoding
 from tritonx.dialects.tt.base import num_warps, types_of
 from tritonx.dialects.ttg.types import MemDescType
-from tritonx.ir.types import bit_width, element_of, encoding_of, is_tensor, shape_of
-from tritonx.reports.explain.holders import is_global_access
+from tritonx.ir.types import bit_width, encoding_of, shape_of
 from tritonx.reports.explain.reasons import name_of, subject_of
 from tritonx.reports.explain.trials import NONE_NEEDED, NOTHING_SIMPLE, Advice, Edit
 from tritonx.reports.quoting import counted
 from tritonx.reports.subject import is_written_in_gluon
 
-_MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
 _HINT_FUNCTIONS = dict(zip(HINTS, ("max_contiguous", "multiple_of", "max_constancy")))
 _MOST_FORECASTS = 16
 """Each runs axis info over the whole module, so a bound keeps the time linear."""
@@ -41,15 +37,6 @@ class Width(NamedTuple):
     causes: Sequence[Cause] = ()
     if_mended: int = 0
     in_addresses: bool = False
-
-
-def is_access(op: Operation) -> bool:
-    return bool(_MOVES_DATA(op.name)) and is_global_access(op) and any(map(is_address, op.operands))
-
-
-def uses_descriptor(op: Operation) -> bool:
-    address = element_of(next(filter(is_address, op.operands)).type)
-    return not isinstance(address, tt.PointerType) or is_tensor(address.pointee)
 
 
 def on_operand_order(write: Operation, dim: int) -> str | None:

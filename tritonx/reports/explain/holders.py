@@ -8,6 +8,7 @@ reached along links really has the value's layout, with no conversion between.
 All holders spread along the links at once, which takes linear time.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.aliases import passed_on_to
+from tritonx.analysis.conversions import ConversionKind, conversion_kind
+from tritonx.analysis.pointers import is_address
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import layout_of
@@ -30,10 +33,11 @@ from tritonx.dialects.layout_rules import (
 from tritonx.ir.effects import GLOBAL_MEMORY, effects_of, only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import TiedOp
-from tritonx.ir.types import encoding_of
+from tritonx.ir.types import element_of, encoding_of, is_tensor
 from tritonx.transforms.layouts.engine.policy import keeps_all_threads_busy
 
 LOOPS = (scf.ForOp, scf.WhileOp)
+_MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
 _TAKE_ANY_LAYOUT = ("ttg.local_alloc", "ttg.local_store", "tt.assert", "tt.print", "tt.unsplat")
 
 
@@ -134,6 +138,12 @@ class Holders:
             self._backward[receiver].append((value, op))
 
 
+def kind_of(conversion: ttg.ConvertLayoutOp) -> ConversionKind:
+    kind = conversion_kind(conversion.src.type, conversion.result.type)
+    forced = conversion.force_warp_shuffle is not None and kind is ConversionKind.SHARED
+    return ConversionKind.WARP if forced else kind
+
+
 def moves_nothing(conversion: ttg.ConvertLayoutOp) -> bool:
     return layout_of(conversion.src.type) == layout_of(conversion.result.type)
 
@@ -142,6 +152,22 @@ def is_global_access(op: Operation) -> bool:
     if op.regions or isinstance(op, tt.AssertOp | tt.PrintOp):
         return False
     return any(effect.resource == GLOBAL_MEMORY for effect in effects_of(op) or ())
+
+
+def is_access(op: Operation) -> bool:
+    """Whether it is a load, a store or an atomic, through pointers or a descriptor."""
+    return bool(_MOVES_DATA(op.name)) and is_global_access(op) and any(map(is_address, op.operands))
+
+
+def vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
+    """The accesses through pointers to single elements."""
+    addresses = {op: next(filter(is_address, op.operands)).type for op in filter(is_access, ops)}
+    pointers = {op: element_of(each) for op, each in addresses.items()}
+    return [
+        op
+        for op, p in pointers.items()
+        if isinstance(p, tt.PointerType) and not is_tensor(p.pointee)
+    ]
 
 
 def _holds_layout(op: Operation) -> bool:

@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol
 
 from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Attribute, Operation
 
-from tritonx.analysis.axis_info import AxisInfoAnalysis
-from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.cost import estimate
 from tritonx.analysis.widths import vector_access
 from tritonx.dialects import ttg
 from tritonx.dialects.adoption import adopted
+from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings.base import has_layout, unique_elements_per_thread
 from tritonx.dialects.functions import is_function
 from tritonx.dialects.tt.base import enclosing, types_of
@@ -26,14 +25,20 @@ from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bit_width, element_of, is_tensor, with_element
 from tritonx.pipeline.reading import parse_module
 from tritonx.reports.compiler import Compiler
-from tritonx.reports.explain.accesses import Width, Widths, is_access, uses_descriptor
+from tritonx.reports.explain.accesses import Width, Widths
 from tritonx.reports.explain.advice import Adviser
 from tritonx.reports.explain.hints import hints_on
-from tritonx.reports.explain.holders import Holders, moves_nothing
+from tritonx.reports.explain.holders import (
+    Holders,
+    is_access,
+    kind_of,
+    moves_nothing,
+    vector_accesses,
+)
 from tritonx.reports.explain.reasons import conversion_reason, name_of, staging_reason
 from tritonx.reports.explain.registers import Registers, registers_of
 from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
-from tritonx.reports.explain.trials import NOTHING_SIMPLE, Advice, builds_for, origin_of
+from tritonx.reports.explain.trials import NOTHING_SIMPLE, OPTIMIZE, Advice, Trials
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
 from tritonx.reports.subject import function_name, require_ttgir
@@ -171,29 +176,6 @@ def _require_known_layouts(ops: Sequence[Operation]) -> None:
             raise Error(message, position_of(op.location))
 
 
-class _Outcome(NamedTuple):
-    """What is compared between builds of a kernel, by the origin of each op."""
-
-    widths: dict[object, int]
-    changes: Counter[object]
-    """The changes of layout that move data between threads, outside a pipeline."""
-
-    @classmethod
-    def of(cls, module: ModuleOp) -> Self:
-        ops, facts = ops_under(module), AxisInfoAnalysis(module, like_triton=True)
-        widths = {
-            origin_of(op): vector_access(op).present_width(facts) for op in _vector_accesses(ops)
-        }
-        conversions = (op for op in ops if isinstance(op, ttg.ConvertLayoutOp))
-        moves = [op for op in conversions if _kind(op) is not ConversionKind.REGISTERS]
-        staged = [each.op for each in find_stagings(module, ops) if each.is_avoidable]
-        return cls(widths, Counter(map(origin_of, (*moves, *staged))))
-
-
-def _vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
-    return [op for op in ops if is_access(op) and not uses_descriptor(op)]
-
-
 class _Explainer:
     def __init__(self, module: ModuleOp, compiler: Compiler | None) -> None:
         self._module, self._compiler = module, compiler
@@ -208,18 +190,18 @@ class _Explainer:
         self._conversions = [op for op in ops if isinstance(op, ttg.ConvertLayoutOp)]
         self._stagings = find_stagings(module, ops)
         self._widths = Widths(
-            module, sorted(_vector_accesses(ops), key=lambda op: -self._cycles[op])
+            module, sorted(vector_accesses(ops), key=lambda op: -self._cycles[op])
         )
         adviser = Adviser(module, self._holders, self._stagings, self._widths)
-        advice = {op: adviser.on_conversion(op, _kind(op)) for op in self._conversions}
+        advice = {op: adviser.on_conversion(op, kind_of(op)) for op in self._conversions}
         advice |= {each.op: adviser.on_staging(each) for each in self._stagings}
         self._advice = {op: Advice(a) if isinstance(a, str) else a for op, a in advice.items()}
         edits = [(op, each.advice.edit) for op, each in self._widths.of.items()]
         edits += [(op, each.edit) for op, each in self._advice.items()]
         edits.sort(key=lambda each: -self._cycles[each[0]])
-        builds = builds_for((edit for _, edit in edits), compiler)
-        self._outcomes = {edit: _Outcome.of(built) for edit, built in builds.items()}
-        self._present = _Outcome.of(module) if builds else None
+        is_narrow = any(each.causes for each in self._widths.of.values())
+        self._trials = Trials(module, [OPTIMIZE] * is_narrow + [e for _, e in edits], compiler)
+        self._has_dot = any(op.name in DOTS for op in ops)
         self._planner = Rematerialize(policy_for(module))
         self._writer = Writer()
         self._writer.operation(module)  # This numbers the aliases as Triton would.
@@ -243,13 +225,7 @@ class _Explainer:
             access = vector_access(op)
             tile, size = with_element(access.addresses.type, access.element), access.element_bytes
             count = unique_elements_per_thread(tile) if has_layout(tile) else 1
-        advice, gain, tense = width.advice.text, width.if_mended, "then it moves"
-        if (outcome := self._outcomes.get(width.advice.edit)) is not None:
-            gain, tense = outcome.widths.get(origin_of(op), gain), "compiled so, it moves"
-        if gain > width.elements:
-            advice = f"{advice}; {tense} {gain * size} bytes at a time"
-        elif width.if_mended:
-            advice, gain = f"{NOTHING_SIMPLE}: compiled with that known, it is no wider", 0
+        advice, gain = self._on_width(op, width, size)
         return Access(
             kernel=_kernel_of(op),
             location=source_position(op),
@@ -266,19 +242,26 @@ class _Explainer:
             weight=self._cycles[op],
         )
 
-    def _tried(self, op: Operation) -> str:
-        """The advice on a change of layout, with what came of it if it was compiled."""
-        text, edit = self._advice[op]
-        if self._present is None or (outcome := self._outcomes.get(edit)) is None:
-            return text
-        if outcome.changes[origin_of(op)] < self._present.changes[origin_of(op)] and (
-            outcome.changes.total() < self._present.changes.total()
-        ):
-            return f"{text}; compiled so, this change is gone"
-        return f"{NOTHING_SIMPLE}: the usual edit was compiled, and did not remove it"
+    def _on_width(self, op: Operation, width: Width, size: int) -> tuple[str, int]:
+        """The advice, and the elements that the access moves once it is followed."""
+        text, tried = width.advice.text, self._trials.width(op, width.advice.edit)
+        if (gain := tried or width.if_mended) > width.elements:
+            text += (
+                f"; {'compiled so,' if tried else 'then'} it moves {gain * size} bytes at a time"
+            )
+        elif tried:
+            text, gain = f"{NOTHING_SIMPLE}: compiled with that known, it is no wider", 0
+        if width.causes and (optimized := self._trials.width(op, OPTIMIZE) or 0) > width.elements:
+            how = f"`-triton-optimize` moves {optimized * size} bytes at a time, under a guard"
+            return f"{text}. With no edit, {how}" if gain else how, gain or optimized
+        # That pass tests only integer arguments, and copies no kernel that has a dot.
+        can_test = gain and not self._has_dot and all(each.is_size for each in width.causes)
+        if can_test and not (self._compiler and self._compiler.ttir):
+            text += ". With no edit, `-triton-optimize` can do the same under a guard"
+        return text, gain
 
     def _explanation(self, op: ttg.ConvertLayoutOp) -> Explanation:
-        types, kind = types_of(op), _kind(op)
+        types, kind = types_of(op), kind_of(op)
         names = [self._writer.resolved(each.encoding) for each in types if is_tensor(each)]
         source, target = map(Layout, names, contrast(*types))
         reason = conversion_reason(op, self._holders, self._planner)
@@ -294,7 +277,7 @@ class _Explainer:
             cause=reason.cause,
             reason=reason.text,
             blamed=_blames(reason.blamed),
-            advice=self._tried(op),
+            advice=self._trials.on_change(op, self._advice[op]),
             weight=0 if moves_nothing(op) else self._weight([op]),
         )
 
@@ -309,7 +292,7 @@ class _Explainer:
             loop_depth=loop_depth(staging.op),
             reason=reason.text,
             blamed=_blames(reason.blamed),
-            advice=self._tried(staging.op),
+            advice=self._trials.on_change(staging.op, self._advice[staging.op]),
             weight=self._weight(staging.ops),
         )
 
@@ -319,12 +302,6 @@ class _Explainer:
 
     def _in_words(self, tile: Attribute) -> str:
         return "x".join([*map(str, tile_shape(tile)), self._writer.resolved(_element(tile))])
-
-
-def _kind(conversion: ttg.ConvertLayoutOp) -> ConversionKind:
-    kind = conversion_kind(conversion.src.type, conversion.result.type)
-    forced = conversion.force_warp_shuffle is not None and kind is ConversionKind.SHARED
-    return ConversionKind.WARP if forced else kind
 
 
 def _element(tile: Attribute) -> Attribute:

@@ -71,6 +71,7 @@ class SharedAdviser:
         self._timelines = {b: each.timeline for each in plan.frames.values() for b in each.buffers}
         self._reads = {each: reads for each in self._timelines if (reads := _pipelined_reads(each))}
         ops = [op for frame in plan.frames.values() for op in frame.timeline.ops]
+        self._copies_directly = any(op.name.endswith("async_wait") for op in ops)
         self._has_dot = any(op.name in DOTS for op in ops)
         self._where = " (in tl.range too)" * any("tt.num_stages" in op.attributes for op in ops)
 
@@ -126,31 +127,36 @@ class SharedAdviser:
                 continue
             size = SharedPlan(built, as_compiled=True).size
             if size < least and self._is_worth_saying(least := size):
+                fits = self._verdict(size, "fits")
                 words = " and ".join(f"{name}={number}" for name, number in options.items())
-                yield f"Compiled with {words}{self._where}, it takes {self._verdict(size)}."
+                yield f"Compiled with {words}{self._where}, it takes {size} bytes{fits}."
                 if size <= self._limit:
                     return
 
     def _on_stages(self) -> Iterator[str]:
-        """The file shows how many stages each buffer has, but not what `num_stages` was."""
-        most = max(map(_stages, self._timelines), default=1)
-        is_gluon = any(is_written_in_gluon(each.op) for each in self._timelines)
+        """The file does not show `num_stages`, but it follows from the stages of the buffers."""
+        direct = [each for each, reads in self._reads.items() if reads[0].name in DOTS]
+        most = max(map(_stages, direct or self._reads or self._timelines), default=1)
+        # Where a tile passes through registers on either side, that saves a stage of the buffer.
+        present = most + (not (self._copies_directly if self._is_amd else direct))
+        is_authors = not self._reads or any(is_written_in_gluon(each.op) for each in self._reads)
         # AMD's loops with several dots get another schedule for some numbers of stages.
-        dots = {_dot_after(reads[0]) for reads in self._reads.values()}
-        is_irregular = self._is_amd and len(dots - {None}) > 1
-        for fewer in range(1, 1 if is_irregular and not is_gluon else most):
+        dots = {_dot_after(reads[0]) for reads in self._reads.values()} - {None}
+        is_irregular = self._is_amd and len(dots) > 1 and not is_authors
+        for fewer in () if is_irregular else range(1, most if is_authors else present - 1):
             less = self._total_with(
                 lambda b, n=fewer: b.size // _stages(b) * max(_stages(b) - n, 1)
             )
             if self._is_worth_saying(less) and (fewer == 1 or less <= self._limit):
-                words = f"{counted(fewer, 'stage')} fewer{'' if is_gluon else ' (num_stages)'}"
-                yield f"With {words}, it would take about {self._verdict(less)}."
+                setting = f"num_stages={present - fewer} in place of {present}{self._where}"
+                yield self._estimate(
+                    f"{counted(fewer, 'stage')} fewer" if is_authors else setting, less
+                )
                 if less <= self._limit:
                     return
-        if self._reads and not is_gluon:
-            less = self._total_with(self._size_without_pipeline, self._lifetime_without_pipeline)
-            if self._is_worth_saying(less):
-                yield f"With num_stages=1{self._where}, it would take about {self._verdict(less)}."
+        less = self._total_with(self._size_without_pipeline, self._lifetime_without_pipeline)
+        if not is_authors and self._is_worth_saying(less):
+            yield self._estimate(f"num_stages=1{self._where}", less)
 
     def _size_without_pipeline(self, buffer: Buffer) -> int:
         """Without a dot, a load needs no buffer at all."""
@@ -172,8 +178,7 @@ class SharedAdviser:
         for size in sorted(sizes, reverse=True):
             less = self._total_with(lambda each, size=size: each.size >> _tile(each).count(size))
             if less <= self._limit:
-                words = f"{size // 2} for each block size of {size}"
-                yield f"With {words}, it would take about {self._verdict(less)}."
+                yield self._estimate(f"{size // 2} for each block size of {size}", less)
 
     def _total_with(
         self,
@@ -190,9 +195,15 @@ class SharedAdviser:
     def _is_worth_saying(self, less: int) -> bool:
         return self._total - less > self._total * _WORTH_SAYING or less <= self._limit < self._total
 
-    def _verdict(self, size: int) -> str:
-        verdict = ", which fits" if size <= self._limit else ", which is still too much"
-        return f"{size} bytes{'' if self._fits else verdict}"
+    def _estimate(self, change: str, size: int) -> str:
+        return (
+            f"With {change}, it would take about {size} bytes{self._verdict(size, 'should fit')}."
+        )
+
+    def _verdict(self, size: int, fits: str) -> str:
+        return (
+            "" if self._fits else f", which {fits if size <= self._limit else 'is still too much'}"
+        )
 
 
 def block_advice(peak: Sequence[Buffer]) -> Iterator[str]:
