@@ -19,7 +19,8 @@ PUBLIC = {
     "run_kernel",
     "tritonx.ir.constants": "DenseAttr float_attr int_attr",
     "tritonx.linear": "LayoutError LinearLayout",
-    "tritonx.reports.explain": "Blame Explanation Layout Report StagedChange explain",
+    "tritonx.reports.explain": "Access Blame Explanation Layout Registers Report StagedChange "
+    "explain",
     "tritonx.transforms": "PASS_NAMES pass_class",
     "tritonx.transforms.canonicalize_loops": "CanonicalizeLoopsPass RemoveDeadCarriedValues",
     "tritonx.transforms.forward_insertvalue": "FORWARDING_PATTERNS ForwardInsertValuePass",

@@ -9,7 +9,7 @@ import tritonx
 from tritonx.cli.exit_status import exit_status
 
 _SUBCOMMANDS = {
-    "explain": "say why each layout conversion stays, and what it costs",
+    "explain": "say why a kernel is slow: narrow accesses, conversions, registers",
     "memory": "list what takes the shared and tensor memory of a kernel",
     "layout": "show which warp, lane and register hold each element of a tensor",
     "check": "run two modules on the CPU and compare what they compute",

@@ -72,6 +72,7 @@ class SharedAdviser:
         self._reads = {each: reads for each in self._timelines if (reads := _pipelined_reads(each))}
         ops = [op for frame in plan.frames.values() for op in frame.timeline.ops]
         self._copies_directly = any(op.name.endswith("async_wait") for op in ops)
+        self._is_specialized = any(isinstance(op, ttg.WarpSpecializeOp) for op in ops)
         self._has_dot = any(op.name in DOTS for op in ops)
         self._where = " (in tl.range too)" * any("tt.num_stages" in op.attributes for op in ops)
 
@@ -166,7 +167,9 @@ class SharedAdviser:
 
     def _lifetime_without_pipeline(self, buffer: Buffer) -> range:
         """NVIDIA keeps the operands of a dot together, and AMD reads each straight back."""
-        if (reads := self._reads.get(buffer)) is None:
+        reads = self._reads.get(buffer)
+        # Specialized warps hand a tile over in its buffer, which therefore lives on.
+        if reads is None or self._is_specialized:
             return buffer.lifetime
         users = reads[:1] if self._is_amd else [_dot_after(each) or each for each in reads]
         times = [self._timelines[buffer].time[op] for op in users]
