@@ -21,6 +21,7 @@ from tritonx.host.triton.installed import parse_kernel, print_kernel
 
 triton = pytest.importorskip("triton", reason=NO_TRITON)
 tl = triton.language
+libdevice = importlib.import_module("triton.language.extra.libdevice")
 TARGET = triton.backends.compiler.GPUTarget("cuda", 90, 32)
 
 pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
@@ -200,3 +201,20 @@ def test_the_key_reads_only_the_users_python_files(tmp_path: Path, monkeypatch: 
     for module in checkout.values():
         Path(module.__file__).write_text("rebuilt")
     assert pipeline_digest([Stamp()]) == before
+
+
+def exponential(pointer):
+    pointers = pointer + tl.arange(0, 128)
+    tl.store(pointers, libdevice.exp(tl.load(pointers)))
+
+
+def test_optimized_approximates_only_with_fast_math():
+    def ttgir():
+        source = triton.compiler.ASTSource(triton.jit(exponential), {"pointer": "*fp32"})
+        return triton.compile(source, target=TARGET).asm["ttgir"]
+
+    with tritonx.optimized():
+        assert "__nv_expf" in ttgir()
+    with tritonx.optimized(fast_math=True):
+        assert "__nv_expf" not in ttgir()
+    assert "__nv_expf" in ttgir()

@@ -14,7 +14,7 @@ _SUBCOMMANDS = {
     "layout": "show which warp, lane and register hold each element of a tensor",
     "check": "run two modules on the CPU and compare what they compute",
     "reduce": "shrink a module while a pass fails on it in the same way",
-    "tune": "search faster layouts for the kernels of a script, or run it with them",
+    "tune": "search faster builds of the kernels of a script, or run it with them",
 }
 
 

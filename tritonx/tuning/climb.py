@@ -193,11 +193,10 @@ def _at_ttir(choice: Choice) -> Choice:
 
 
 def _with(choice: Choice, kind: str, value: Value) -> Choice:
-    """A decision at the TTGIR stage is made for the IR that those before it give, so the later
-    ones are dropped."""
-    last = [*KINDS].index(kind) if KINDS[kind].stage is Stage.TTGIR else len(KINDS)
-    changed = choice | {kind: value}
-    return {name: changed[name] for name in [*KINDS][: last + 1] if changed.get(name) is not None}
+    """With that value for the kind, or without the kind for None."""
+    later = [*KINDS][[*KINDS].index(kind) + 1 :]
+    kept = {name: n for name, n in choice.items() if name not in later or not KINDS[name].names_ops}
+    return {name: each for name, each in (kept | {kind: value}).items() if each is not None}
 
 
 def _family(trial: Trial) -> object:

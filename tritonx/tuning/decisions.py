@@ -103,6 +103,8 @@ class Kind(ABC):
     """As the tuning file has it."""
     stage: ClassVar[Stage] = Stage.TTIR
     accuracy: ClassVar[Accuracy] = Accuracy.EXACT
+    names_ops: ClassVar[bool] = False
+    """Whether its values refer to ops of the TTGIR, and so lapse if an earlier decision changes."""
 
     @abstractmethod
     def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:

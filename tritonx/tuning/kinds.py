@@ -102,6 +102,7 @@ class Layouts(Kind):
     """The value is a choice of `LayoutSearch`, which numbers the ops of the TTGIR."""
 
     name = "layouts"
+    names_ops = True
     stage = Stage.TTGIR
     accuracy = Accuracy.EXACT_ON_REQUEST
 

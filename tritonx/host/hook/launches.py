@@ -53,6 +53,8 @@ def plain(value: object) -> object:
     """What JSON can hold of a constant or an argument, and is the same in every process."""
     if isinstance(value, bool | int | float | str | None):
         return value
+    if isinstance(value, tuple | list):
+        return str([*map(plain, value)])
     return str(getattr(value, "dtype", None) or getattr(value, "name", type(value).__name__))
 
 
