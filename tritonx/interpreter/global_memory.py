@@ -30,6 +30,7 @@ _GLOBAL_WRITES = 4
 """The flag of `ttg.barrier` that makes it order stores."""
 _STEPS_PER_ACCESS = 8
 _ELEMENTS_PER_STEP = 256
+"""What an access is charged against the step limit: a fixed part, and a part for its size."""
 _STEPS_PER_RETRY = 500
 """No other program runs to release a lock, so a loop that spins on one should end soon."""
 

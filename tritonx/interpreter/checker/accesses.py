@@ -26,7 +26,11 @@ from tritonx.linear.tensors import WARP
 
 _MOST_FENCES = 8
 """A loop that takes a lock does the same on each trip."""
+_SAFE_SIDES = ((Order.ACQUIRE, "after", "before"), (Order.RELEASE, "before", "after"))
+"""For each kind of fence, the side that a load must stay on, and the other."""
 _ANY_WARP = -1
+_FAR_OFF = 1 << 62
+"""An address in no argument."""
 
 
 def new_risk(before: Outcome, after: Outcome, tolerance: Tolerance) -> Disagreement | None:
@@ -50,49 +54,42 @@ def _at(outcome: Outcome, touches: Iterable[Touch], address: int) -> tuple[str, 
 
 def _stray_load(before: Outcome, after: Outcome) -> Disagreement | None:
     """A tensor is only known to exist between the addresses that the first run touches."""
-    reads, touches = [each for each in after.world.touches if not each.writes], before.world.touches
-    strays = np.array([touch.ends for touch in reads], ADDRESS).ravel()
-    # The ends of the accesses settle nearly every case.
-    for known in (lambda: [touch.ends for touch in touches], lambda: _addresses(touches)):
-        if not strays.size:
-            return None
-        # Zero and the greatest address lie in no argument.
-        sorted_known = np.sort(np.append(known(), (0, np.iinfo(ADDRESS).max >> 1)).astype(ADDRESS))
-        below = sorted_known.take(sorted_known.searchsorted(strays, "right") - 1, mode="clip")
-        above = sorted_known.take(sorted_known.searchsorted(strays), mode="clip")
-        strays = strays[
-            (argument_at(below) != argument_at(above)) | (below > strays) | (above < strays)
-        ]
-    if not strays.size:
+    reads = [touch for touch in after.world.touches if not touch.writes]
+    # The ends of the first run's accesses settle nearly every case, and are quick to sort.
+    strays = _outside(_ends(reads), _ends(before.world.touches))
+    if not strays.size or not (strays := _outside(strays, _addresses(before.world.touches))).size:
         return None
     subject, (load, *_) = _at(after, reads, strays[0])
-    return Disagreement(
-        subject, Observation("beyond all that it touches"), observed("read", load.op)
-    )
+    return Disagreement(subject, Observation("not reached"), observed("read", load.op))
+
+
+def _ends(touches: Iterable[Touch]) -> Array:
+    return np.array([touch.ends for touch in touches], ADDRESS).ravel()
+
+
+def _outside(addresses: Array, known: Array) -> Array:
+    """Those that do not lie between two known addresses of one argument."""
+    known = np.sort(np.append(known, (-_FAR_OFF, _FAR_OFF)))
+    below = known.take(known.searchsorted(addresses, "right") - 1, mode="clip")
+    above = known.take(known.searchsorted(addresses), mode="clip")
+    return addresses[argument_at(below) != argument_at(above)]
 
 
 def _load_across_fence(before: Outcome, after: Outcome) -> Disagreement | None:
     """Other programs may write before an acquire, and after a release."""
+
+    def reads(run: Outcome, count: int, side: str) -> list[Touch]:
+        loads = (each for each in run.world.touches if not each.writes)
+        return [each for each in loads if (each.signals > count) == (side == "after")]
+
     signals = enumerate(before.world.signals)
     fences = [(count, each) for count, each in signals if each.order and synchronizes(each.op)]
-    for (count, fence), order in product(fences[:_MOST_FENCES], (Order.ACQUIRE, Order.RELEASE)):
-        if order not in fence.order:
-            continue
-        needed, kept, moved = (
-            [t for t in run.world.touches if not t.writes and (t.signals > count) == is_later]
-            for run, is_later in (
-                (before, order is Order.ACQUIRE),
-                (after, order is Order.ACQUIRE),
-                (after, order is Order.RELEASE),
-            )
-        )
-        kept += (
-            touch for touch in after.world.touches if touch.op is after.world.signals[count].op
-        )
-        lost = np.setdiff1d(np.intersect1d(_addresses(needed), _addresses(moved)), _addresses(kept))
-        if lost.size:
+    for (count, fence), (order, right, wrong) in product(fences[:_MOST_FENCES], _SAFE_SIDES):
+        needed, moved = reads(before, count, right), reads(after, count, wrong)
+        lost = np.intersect1d(_addresses(needed), _addresses(moved))
+        lost = np.setdiff1d(lost, _addresses(reads(after, count, right)))
+        if lost.size and order in fence.order:
             (subject, ours), (_, theirs) = _at(before, needed, lost[0]), _at(after, moved, lost[0])
-            right, wrong = ("after", "before") if order is Order.ACQUIRE else ("before", "after")
             place = position_of(fence.op.location)
             return Disagreement(
                 f"{subject}, as seen from the {fence.op.name}" + (f" at {place}" if place else ""),
@@ -199,7 +196,8 @@ def _races_in(touches: Sequence[Touch]) -> Array:
 def _warps_of(touch: Touch) -> Array:
     """Of the warps that hold copies of an element, all load it and the first stores it."""
     pointers = touch.op.operands[0].type
-    warps = np.full(element_count(pointers), _ANY_WARP if is_tensor(pointers) else touch.writes - 1)
+    is_scalar_store = touch.writes and not is_tensor(pointers)
+    warps = np.full(element_count(pointers), 0 if is_scalar_store else _ANY_WARP)
     if has_layout(pointers) and (touch.writes or all(layout_of(pointers).flat_bases(WARP))):
         held = held_by_threads(pointers)
         for warp in reversed(range(held.shape[1])):

@@ -22,8 +22,9 @@ from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
 from tritonx.analysis.axis_info.lattice import HINTS, axes_of, pointee_bytes
 from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS, hints_of
 from tritonx.analysis.pointers import is_address
-from tritonx.dialects import arith
+from tritonx.dialects import arith, tt
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
+from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.interpreter.addresses import offset_at
 from tritonx.interpreter.arguments import name_of
 from tritonx.interpreter.checker.sources import Kernel
@@ -31,16 +32,17 @@ from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Machine, Meaning, Overrides, Value, attribute, current_name
 from tritonx.interpreter.numbers import Array, unsigned
 from tritonx.ir.definitions.operations import Op
-from tritonx.ir.types import element_count, shape_of
+from tritonx.ir.types import element_count, is_tensor, shape_of
 from tritonx.linear.tensors import REGISTER
 
 _VECTORIZED = {
-    **dict.fromkeys(("tt.load", "tt.store"), "ptr"),
+    **dict.fromkeys(("tt.load", "tt.store", "tt.atomic_rmw"), "ptr"),
     "ttg.async_copy_global_to_local": "src",
     **{f"amdg.buffer_{kind}": "offsets" for kind in ("load", "store", "load_to_local")},
 }
 """The operand that has the addresses, by the op's name."""
 _FEWEST_THREADS = 32
+"""One warp, which gives each thread the most elements."""
 _SHOWN = 4
 """How many elements a message quotes."""
 
@@ -51,6 +53,7 @@ class _Vector(NamedTuple):
     dim: int
     width: int
     step: int
+    alignment: int
     addresses: int
     mask: int
     """The places of these two among the op's operands."""
@@ -62,7 +65,7 @@ class _Vector(NamedTuple):
         runs = (*shape[: self.dim], -1, self.width, int(np.prod(shape[self.dim + 1 :])))
         addresses, first = addresses.reshape(runs), np.s_[..., :1, :]
         # The GPU would trap on an address that is not aligned. Here it reads the wrong elements.
-        aligned = addresses[first] & -self.width * self.step if self.step > 1 else addresses[first]
+        aligned = addresses[first] & -self.alignment
         taken = aligned + self.step * np.arange(self.width, dtype=addresses.dtype)[:, None]
         wrong, changed = taken != addresses, list(given)
         changed[self.addresses] = taken.reshape(shape)
@@ -85,9 +88,7 @@ class Claims:
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
-        self._facts = AxisInfoAnalysis(
-            kernel.function.parent_op() or kernel.function, like_triton=True
-        )
+        self._facts = AxisInfoAnalysis(kernel.module, like_triton=True)
         self._vectors = {op: found for op in kernel.ops if (found := self._vector_of(op))}
         self._copies = {op: found for op in kernel.ops if (found := self._copies_in(op))}
 
@@ -110,13 +111,14 @@ class Claims:
         return dict.fromkeys(self._copies, compute) | dict.fromkeys(self._vectors, access)
 
     def audit(self, user: Operation, arguments: list[Value], found: list[FalseClaim]) -> Overrides:
-        """Adds to `found` the false claims that `user` rests on, in the order that they arise."""
+        """Adds to `found` the first false claim that `user` rests on."""
 
         def hold(value: SSAValue, held: Value) -> None:
             if isinstance(held, np.ndarray | np.generic) and not found:
                 step = pointee_bytes(value.type) if is_address(value) else 1
                 if words := _falsehood(self._facts[value], held, step):
-                    found.append(FalseClaim(value, has_hint(value), words))
+                    is_hint = not hints_of(value).keys().isdisjoint(HINTS)
+                    found.append(FalseClaim(value, is_hint, words))
 
         def watch(value: SSAValue, meaning: Meaning, *given: Value) -> Value:
             hold(value, result := meaning(*given))
@@ -134,41 +136,35 @@ class Claims:
         }
 
     def _vector_of(self, op: Operation) -> _Vector | None:
-        if (name := _VECTORIZED.get(current_name(op))) is None or not isinstance(op, Op):
+        name = _VECTORIZED.get(current_name(op))
+        if name is None or not isinstance(op, Op) or not is_tensor(getattr(op, name).type):
+            return None
+        if isinstance(op, tt.AtomicRMWOp) and RMW_KIND.word(op.atomic_rmw_op) != "fadd":
             return None
         addresses, mask = getattr(op, name), getattr(op, "mask", None)
-        if not shape_of(addresses.type):
-            return None
-        info, size = (
-            self._facts[addresses],
-            pointee_bytes(next(filter(is_address, op.operands)).type),
-        )
+        info = self._facts[addresses]
+        size = pointee_bytes(next(filter(is_address, op.operands)).type)
         if has_layout(addresses.type):
             dim, held = contiguous_run(layout_of(addresses.type))
         else:
             dim = max(reversed(range(len(info.contiguity))), key=info.contiguity.__getitem__)
-            held = element_count(addresses.type) // _FEWEST_THREADS
+            held = element_count(addresses.type) // _FEWEST_THREADS or 1
         step = size if is_address(addresses) else 1
-        width = gcd(info.contiguity[dim], max(info.divisibility[dim] // step, 1))
-        width = (
-            gcd(width, self._facts[mask].constancy[dim]) if mask and shape_of(mask.type) else width
-        )
-        stated = attribute(op, "contiguity")
-        width = max(width, stated.value.data if stated else 1)
-        width = gcd(width, held or 1, shape_of(addresses.type)[dim], MAX_ACCESS_BITS // 8 // size)
-        names = [each.name for each in op.SIGNATURE.operands.all]
-        return (
-            _Vector(dim, width, step, names.index(name), names.index("mask")) if width > 1 else None
-        )
+        width = gcd(info.contiguity[dim], info.divisibility[dim] // step or 1)
+        if mask and is_tensor(mask.type):
+            width = gcd(width, self._facts[mask].constancy[dim])
+        if stated := attribute(op, "contiguity"):
+            width = max(width, stated.value.data)
+        width = gcd(width, held, shape_of(addresses.type)[dim], MAX_ACCESS_BITS // 8 // size)
+        places = map([each.name for each in op.SIGNATURE.operands.all].index, (name, "mask"))
+        alignment = width * size if is_address(addresses) else 1
+        return _Vector(dim, width, step, alignment, *places) if width > 1 else None
 
     def _copies_in(self, op: Operation) -> dict[int, Array]:
         """For an op that finds equal elements: by dimension, the index that stands for each."""
         finds_runs = isinstance(op, arith.DivSIOp | arith.DivUIOp | arith.CmpIOp)
-        if (
-            op.regions
-            or len(op.results) != 1
-            or not (finds_runs or "tt.constancy" in op.attributes)
-        ):
+        states_runs = "tt.constancy" in op.attributes and len(op.results) == 1 and not op.regions
+        if not (finds_runs or states_runs):
             return {}
         result, copies = op.results[0], {}
         for dim, size in enumerate(shape_of(result.type)):
@@ -182,10 +178,6 @@ class Claims:
             if bits:
                 copies[dim] = np.arange(size) & ~bits
         return copies
-
-
-def has_hint(value: SSAValue) -> bool:
-    return not hints_of(value).keys().isdisjoint(HINTS)
 
 
 def describe_value(value: SSAValue) -> str:
@@ -203,30 +195,18 @@ def op_of(value: SSAValue) -> Operation:
 
 def _falsehood(info: AxisInfo, held: Array, step: int) -> str | None:
     numbers = np.atleast_1d(held)
-    counts = numbers.dtype.kind == "i"
     for dim, (contiguity, divisibility, constancy) in enumerate(axes_of(info)):
         rows = np.moveaxis(numbers, dim, -1)
         rising, level = (rows.reshape(-1, gcd(n, rows.shape[-1])) for n in (contiguity, constancy))
-        tests = [
-            (
-                level,
-                unsigned(level) != unsigned(level[:, :1]),
-                f"runs of {constancy} equal elements",
-            )
-        ]
-        if counts:
+        unequal = unsigned(level) != unsigned(level[:, :1])
+        tests = {f"runs of {constancy} equal elements": (level, unequal)}
+        if numbers.dtype.kind == "i":
             firsts = rising[:, :1].astype(np.int64)
-            tests += [
-                (
-                    rising,
-                    rising != firsts + step * np.arange(rising.shape[1]),
-                    f"runs of {contiguity} that count up",
-                ),
-                (firsts, firsts % divisibility != 0, f"multiples of {divisibility}"),
-            ]
-        for runs, wrong, claim in tests:
-            if wrong.any():
-                row, column = np.argwhere(wrong)[0]
+            counted = firsts + step * np.arange(rising.shape[1])
+            tests[f"runs of {contiguity} that count up"] = rising, rising != counted
+            tests[f"multiples of {divisibility}"] = firsts, firsts % divisibility != 0
+        for claim, (runs, wrong) in tests.items():
+            for row, column in np.argwhere(wrong)[:1]:
                 shown = runs[row, max(column - 1, 0) :][:_SHOWN]
                 shown = offset_at(shown) if step > 1 else shown
                 return f"{claim}, but has {', '.join(map(str, shown.tolist()))}"

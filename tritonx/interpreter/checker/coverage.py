@@ -1,61 +1,27 @@
 """What the trials have reached in one module, and larger inputs for loops that they have not."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator
 
-from tritonx.analysis.ranges import RangeAnalysis
 from tritonx.dialects import arith, scf, tt, ttg, ub
 from tritonx.interpreter.checker.edge_cases import Edge, Target
-from tritonx.interpreter.checker.sources import KEEPING_VALUE, Kernel, Loop, constant_in, loops_in
-from tritonx.interpreter.machine import Machine, Meaning, attribute, current_name
+from tritonx.interpreter.checker.sources import Kernel, Loop, constant_in, loops_in
+from tritonx.interpreter.machine import Machine, Meaning, Overrides, current_name
 from tritonx.interpreter.meanings import OUTPUTS
 from tritonx.interpreter.numbers import Array
-from tritonx.ir.effects import is_effect_free
-from tritonx.ir.rewrite.edits import is_dead
 from tritonx.ir.types import is_tensor
 
 _GROWTH, _MOST_GROWTH = 4, 1 << 24
 """The factor by which a loop's inputs grow from one trial to the next, and in all."""
-_IF_TRUE, _IF_FALSE = 1, 2
-"""The operands of a select."""
+SELECT_SIDES = (1, 2)
+"""The operands of a select for a true and for a false condition."""
 
 
 def _does_work(op: Operation) -> bool:
     return not isinstance(op, arith.ConstantOp | ub.PoisonOp) and not op.has_trait(IsTerminator)
-
-
-def _cannot_run(op: Operation, ranges: RangeAnalysis) -> bool:
-    """Whether the op around this one never enters its block."""
-    match parent := op.parent_op():
-        case scf.IfOp():
-            return ranges.operands(parent)[0].constant == (op.parent_region() is parent.else_region)
-        case scf.ForOp(unsigned_cmp=None):
-            start, end = ranges.operands(parent)[:2]
-            return end.high <= start.low
-        case _:
-            return isinstance(parent, tt.ReduceOp | tt.ScanOp)
-
-
-def _outline(op: Operation) -> Hashable:
-    """What stays the same of arithmetic and of an output when only layouts change."""
-
-    def origin(value: SSAValue) -> Hashable:
-        while isinstance(value.owner, Operation) and value.owner.name in KEEPING_VALUE:
-            value = value.owner.operands[0]
-        if isinstance(value, BlockArgument) and value.block.parent_op().name == "tt.func":
-            return f"argument {value.index}"
-        return repr(constant_in(value))
-
-    is_arithmetic = op.dialect_name() in ("arith", "math") and op.name not in KEEPING_VALUE
-    if not (
-        op.operands and (is_arithmetic or op.name in ("tt.store", "tt.atomic_rmw", "scf.yield"))
-    ):
-        return None
-    kind = attribute(op, "predicate") or attribute(op, "atomic_rmw_op")
-    return op.name, kind, *map(origin, op.operands)
 
 
 class Coverage:
@@ -66,27 +32,25 @@ class Coverage:
         self._loops = list(loops_in(kernel))
         self._trips = dict.fromkeys(self._loops, 0.0)
         """The most that each loop has made in one trial, on average over the times that it ran."""
-        self._entered: set[Block] = set()
+        self.entered: set[Block] = set()
         self._latest = Counter[Block]()
-        selects = [op for op in kernel.ops if isinstance(op, arith.SelectOp)]
+        selects: list[Operation] = [op for op in kernel.ops if isinstance(op, arith.SelectOp)]
         if self.most_stages():
             # The pipeliner's counters of stages wrap around only in long loops, if ever.
-            selects = [op for op in selects if is_tensor(op.result.type)]
-        self._unchosen = {(op, side) for op in selects for side in (_IF_TRUE, _IF_FALSE)}
-        self.watchers = dict.fromkeys(selects, self._select)
+            selects = [op for op in selects if is_tensor(op.results[0].type)]
+        self.unchosen = {(op, side) for op in selects for side in SELECT_SIDES}
+        """The operands that their select has never chosen."""
+        self.watchers: Overrides = dict.fromkeys(selects, self._select)
 
-    def _select(
-        self, meaning: Meaning, op: arith.SelectOp, machine: Machine, *given: Array
-    ) -> Array:
-        if (op, _IF_TRUE) in self._unchosen and given[0].any():
-            self._unchosen.remove((op, _IF_TRUE))
-        if (op, _IF_FALSE) in self._unchosen and not given[0].all():
-            self._unchosen.remove((op, _IF_FALSE))
+    def _select(self, meaning: Meaning, op: Operation, machine: Machine, *given: Array) -> Array:
+        for side, is_chosen in zip(SELECT_SIDES, (given[0].any(), not given[0].all())):
+            if is_chosen:
+                self.unchosen.discard((op, side))
         return meaning(op, machine, *given)
 
     def record(self, entries: Counter[Block]) -> None:
         self._latest = entries
-        self._entered.update(entries)
+        self.entered.update(entries)
         for loop in self._loops:
             self._trips[loop] = max(self._trips[loop], self._latest_trips(loop) or 0)
 
@@ -136,38 +100,11 @@ class Coverage:
         """The first op of each outermost block that never ran, and how many ops that leaves out."""
         # What combines the elements along an axis of length one can never run.
         for op in (op for op in self.kernel.ops if not isinstance(op, tt.ReduceOp | tt.ScanOp)):
-            if op.parent in self._entered or op.parent is self.kernel.function.parent:
+            if op.parent in self.entered or op.parent is self.kernel.function.parent:
                 for block in (block for region in op.regions for block in region.blocks):
-                    idle = [] if block in self._entered else [*filter(_does_work, block.walk())]
+                    idle = [] if block in self.entered else [*filter(_does_work, block.walk())]
                     if idle:
                         yield idle[0], len(idle)
-
-    def untested_change(self, other: Kernel) -> Operation | None:
-        """An op that `other` has nothing like, and whose work no trial has seen."""
-        ranges = RangeAnalysis(self.kernel.function.parent_op() or self.kernel.function)
-        idle, impossible, suspects = set[Operation](), set[Operation](), list[Operation]()
-        for op in self.kernel.ops:
-            if op.parent_op() in impossible or _cannot_run(op, ranges):
-                impossible.add(op)
-        for op in reversed(self.kernel.ops):
-            uses = [(use.operation, use.index) for result in op.results for use in result.uses]
-            if op in impossible or op.parent is self.kernel.function.parent or is_dead(op):
-                continue
-            if op.parent not in self._entered or (
-                is_effect_free(op)
-                and uses
-                and all(use[0] in idle or self._is_unchosen(*use, ranges) for use in uses)
-            ):
-                idle.add(op)
-            if op in idle or any(
-                self._is_unchosen(op, side, ranges) for side in (_IF_TRUE, _IF_FALSE)
-            ):
-                suspects.append(op)
-        known = set(map(_outline, other.ops)) if suspects else set()
-        return next((op for op in reversed(suspects) if _outline(op) not in known | {None}), None)
-
-    def _is_unchosen(self, op: Operation, side: int, ranges: RangeAnalysis) -> bool:
-        return (op, side) in self._unchosen and ranges.operands(op)[0].constant is None
 
     def size(self) -> int:
         return sum(

@@ -24,8 +24,10 @@ from tritonx.interpreter.machine import Overrides
 from tritonx.ir.types import element_count, is_float, shape_of
 
 _MOST_OF_A_KIND = 6
+"""How many loops, or buffers, get an edge case to themselves."""
 _HUGE = 1 << 62
 DISTANT_TILES = 4
+"""The sizes span this many tiles for a distant program, which is in the third or the fourth."""
 _LARGE_GRID_TILES = 11
 """Along each side. A matrix product orders its tiles in groups of 8 rows, and this makes two."""
 _FAR_PROGRAMS = (40_000, 900_000, 5_000_000)
@@ -90,7 +92,7 @@ class Edge:
     """Whether the first module may not be meant for such sizes, which an overflow would show."""
 
     def __or__(self, other: "Edge") -> "Edge":
-        """Both at once. Where they clash, the arguments are as `other` has them."""
+        """Both at once. Where both give one argument a value, that of `other` counts."""
 
         def both(ours: Any, theirs: Any) -> Any:
             if isinstance(ours, str):

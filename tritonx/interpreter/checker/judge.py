@@ -183,11 +183,11 @@ class Judge:
             if disagreement(before, with_zeros, Tolerance()):
                 return True
         if op := next(filter(may_reorder, self._before.kernel.ops), None):
-            runs = (
+            ours, theirs = (
                 side.again(trial, contents, keeping_order(side.kernel))
                 for side in (self._before, self._after)
             )
-            if disagreement(before, after, tolerance) and not disagreement(*runs, tolerance):
+            if disagreement(before, after, tolerance) and not disagreement(ours, theirs, tolerance):
                 message = f"they differ only in the order of elements, which {op.name} may choose"
                 self._reordering = InterpreterError(message, position_of(op.location))
                 return True

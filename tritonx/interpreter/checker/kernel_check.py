@@ -22,6 +22,7 @@ from tritonx.interpreter.checker.results import CheckResult, Difference, Gap, Ve
 from tritonx.interpreter.checker.thresholds import threshold_edges
 from tritonx.interpreter.checker.tolerance import Tolerance
 from tritonx.interpreter.checker.trials import ORDINARY, Trials
+from tritonx.interpreter.checker.untested import untested_change
 from tritonx.interpreter.errors import InterpreterError, Unfinished
 from tritonx.interpreter.machine import Machine
 from tritonx.ir.locations import position_of
@@ -196,7 +197,7 @@ class KernelCheck:
         yield changed_precision(self._before, self._after, self._tolerance)
         for coverage, other, which in ((second, first, "second"), (first, second, "first")):
             # Whoever asks for a few trials knows that they leave much out.
-            if self._count is None and (op := coverage.untested_change(other.kernel)):
+            if self._count is None and (op := untested_change(coverage, other.kernel)):
                 message = f"only the {which} module has this {op.name}, and no trial tested it"
                 yield InterpreterError(message, position_of(op.location))
 

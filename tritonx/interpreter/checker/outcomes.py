@@ -62,7 +62,7 @@ class Outcome:
         arguments, index = entry_of(self.function).args, argument_at(address)
         if 0 <= index < len(arguments):
             given = self._arguments[index]
-            offset = address - int(given) if isinstance(given, np.int64) else offset_at(address)
+            offset = address - int(given) if type(given) is np.int64 else offset_at(address)
             if offset % size == 0:
                 return f"{name_of(arguments[index])}[{offset // size}]"
         return f"the address {address % (1 << 64):#x}"

@@ -26,6 +26,7 @@ _PAGE_BITS = 8
 _PAGE_SIZE = 1 << _PAGE_BITS
 _POINTER_RANGE = 1 << 31
 _RISING_PERIOD = 64
+"""Rising integers start again after this many elements, so that they stay small."""
 _SPECIAL_FLOATS = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0])
 _SPECIAL_PERIOD = 4
 """One float in so many is special."""

@@ -22,9 +22,12 @@ from tritonx.ir.edges import BranchingOp
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import element_count, shape_of
 
-_MAX_VISITS, _DEEPEST_CONSTANT = 200, 2
-_FEW = 8
-"""So few elements cannot be counted on to lie on all sides of a number, and go as one scalar."""
+_MAX_VISITS = 200
+"""The values that one guess looks at, which keeps all guesses together linear in the kernel."""
+_DEEPEST_CONSTANT = 2
+"""The levels of unfolded arithmetic on constants that unrolling leaves."""
+_FEW_ELEMENTS = 8
+"""So few random elements may all lie on one side of a number, so they are chosen like a scalar."""
 REDUCED_SPREAD = 1 / 4
 """How far below the wanted number the floats of a reduction may lie, as a share of it.
 
@@ -74,9 +77,11 @@ class Use(Enum):
     PROGRAM_COUNT = auto()
     SCALAR = auto()
     TENSOR = auto()
+    """Element by element."""
     REDUCED = auto()
+    """Through a sum, a maximum or another reduction."""
     SUBTRACTED = auto()
-    """One from another, as offsets are to give a length."""
+    """As the difference of two elements, which is how offsets give the length of a sequence."""
 
 
 class Source(NamedTuple):
@@ -89,10 +94,16 @@ class Source(NamedTuple):
         return self.use not in (Use.PROGRAM_ID, Use.PROGRAM_COUNT)
 
 
-def constant_in(value: SSAValue, depth: int = _DEEPEST_CONSTANT) -> float | None:
-    """The number that a value is, or that fills it. Passes such as unrolling leave it unfolded."""
+def unwrapped(value: SSAValue) -> SSAValue:
+    """The value behind broadcasts, conversions of layout and casts that keep a number."""
     while isinstance(value.owner, Operation) and value.owner.name in KEEPING_VALUE:
         value = value.owner.operands[0]
+    return value
+
+
+def constant_in(value: SSAValue, depth: int = _DEEPEST_CONSTANT) -> float | None:
+    """The number that a value is, or that fills it. Passes such as unrolling leave it unfolded."""
+    value = unwrapped(value)
     if isinstance(op := value.owner, Operation) and op.name in _ARITHMETIC and depth:
         numbers = [constant_in(operand, depth - 1) for operand in op.operands]
         return None if None in numbers else _ARITHMETIC[op.name](*numbers)
@@ -104,7 +115,7 @@ class Kernel:
     """A function together with those that it calls."""
 
     def __init__(self, function: Operation, functions: Mapping[str, Operation]) -> None:
-        self.function = function
+        self.function, self.module = function, function.parent_op() or function
         self.ops: list[Operation] = []
         self._functions = functions
         self._calls: dict[Operation, list[Operation]] = {function: []}
@@ -126,7 +137,7 @@ class Kernel:
             if value in seen:
                 continue
             seen.add(value)
-            if use is Use.SCALAR and element_count(value.type) > _FEW and _is_data(value):
+            if use is Use.SCALAR and element_count(value.type) > _FEW_ELEMENTS and _is_data(value):
                 use = Use.TENSOR
             if isinstance(value, BlockArgument) and value.block is entry_of(self.function):
                 found[Source(use, value.index)] = wanted

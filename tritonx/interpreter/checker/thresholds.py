@@ -24,9 +24,11 @@ _SIDES = (0, 1, -1)
 _FLOAT_STEP = 2**-6
 """Relative to the constant. Even bf16 shows it."""
 _USUAL_DIVISIBILITY = 16
+"""The multiple that Triton's launcher states in `tt.divisibility`."""
 _COMMON_VALUE = 3 * _USUAL_DIVISIBILITY
 """For both sides of a comparison of two inputs."""
 _MIXTURES = 12
+"""How many trials put all scalars at some threshold at once."""
 
 _Threshold = Sequence[tuple[SSAValue, float]]
 """Values with their numbers. The first goes to both sides of its number, and the others stay."""
@@ -40,7 +42,7 @@ def _thresholds(op: Operation) -> Iterator[_Threshold]:
         for number in constants or [_COMMON_VALUE] * ("cmp" in op.name):
             yield [(value, number) for value in variables]
         if isinstance(op, arith.CmpIOp) and len(constants) == len(variables):
-            yield from _behind(variables[0], int(constants[0]))
+            yield from _through_operands(variables[0], int(constants[0]))
     elif isinstance(op, cf.SwitchOp):
         yield from ([(op.flag, case)] for case, _ in op.cases())
     elif isinstance(op, scf.ForOp):
@@ -49,7 +51,7 @@ def _thresholds(op: Operation) -> Iterator[_Threshold]:
             yield [(op.lower_bound, end - 1)]
 
 
-def _behind(value: SSAValue, number: int) -> Iterator[_Threshold]:
+def _through_operands(value: SSAValue, number: int) -> Iterator[_Threshold]:
     """Operands for which a scalar comes to `number`, where `Kernel.solve` would guess badly."""
     op = value.owner
     if is_tensor(value.type) or not isinstance(op, Operation) or len(op.operands) != 2:

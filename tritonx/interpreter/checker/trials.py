@@ -27,6 +27,7 @@ from tritonx.ir.types import shape_of
 # Signed values tell most apart; the others keep logarithms, roots and exponentials finite.
 _FLOAT_RANGES = ((-1.0, 1.0), (1 / 16, 1.0), (-1 / 8, 1 / 8), (-8.0, 8.0))
 _SMALLEST_TILE = 16
+"""In elements. A shorter side of a tensor says nothing about the sizes that a kernel is for."""
 _PLAIN_TRIALS = 2
 """The first trials leave out the odd cases: zeros, far programs, and mixed float ranges."""
 _FAR_TRIALS = 6
