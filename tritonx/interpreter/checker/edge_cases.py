@@ -231,7 +231,7 @@ class EdgeCases:
             runs, divisor, equal = map(
                 max, with_hints(unknown(op.results[0].type), op.attributes)[:3]
             )
-            sources = self.kernel.backward_slice(op.results)
+            sources = self.kernel.backward_slice(op.results, whole=False)
             for index in (each.index for each in self.arguments if each in sources):
                 if index in self._buffers and runs * equal > 1:
                     integers[index] = Integers.COUNTING if runs > 1 else Integers.ZERO

@@ -157,12 +157,12 @@ class Kernel:
     def arguments_of(self, value: SSAValue) -> frozenset[int]:
         return frozenset(s.number for s in self.solve(value, 1) if s.is_argument)
 
-    def backward_slice(self, values: Iterable[SSAValue]) -> set[SSAValue]:
-        """These values, and all that they are computed from."""
-        pending = [*values]
+    def backward_slice(self, values: Iterable[SSAValue], whole: bool = True) -> set[SSAValue]:
+        """These values and all that they are computed from, or only the nearest of those."""
+        pending = deque(values)
         found = set(pending)
-        while pending:
-            value = pending.pop()
+        while pending and (whole or len(found) < _MAX_VISITS):
+            value = pending.popleft()
             sources = self._copied_from(value)
             if sources is None and isinstance(value.owner, Operation):
                 sources = value.owner.operands

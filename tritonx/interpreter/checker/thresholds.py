@@ -123,7 +123,7 @@ def _cases(kernel: Kernel) -> Iterator[_Case]:
             yield from _special(kernel, threshold)
     for loop in (op for op in kernel.ops if isinstance(op, scf.ForOp)):
         # For an end such as `abs(n - m - 5)` to be 0, the inputs that are not solved for are.
-        sources = kernel.backward_slice([loop.upper_bound])
+        sources = kernel.backward_slice([loop.upper_bound], whole=False)
         scalars = [each for each in entry_of(kernel.function).args if each in sources]
         empty = {
             Source(Use.SCALAR, each.index): Target(0) for each in scalars if is_integer(each.type)
