@@ -176,7 +176,10 @@ def _between_barriers(
 
 
 def _races_in(touches: Sequence[Touch]) -> Array:
-    """The addresses that several accesses touch, one of them writing, and not all in one warp."""
+    """The addresses that several ops touch, one of them writing, and not all in one warp.
+
+    A store meets only itself where made-up strides let the rows of its output overlap.
+    """
     cells, cell_of = np.unique(_addresses(touches), return_inverse=True)
     if cells.size == cell_of.size:
         return cells[:0]
@@ -190,7 +193,9 @@ def _races_in(touches: Sequence[Touch]) -> Array:
     warps = np.concatenate([*map(_warps_of, touches)])
     is_written = np.bincount(cell_of, np.repeat([touch.writes for touch in touches], sizes)) > 0
     is_shared = varies(warps) | (np.bincount(cell_of, warps == _ANY_WARP) > 0)
-    return cells[is_written & is_shared & varies(np.repeat(np.arange(len(touches)), sizes))]
+    return cells[
+        is_written & is_shared & varies(np.repeat([id(each.op) for each in touches], sizes))
+    ]
 
 
 def _warps_of(touch: Touch) -> Array:
