@@ -168,7 +168,8 @@ def test_another_compilers_file_is_not_called_a_fork(explain, text, message):
 
 def test_without_triton_registers_are_an_estimate_and_causes_are_still_named(explain, monkeypatch):
     monkeypatch.setitem(sys.modules, "triton", None)
-    status, out, _ = explain(module_text(re.sub(r"(tensor<512x\S+)>", r"\1, #a>", TTIR)))
+    text = module_text(re.sub(r"(tensor<512x\S+)>", r"\1, #a>", TTIR))
+    status, out, _ = explain(text.replace("4 : i32}", '4 : i32, ttg.target = "cuda:90"}', 1))
     assert status == 0
     assert "`%y` is not known to be aligned to 16 bytes" in out
     assert "this is an estimate: this needs the `triton` package" in out

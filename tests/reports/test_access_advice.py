@@ -123,7 +123,7 @@ def test_the_advised_code_gives_the_promised_width(build, body, cause, names, ol
 
 def test_the_optimizer_is_named_where_it_widens_an_access(build):
     kernel = build(COPY.format("x = tl.load(A + pid * n + i)"))
-    assert "`-triton-optimize` moves 16 bytes" in last_load(kernel).advice
+    assert "`-triton-optimize` widens it to 16 bytes" in last_load(kernel).advice
     assert "`-triton-optimize` can" in tritonx.explain(kernel, compile=False).accesses[0].advice
     loaded = build(COPY.format("x = tl.load(A + tl.load(Index) + i)"))
     assert "triton-optimize" not in last_load(loaded).advice
@@ -236,6 +236,18 @@ def test_spills_are_the_compilers_and_go_with_the_advised_warps(build, capsys, m
     assert "takes about" in estimated and "this is an estimate" in estimated
 
 
+def test_a_higher_limit_or_a_smaller_block_ends_the_spills(build):
+    def registers(size, **options):
+        body = f"i = tl.arange(0, {size})\nx = tl.load(A + i)\ntl.store(B + i, x / tl.sum(x))"
+        kernel = build(body, element="fp32", **options)
+        return tritonx.explain(tritonx.parse(kernel.asm["ttgir"])).registers
+
+    assert registers(4096, maxnreg=32).advice.startswith("raise maxnreg, or make the blocks")
+    assert (
+        registers(4096, maxnreg=128).spilled_bytes == registers(512, maxnreg=32).spilled_bytes == 0
+    )
+
+
 def test_amds_registers_are_llvms(build):
     kernel = build(COPY.format("x = tl.load(A + i)"), "hip:gfx942")
     count = tritonx.explain(kernel).registers.count
@@ -268,6 +280,28 @@ def test_the_advised_block_size_fits(build, capsys, tmp_path):
     said = r"With 64 for each block size of 128, it would take about (\d+) bytes, which should"
     size = int(re.search(said, capsys.readouterr().out)[1])
     assert build(PRODUCT.replace("128", "64"), "cuda:86", num_stages=4).metadata.shared == size
+
+
+def test_amds_chained_dots_get_only_figures_that_hold(build, tmp_path, capsys):
+    chained = PRODUCT.replace(
+        "tl.dot(a, b, total)", "tl.dot(tl.dot(q, a).to(tl.float16), b, total)"
+    )
+    body = f"q = tl.full((64, 64), n, tl.float16){chained}".replace("128", "64")
+    build(body, "hip:gfx942", num_stages=4)
+    for flags in ([], ["--no-compile"]):
+        main(["memory", *map(str, tmp_path.glob("cache/*/kernel.ttgir")), *flags])
+    figures = re.findall(r"num_stages=(\d).*? (\d+) bytes", capsys.readouterr().out)
+    assert len(figures) == 2
+    for stages, size in figures:
+        assert build(body, "hip:gfx942", num_stages=int(stages)).metadata.shared == int(size)
+
+
+def test_one_warp_needs_no_scratch_for_a_reduction(build, tmp_path, capsys):
+    body = "tl.store(B, tl.sum(tl.load(A + tl.arange(0, 1024))))"
+    build(body)
+    main(["memory", *map(str, tmp_path.glob("cache/*/kernel.ttgir"))])
+    assert "it would be 0 bytes; it needs none if each warp" in capsys.readouterr().out
+    assert build(body, num_warps=1).metadata.shared == 0
 
 
 def test_a_helpers_buffers_get_advice_under_its_name(build, tmp_path, capsys):

@@ -129,7 +129,7 @@ class CauseFinder:
         """The axis info if every integer argument were a multiple of `ALIGNMENT`."""
         arguments = (each for op in functions_in(self._module) for each in parameters_of(op))
         sizes = (each for each in arguments if is_integer(each.type))
-        aligned = dict.fromkeys(sizes, from_axes([Axis(divisibility=ALIGNMENT)]))
+        aligned: dict[SSAValue, AxisInfo] = dict.fromkeys(sizes, from_axes([Axis(1, ALIGNMENT)]))
         return AxisInfoAnalysis(self._module, aligned, like_triton=True)
 
     def of_addresses(self, access: VectorAccess, dim: int, width: int) -> list[Cause]:

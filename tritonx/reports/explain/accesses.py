@@ -22,7 +22,7 @@ from tritonx.reports.explain.trials import NONE_NEEDED, NOTHING_SIMPLE, Advice, 
 from tritonx.reports.quoting import counted
 from tritonx.reports.subject import is_written_in_gluon
 
-_HINT_FUNCTIONS = dict(zip(HINTS, ("max_contiguous", "multiple_of", "max_constancy")))
+_HINT_FUNCTIONS = dict[str, str](zip(HINTS, ("max_contiguous", "multiple_of", "max_constancy")))
 _MOST_FORECASTS = 16
 """Each runs axis info over the whole module, so a bound keeps the time linear."""
 
@@ -123,6 +123,9 @@ class Widths:
         reason = f"in its {' and '.join(places)}, {', and '.join(map(self._in_words, causes))}"
         kind = next((each.kind for each in causes if each.kind not in ("runs", "repeats")), "op")
         kind = "mask" if places == ["mask"] else kind
+        is_new = not stuck and tuple(causes) not in self._forecasts
+        if is_new and len(self._forecasts) == _MOST_FORECASTS:
+            return Width(width, kind, reason, Advice("mend the costlier accesses first"), causes)
         gain = 0 if stuck else min(goal, self._forecast(access, causes))
         if gain <= width:
             return Width(width, kind, reason, Advice(NOTHING_SIMPLE), causes)
@@ -134,8 +137,6 @@ class Widths:
     def _forecast(self, access: VectorAccess, causes: Sequence[Cause]) -> int:
         """The width that Triton's own rules give once the causes are mended."""
         if (key := tuple(causes)) not in self._forecasts:
-            if len(self._forecasts) == _MOST_FORECASTS:
-                return 0
             assumed = {each.value: info for each in causes if (info := each.if_mended(self.facts))}
             self._forecasts[key] = AxisInfoAnalysis(self._module, assumed, like_triton=True)
         return possible_width(access.op, self._forecasts[key])

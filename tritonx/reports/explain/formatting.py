@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
+from itertools import chain, repeat
 from pathlib import Path
 
 from tritonx.ir.errors import Position
@@ -88,57 +89,33 @@ def as_text(filename: str, report: Report) -> str:
 
 
 def _on_registers(found: Registers, ir_file: Path) -> Iterator[str]:
-    about, spilled = "about " * bool(found.why_estimated), counted(found.spilled_bytes, "byte")
-    spills = f"spills {about}{spilled}" if found.spilled_bytes else "spills nothing"
-    yield f"Each thread takes {about}{found.count} of {found.limit} registers, and {spills}"
+    about, probably = ("about ", "probably ") if found.why_estimated else ("", "")
+    spills = about + counted(found.spilled_bytes, "byte") if found.spilled_bytes else "nothing"
+    taken = f"{about}{found.count} of {found.limit} registers"
+    yield f"Each thread takes {taken}, and {probably}spills {spills}"
     if found.why_estimated:
         yield from _paragraph("note", f"this is an estimate: {found.why_estimated}")
     if found.programs_per_sm is not None:
-        bounds = " and ".join(found.limited_by)
-        yield from _paragraph(
-            "SM", f"holds {counted(found.programs_per_sm, 'program')}, limited by {bounds}"
-        )
+        programs, bounds = counted(found.programs_per_sm, "program"), " and ".join(found.limited_by)
+        yield from _paragraph("SM", f"holds {programs}, limited by {bounds}")
     if found.live:
-        yield from _paragraph(
-            "peak", f"at {short_place(found.peak)}, where the values of these lines take about:"
-        )
+        yield f"   peak  at {short_place(found.peak)}, where the live values take about:"
     for each in found.live[:_MOST_LIVE_LINES]:
         names = f" ({', '.join(each.names)})" * bool(each.names)
         yield f"{each.registers:>12} for {short_place(each.location)}{names}"
         yield from quote_source(each.location, ir_file) if found.spilled_bytes else ()
-    if found.advice:
-        yield from _paragraph("fix", found.advice)
+    yield from _paragraph("fix", found.advice)
 
 
 def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
     """A row for each (kernel, file, report), the costliest findings first, and then the totals."""
-    rows = [
-        [
-            "kernel",
-            "narrow",
-            "shared",
-            "warp",
-            "registers",
-            "staged",
-            "in loops",
-            "costliest at",
-            "file",
-        ]
-    ]
+    kinds = ("shared", "warp", "registers")
+    rows = [["kernel", "narrow", *kinds, "staged", "in loops", "costliest at", "file"]]
     for kernel, filename, report in sorted(reports, key=lambda row: -_avoidable_weight(row[2])):
-        kinds, ranked = Counter(each.kind for each in report), _ranked(report)
-        counts = [
-            _narrow(report),
-            kinds["shared"],
-            kinds["warp"],
-            kinds["registers"],
-            len(report.staged),
-        ]
-        counts.append(sum(each.loop_depth > 0 for each in (*report, *report.staged)))
-        place = (
-            short_place(ranked[0][0].location) if ranked and not _is_routine(ranked[0][0]) else "-"
-        )
-        rows.append([kernel, *map(str, counts), place, filename])
+        counts = [_narrow(report), *(sum(each.kind == kind for each in report) for kind in kinds)]
+        counts += len(report.staged), sum(each.loop_depth > 0 for each in (*report, *report.staged))
+        places = (short_place(first.location) for first, *_ in _ranked(report))
+        rows.append([kernel, *map(str, counts), next(places, "-"), filename])
     total = _tally([report for _, _, report in reports])
     return f"{table(rows)}\n{counted(len(reports), 'file')}, {total}\n"
 
@@ -216,10 +193,8 @@ def _paragraph(label: str, text: str, indent: str = "   ") -> list[str]:
     # Code stays on one line, so that it can be copied.
     text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), text)
     lines = textwrap.wrap(text, WIDTH - len(start), break_on_hyphens=False, break_long_words=False)
-    return [
-        f"{'' if n else start:{len(start)}}{each}".replace("\0", " ")
-        for n, each in enumerate(lines)
-    ]
+    starts = chain([start], repeat(" " * len(start)))
+    return [first + line.replace("\0", " ") for first, line in zip(starts, lines)]
 
 
 def _is_routine(found: Finding) -> bool:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
-from tritonx.analysis.axis_info import AxisInfoAnalysis
+from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
 from tritonx.analysis.axis_info.lattice import HINTS, unknown
 from tritonx.analysis.axis_info.rules import result_info
 from tritonx.analysis.cost import Estimate
@@ -53,12 +53,9 @@ def _on_coalescing(cost: Estimate, widths: Widths) -> Iterator[str]:
     if wasteful:
         worst, *others = wasteful
         also = f"; likewise at {_places(each.op for each in others)}" if others else ""
+        how = f"is badly coalesced: it uses about {worst.coalescing:.0%} of the bytes it touches"
         if factors := widths.open_factors(worst.op):
             how = f"may be badly coalesced, depending on {subject_of(factors[0])} at run time"
-        else:
-            how = (
-                f"is badly coalesced: it uses about {worst.coalescing:.0%} of the bytes it touches"
-            )
         yield f"{mention(worst.op)} {how}{also}"
 
 
@@ -75,18 +72,14 @@ def _on_hinted_arguments(module: ModuleOp) -> Iterator[str]:
 
 
 def _on_hinted_ops(module: ModuleOp, widths: Widths) -> Iterator[str]:
-    facts, accesses = widths.facts, [*map(vector_access, widths.of)]
-
-    def limits(known: AxisInfoAnalysis) -> list[tuple[int, int, int]]:
-        return [
-            (
-                a.most_contiguous_dim(known),
-                possible_width(a.op, known),
-                possible_width(a.op, known, masked=False),
-            )
-            for a in accesses
+    def limits(known: AxisInfoAnalysis) -> list[int]:
+        """The mask limits the width, but only the addresses decide the layout."""
+        dims = [vector_access(op).most_contiguous_dim(known) for op in widths.of]
+        return dims + [
+            possible_width(op, known, masked=m) for op in widths.of for m in (False, True)
         ]
 
+    facts = widths.facts
     hinted = defaultdict[str, list[Operation]](list)
     for op in ops_under(module):
         if len(op.results) == 1 and op.attributes.keys() & HINTS:
@@ -95,7 +88,7 @@ def _on_hinted_ops(module: ModuleOp, widths: Widths) -> Iterator[str]:
     if any(widths.of[op].elements > possible_width(op, facts) for op in widths.of):
         return
     for ops in [*hinted.values()][:_MOST_HINTS_TRIED]:
-        assumed = {
+        assumed: dict[SSAValue, AxisInfo] = {
             op.results[0]: result_info(op, [facts[each] for each in op.operands], hinted=False)
             or unknown(op.results[0].type)
             for op in ops

@@ -65,8 +65,10 @@ def registers_of(module: ModuleOp, cost: Estimate, compiler: Compiler | None) ->
         is_capped, limit = cap.value.data < limit, min(cap.value.data, limit)
     count, spilled, doubt = min(cost.registers, limit), 4 * max(cost.registers - limit, 0), None
     try:
-        if compiler is None or len(ops) > _MOST_OPS_TO_COMPILE:
-            raise Error("it was not compiled" if compiler is None else "it is too large to compile")
+        if compiler is None or not gpu.target:
+            raise Error("it was not compiled" if gpu.target else "it has no ttg.target")
+        if len(ops) > _MOST_OPS_TO_COMPILE:
+            raise Error("it would take too long to compile")
         count, spilled = compiler.resources(module)
     except Error as error:
         compiler, doubt = None, error.message

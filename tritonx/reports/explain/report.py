@@ -189,9 +189,8 @@ class _Explainer:
         self._holders = Holders(ops)
         self._conversions = [op for op in ops if isinstance(op, ttg.ConvertLayoutOp)]
         self._stagings = find_stagings(module, ops)
-        self._widths = Widths(
-            module, sorted(vector_accesses(ops), key=lambda op: -self._cycles[op])
-        )
+        by_cost = sorted(vector_accesses(ops), key=self._cycles.__getitem__, reverse=True)
+        self._widths = Widths(module, by_cost)
         adviser = Adviser(module, self._holders, self._stagings, self._widths)
         advice = {op: adviser.on_conversion(op, kind_of(op)) for op in self._conversions}
         advice |= {each.op: adviser.on_staging(each) for each in self._stagings}
@@ -246,13 +245,12 @@ class _Explainer:
         """The advice, and the elements that the access moves once it is followed."""
         text, tried = width.advice.text, self._trials.width(op, width.advice.edit)
         if (gain := tried or width.if_mended) > width.elements:
-            text += (
-                f"; {'compiled so,' if tried else 'then'} it moves {gain * size} bytes at a time"
-            )
+            basis = "compiled so," if tried else "then"
+            text += f"; {basis} it moves {gain * size} bytes at a time"
         elif tried:
             text, gain = f"{NOTHING_SIMPLE}: compiled with that known, it is no wider", 0
         if width.causes and (optimized := self._trials.width(op, OPTIMIZE) or 0) > width.elements:
-            how = f"`-triton-optimize` moves {optimized * size} bytes at a time, under a guard"
+            how = f"`-triton-optimize` widens it to {optimized * size} bytes, under a guard"
             return f"{text}. With no edit, {how}" if gain else how, gain or optimized
         # That pass tests only integer arguments, and copies no kernel that has a dot.
         can_test = gain and not self._has_dot and all(each.is_size for each in width.causes)

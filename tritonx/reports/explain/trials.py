@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from tritonx.api import parse, run, to_text
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.functions import parameters_of
 from tritonx.ir.constants import DenseAttr, int_attr
+from tritonx.ir.errors import Error
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import positions_of
 from tritonx.ir.types import element_of, shape_of, tensor_type
@@ -60,8 +62,9 @@ class Trials:
     ) -> None:
         self._outcomes: dict[Edit | None, _Outcome] = {}
         for edit in islice(dict.fromkeys(filter(None, edits)), _MOST_TRIALS):
-            if compiler and compiler.ttir and (built := _build(edit, compiler, compiler.ttir)):
-                self._outcomes[edit] = _outcome_of(built)
+            with suppress(Error):
+                if compiler and compiler.ttir and (built := _build(edit, compiler, compiler.ttir)):
+                    self._outcomes[edit] = _outcome_of(built)
         self._present = _outcome_of(module).changes if self._outcomes else Counter[object]()
 
     def width(self, access: Operation, edit: Edit | None) -> int | None:
