@@ -266,6 +266,8 @@ def test_amds_registers_are_llvms(build):
     ],
 )
 def test_the_advised_stages_fit(build, tmp_path, capsys, target, stages, flags, said):
+    if "950" in target and triton.__version__ < "3.9":
+        pytest.skip("this Triton does not copy straight to shared memory on gfx950")
     element = "fp32" if "942" in target else "fp16"
     build(PRODUCT, target, element=element, num_stages=stages, num_warps=8)
     assert main(["memory", *map(str, tmp_path.glob("cache/*/kernel.ttgir")), *flags]) == 0

@@ -16,7 +16,6 @@ from tritonx.cli.batch import Batch, run_batch
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import display_name, read_text
 from tritonx.dialects.functions import functions_in, parameters_of
-from tritonx.host.triton.compiling import finished_ttgir
 from tritonx.ir.errors import Error, Position, suggestion
 from tritonx.ir.locations import name_in, position_of
 from tritonx.pipeline.logs import Compile, compiles_in
@@ -99,6 +98,8 @@ def _work_on_file(work: Work[_T], args: Namespace, path: str) -> _T:
     elif "ttg.num-warps" in module.attributes:
         raise Error(f"--target compiles TTIR, but {name} is TTGIR already; leave the flag out")
     else:
+        from tritonx.host.triton.compiling import finished_ttgir  # Only --target needs Triton.
+
         ttir = to_text(module, locations=True)
         module = parse(finished_ttgir(ttir, name, args.target, **options), name)
     require_ttgir(module, Position(name, line, 1))

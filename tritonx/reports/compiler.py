@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tritonx.analysis.gpus import gpu_of
 from tritonx.api import parse, to_text
 from tritonx.dialects.tt.base import num_ctas, num_warps
-from tritonx.host.triton.compiling import finished_ttgir
-from tritonx.host.triton.resources import Resources, resources_of
 from tritonx.ir.errors import Error
+
+if TYPE_CHECKING:
+    from tritonx.host.triton.resources import Resources
 
 
 class Compiler:
@@ -33,12 +34,16 @@ class Compiler:
 
     def build(self, ttir: str, **changed: int) -> ModuleOp | None:
         """The finished TTGIR with some options changed; None if Triton is missing or fails."""
+        from tritonx.host.triton.compiling import finished_ttgir  # It is slow to import.
+
         try:
             return parse(finished_ttgir(ttir, "<ttir>", self._target, **self.options | changed))
         except Error:
             return None
 
-    def resources(self, ttgir: ModuleOp) -> Resources:
+    def resources(self, ttgir: ModuleOp) -> "Resources":
         """Those of the kernel, or of another build of it. Raises `PassError`."""
+        from tritonx.host.triton.resources import resources_of
+
         options = self.options | {"num_warps": num_warps(ttgir)}
         return resources_of(to_text(ttgir), "<ttgir>", self._target, options)

@@ -1,6 +1,7 @@
 """What in the Python source would remove a change of layout.
 
-`tests/reports/test_advice.py` makes each edit that is advised here, and compiles again.
+`tests/reports/test_advice.py` makes each edit that is advised here, and compiles again. Where
+advice comes with an `Edit`, `trials.py` also tries it on the kernel at hand.
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ from tritonx.ir.effects import only_reads
 from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.accesses import Widths, on_operand_order
-from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access, moves_nothing
+from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors, is_global_access, moves_nothing
 from tritonx.reports.explain.reasons import mention
 from tritonx.reports.explain.staging import (
     Staging,
@@ -48,11 +49,11 @@ _MOST_SHRINKING = 8
 
 class Adviser:
     def __init__(
-        self, module: Operation, holders: Holders, stagings: Sequence[Staging], widths: Widths
+        self, module: Operation, anchors: Anchors, stagings: Sequence[Staging], widths: Widths
     ) -> None:
         self._module = module
         self._stagings = stagings
-        self._holders = holders
+        self._anchors = anchors
         self._widths = widths
 
     @cached_property
@@ -73,20 +74,20 @@ class Adviser:
             return f"{NONE_NEEDED}: it compiles to nothing"
         if kind is ConversionKind.REGISTERS:
             return f"{NONE_NEEDED}: no element leaves its thread"
-        first = self._holders.behind(conversion.src) or self._holders.inherited.get(conversion.src)
-        second = self._holders.ahead(conversion.result)
+        first = self._anchors.behind(conversion.src) or self._anchors.inherited.get(conversion.src)
+        second = self._anchors.ahead(conversion.result)
         if is_written_in_gluon(conversion):
-            return _for_gluon(self._holders.upstream.get(conversion.src), second)
+            return _for_gluon(self._anchors.upstream.get(conversion.src), second)
         if first is None or second is None:
             return f"{NOTHING_SIMPLE}: the compiler chose this layout; `tritonx tune` tries others"
-        if second.factor is not None:
-            return self._on_factor(conversion.src, first, second, kind) or NOTHING_SIMPLE
+        if second.dot_operand is not None:
+            return self._on_dot_operand(conversion.src, first, second, kind) or NOTHING_SIMPLE
         return self._between(first, second, conversion.result) or NOTHING_SIMPLE
 
     def on_staging(self, staging: Staging) -> Advice | str:
         if not staging.is_avoidable:
             return NONE_NEEDED
-        first, second = self._holders.behind(staging.tile), staging.destination(self._holders)
+        first, second = self._anchors.behind(staging.tile), staging.destination(self._anchors)
         is_gluon = is_written_in_gluon(staging.op)
         if not _is_product(second):
             return _KEEP_THE_LAYOUT.format("buffer") if is_gluon else NOTHING_SIMPLE
@@ -100,9 +101,12 @@ class Adviser:
             is_beside_load = staging.load.parent is staging.op.parent
             advice = is_beside_load and not is_gluon and self._on_pipelining(staging.load)
             return advice or _USUAL_WAY
-        if first is None or second.factor is None:
+        if first is None or second.dot_operand is None:
             return NOTHING_SIMPLE
-        return self._on_factor(staging.tile, first, second, ConversionKind.SHARED) or NOTHING_SIMPLE
+        return (
+            self._on_dot_operand(staging.tile, first, second, ConversionKind.SHARED)
+            or NOTHING_SIMPLE
+        )
 
     def _on_pipelining(self, load: Operation) -> Advice | str | None:
         """Triton pipelines the loads of innermost loops, if a thread takes enough at a time."""
@@ -121,8 +125,8 @@ class Adviser:
         text = "if num_stages is 1, raise it to have this load pipelined"
         return Advice(text, Edit(options=(("num_stages", 2),)))
 
-    def _on_factor(
-        self, value: SSAValue, first: Holder, dot: Holder, kind: ConversionKind
+    def _on_dot_operand(
+        self, value: SSAValue, first: Anchor, dot: Anchor, kind: ConversionKind
     ) -> Advice | str | None:
         """For a value that leaves its threads to become operand A or B of a dot."""
         wanted = encoding_of(dot.value.type)
@@ -133,7 +137,7 @@ class Adviser:
         if load_behind(value) is not None:
             return _USUAL_WAY
         if isinstance(first.op, ttg.LocalLoadOp) or (
-            _is_load(first.op) and value in self._holders.upstream
+            _is_load(first.op) and value in self._anchors.upstream
         ):
             return (
                 "if what is done to the loaded tile can be done to the product instead, as a scale "
@@ -141,12 +145,12 @@ class Adviser:
             )
         if not _is_product(first):
             return None
-        if kind is ConversionKind.WARP and dot.factor == 0 and element_of(value.type) == f32:
+        if kind is ConversionKind.WARP and dot.dot_operand == 0 and element_of(value.type) == f32:
             return "if this dot can take 16-bit operands, no element has to leave its thread"
         turn, warps = _on_orientation(first, dot), _on_shared_rows(first, dot)
         return f"{turn}; also {warps.text}" if turn and warps else turn or warps
 
-    def _between(self, first: Holder, second: Holder, value: SSAValue) -> Advice | str | None:
+    def _between(self, first: Anchor, second: Anchor, value: SSAValue) -> Advice | str | None:
         if isinstance(first.op, tt.ReduceOp):
             return (
                 f"{NOTHING_SIMPLE}: a reduction leaves its result where the reduced elements were"
@@ -166,7 +170,7 @@ class Adviser:
             return f"{verdict}: it is the price of a coalesced access beside a dot"
         return None
 
-    def _between_accesses(self, first: Holder, second: Holder) -> Advice | str | None:
+    def _between_accesses(self, first: Anchor, second: Anchor) -> Advice | str | None:
         if _count(first.value) != _count(second.value):
             return None
         one, other = (encoding_of(each.value.type) for each in (first, second))
@@ -188,7 +192,7 @@ class Adviser:
         return _more_threads(why, narrow.op, _count(narrow.value) // (short * _threads(narrow.op)))
 
 
-def _for_gluon(first: Holder | None, second: Holder | None) -> str:
+def _for_gluon(first: Anchor | None, second: Anchor | None) -> str:
     """In Gluon the author chose the layouts. Only those of matrix units are not theirs to pick."""
     if second is None or not _is_product(second):
         return _KEEP_THE_LAYOUT.format("convert_layout")
@@ -197,9 +201,9 @@ def _for_gluon(first: Holder | None, second: Holder | None) -> str:
     return NOTHING_SIMPLE
 
 
-def _on_orientation(product: Holder, dot: Holder) -> str | None:
+def _on_orientation(product: Anchor, dot: Anchor) -> str | None:
     is_transposed = is_transpose(product.reshaped_by) != is_transpose(dot.reshaped_by)
-    if dot.factor == 1:
+    if dot.dot_operand == 1:
         return (
             "only operand A can stay in registers, so compute the transpose of this dot, with the "
             f"value {'untransposed' if is_transposed else 'computed transposed'} as its operand A"
@@ -212,7 +216,7 @@ def _on_orientation(product: Holder, dot: Holder) -> str | None:
     return None
 
 
-def _on_shared_rows(first: Holder, second: Holder) -> Advice | None:
+def _on_shared_rows(first: Anchor, second: Anchor) -> Advice | None:
     """One dot's result stays in its warp for the next only if each warp has whole rows in both."""
     if not (_splits_rows(first.op) or _splits_rows(second.op)):
         return None
@@ -227,7 +231,7 @@ def _splits_rows(dot: Operation) -> bool:
     return any(basis[-1] for basis in layout_of(dot.results[0].type).bases[WARP])
 
 
-def _on_broadcast_load(load: Holder, user: Holder, vector: SSAValue) -> Advice | str | None:
+def _on_broadcast_load(load: Anchor, user: Anchor, vector: SSAValue) -> Advice | str | None:
     """A load with an element for each thread gets a layout of its own; a smaller one does not."""
     if _takes_pointers(user.op) and _run(vector.type) == _run(user.value.type) > 1:
         place = short_place(source_position(load.op))
@@ -249,8 +253,8 @@ def _with_warps(warps: int) -> Edit:
     return Edit(options=(("num_warps", warps),))
 
 
-def _is_product(holder: Holder) -> bool:
-    return holder.op.name in DOTS or holder.op.name.startswith("ttng.tmem_")
+def _is_product(anchor: Anchor) -> bool:
+    return anchor.op.name in DOTS or anchor.op.name.startswith("ttng.tmem_")
 
 
 def _takes_pointers(op: Operation) -> bool:

@@ -10,7 +10,7 @@ from tritonx.dialects.functions import is_function
 from tritonx.ir.effects import only_reads
 from tritonx.ir.locations import name_in
 from tritonx.ir.types import with_encoding
-from tritonx.reports.explain.holders import Holder, Holders, moves_nothing
+from tritonx.reports.explain.anchors import Anchor, Anchors, moves_nothing
 from tritonx.reports.explain.staging import Staging, StagingKind
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import short_place, source_position
@@ -72,8 +72,8 @@ class _Sentence:
         self._named[op] = None
         return mention(op)
 
-    def way_from(self, holder: Holder) -> str:
-        return "" if holder.reshaped_by is None else f" (through {self.name(holder.reshaped_by)})"
+    def way_from(self, anchor: Anchor) -> str:
+        return "" if anchor.reshaped_by is None else f" (through {self.name(anchor.reshaped_by)})"
 
     def finish(self, text: str, cause: str = "") -> Reason:
         return Reason(text, tuple(self._named), cause)
@@ -113,17 +113,17 @@ def subject_of(value: SSAValue) -> str:
 
 
 def conversion_reason(
-    conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize
+    conversion: ttg.ConvertLayoutOp, anchors: Anchors, planner: Rematerialize
 ) -> Reason:
     """Conversions must come in program order, as `planner` remembers those that stay."""
     sentence = _Sentence()
-    first = _first_side(conversion, holders, sentence)
-    second = _second_side(conversion, holders, sentence)
+    first = _first_side(conversion, anchors, sentence)
+    second = _second_side(conversion, anchors, sentence)
     text = f"{first}, and {second}"
-    if (source := holders.upstream.get(conversion.src)) is None:
-        cause, clause = _why_not_recomputed(conversion, holders, planner, sentence)
+    if (source := anchors.upstream.get(conversion.src)) is None:
+        cause, clause = _why_not_recomputed(conversion, anchors, planner, sentence)
         text = f"{text}; {clause}"
-    elif holders.ahead(conversion.result) is None or conversion.src.type == conversion.result.type:
+    elif anchors.ahead(conversion.result) is None or conversion.src.type == conversion.result.type:
         cause = "removable"
     else:
         cause = _cause_upstream(source)
@@ -134,30 +134,30 @@ def conversion_reason(
     return sentence.finish(text, cause)
 
 
-def _first_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _Sentence) -> str:
-    if (holder := holders.behind(conversion.src)) is None:
-        if conversion.src in holders.inherited:
+def _first_side(conversion: ttg.ConvertLayoutOp, anchors: Anchors, sentence: _Sentence) -> str:
+    if (anchor := anchors.behind(conversion.src)) is None:
+        if conversion.src in anchors.inherited:
             return "the first layout is left by a conversion that moves nothing"
         return "nothing fixes the first layout"
-    it, way = sentence.name(holder.op), sentence.way_from(holder)
-    if conversion.src not in holders.upstream:
+    it, way = sentence.name(anchor.op), sentence.way_from(anchor)
+    if conversion.src not in anchors.upstream:
         return f"the first layout is that of {it}{way}"
-    if is_function(holder.op):
+    if is_function(anchor.op):
         return f"an argument of {it} comes in the first layout{way}"
-    carried = "" if holder.loop is None else f", which {sentence.name(holder.loop)} carries"
+    carried = "" if anchor.loop is None else f", which {sentence.name(anchor.loop)} carries"
     return f"{it} fixes the first layout{way}{carried}"
 
 
-def _second_side(conversion: ttg.ConvertLayoutOp, holders: Holders, sentence: _Sentence) -> str:
-    if (holder := holders.ahead(conversion.result)) is None:
+def _second_side(conversion: ttg.ConvertLayoutOp, anchors: Anchors, sentence: _Sentence) -> str:
+    if (anchor := anchors.ahead(conversion.result)) is None:
         return "nothing needs the second"
-    it, way = sentence.name(holder.op), sentence.way_from(holder)
-    if conversion.result not in holders.downstream:
+    it, way = sentence.name(anchor.op), sentence.way_from(anchor)
+    if conversion.result not in anchors.downstream:
         return f"it meets values in the second, which is that of {it}{way}"
     return f"{it} needs the second{way}"
 
 
-def _cause_upstream(source: Holder) -> str:
+def _cause_upstream(source: Anchor) -> str:
     if source.loop is not None:
         return "loop-result"
     if is_function(source.op):
@@ -166,10 +166,10 @@ def _cause_upstream(source: Holder) -> str:
 
 
 def _why_not_recomputed(
-    conversion: ttg.ConvertLayoutOp, holders: Holders, planner: Rematerialize, sentence: _Sentence
+    conversion: ttg.ConvertLayoutOp, anchors: Anchors, planner: Rematerialize, sentence: _Sentence
 ) -> tuple[str, str]:
-    """The cause and a clause, for a value that no holder stops from being computed again."""
-    if holders.has_more_ancestors(conversion.src, _LARGEST_SLICE):
+    """The cause and a clause, for a value that no anchor stops from being computed again."""
+    if anchors.has_more_ancestors(conversion.src, _LARGEST_SLICE):
         return "too-costly", f"recomputing it would take over {_LARGEST_SLICE} ops"
     match planner.plan(conversion):
         case Plan(slice=slice):
@@ -202,25 +202,27 @@ def _why_not_recomputed(
             return "anchor", f"it is computed from {sentence.name(op)}, which keeps its layout"
 
 
-def staging_reason(staging: Staging, holders: Holders) -> Reason:
+def staging_reason(staging: Staging, anchors: Anchors) -> Reason:
     sentence = _Sentence()
     if staging.load is not None:
         origin = f"{sentence.name(staging.load)} {_HOW_LOADED[staging.kind]}"
-    elif (holder := holders.behind(staging.tile)) is not None:
-        layout = f"{sentence.name(holder.op)}{sentence.way_from(holder)}"
+    elif (anchor := anchors.behind(staging.tile)) is not None:
+        layout = f"{sentence.name(anchor.op)}{sentence.way_from(anchor)}"
         origin = f"it is computed in registers, in the layout of {layout}"
     else:
         origin = "it is computed in registers"
     if staging.kind is StagingKind.TRANSPOSE:
         purpose = "each thread transposes its part, so that shared memory is read in wide pieces"
         return sentence.finish(f"{origin}, and {purpose}")
-    taker = staging.destination(holders)
+    taker = staging.destination(anchors)
     it, turned = sentence.name(taker.op), "" if taker.reshaped_by is None else ", transposed,"
     if isinstance(taker.op, ttg.LocalLoadOp):
         return sentence.finish(f"{origin}, and {it} gives it a new layout")
-    if taker.factor is None:
+    if taker.dot_operand is None:
         return sentence.finish(f"{origin}, and it is read{turned} to suit the layout of {it}")
-    return sentence.finish(f"{origin}, and {it} takes it{turned} as operand {'AB'[taker.factor]}")
+    return sentence.finish(
+        f"{origin}, and {it} takes it{turned} as operand {'AB'[taker.dot_operand]}"
+    )
 
 
 _HOW_LOADED = {

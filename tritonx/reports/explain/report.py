@@ -27,14 +27,14 @@ from tritonx.pipeline.reading import parse_module
 from tritonx.reports.compiler import Compiler
 from tritonx.reports.explain.accesses import Width, Widths
 from tritonx.reports.explain.advice import Adviser
-from tritonx.reports.explain.hints import hints_on
-from tritonx.reports.explain.holders import (
-    Holders,
+from tritonx.reports.explain.anchors import (
+    Anchors,
     is_access,
     kind_of,
     moves_nothing,
     vector_accesses,
 )
+from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.reasons import conversion_reason, name_of, staging_reason
 from tritonx.reports.explain.registers import Registers, registers_of
 from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
@@ -186,12 +186,12 @@ class _Explainer:
         self._cycles = Counter[Operation]()
         for part in self._cost.parts:
             self._cycles[part.op] += round(part.cycles)
-        self._holders = Holders(ops)
+        self._anchors = Anchors(ops)
         self._conversions = [op for op in ops if isinstance(op, ttg.ConvertLayoutOp)]
         self._stagings = find_stagings(module, ops)
         by_cost = sorted(vector_accesses(ops), key=self._cycles.__getitem__, reverse=True)
         self._widths = Widths(module, by_cost)
-        adviser = Adviser(module, self._holders, self._stagings, self._widths)
+        adviser = Adviser(module, self._anchors, self._stagings, self._widths)
         advice = {op: adviser.on_conversion(op, kind_of(op)) for op in self._conversions}
         advice |= {each.op: adviser.on_staging(each) for each in self._stagings}
         self._advice = {op: Advice(a) if isinstance(a, str) else a for op, a in advice.items()}
@@ -262,7 +262,7 @@ class _Explainer:
         types, kind = types_of(op), kind_of(op)
         names = [self._writer.resolved(each.encoding) for each in types if is_tensor(each)]
         source, target = map(Layout, names, contrast(*types))
-        reason = conversion_reason(op, self._holders, self._planner)
+        reason = conversion_reason(op, self._anchors, self._planner)
         return Explanation(
             kernel=_kernel_of(op),
             location=source_position(op),
@@ -280,7 +280,7 @@ class _Explainer:
         )
 
     def _staged_change(self, staging: Staging) -> StagedChange:
-        reason = staging_reason(staging, self._holders)
+        reason = staging_reason(staging, self._anchors)
         return StagedChange(
             kernel=_kernel_of(staging.op),
             location=source_position(staging.op),

@@ -22,11 +22,12 @@ from tritonx.ir.effects import GLOBAL_MEMORY, WRITE, effects_of, only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import is_tensor, shape_of
-from tritonx.reports.explain.holders import LOOPS, Holder, Holders, is_global_access
+from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors, is_global_access
 
 _WRITERS = (ttg.LocalAllocOp, ttg.LocalStoreOp)
 _ONLY_REARRANGE = (ttg.ConvertLayoutOp, InThreadTransposeOp, tt.TransOp, tt.ReshapeOp)
 _MOST_STEPS_FROM_LOAD = 6
+"""How many ops and loops are looked through. The bound keeps the time linear."""
 
 
 class StagingKind(Enum):
@@ -67,12 +68,12 @@ class Staging:
         reads = (reader for reader, _ in self.readers if reader.name not in DOTS)
         return [*self.prologue, self.op, *reads]
 
-    def destination(self, holders: Holders) -> Holder:
+    def destination(self, anchors: Anchors) -> Anchor:
         """The op that the buffer is read for. Only a transposition counts as a reshape."""
         reader, view = self.readers[0]
-        found = Holder(reader, view)
+        found = Anchor(reader, view)
         if reader.name not in DOTS and reader.results:
-            found = holders.ahead(reader.results[0]) or found
+            found = anchors.ahead(reader.results[0]) or found
         transposes = [each for each in (view.owner, found.reshaped_by) if is_transpose(each)]
         return found._replace(reshaped_by=transposes[0] if len(transposes) == 1 else None)
 

@@ -22,7 +22,7 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import positions_of
 from tritonx.ir.types import element_of, shape_of, tensor_type
 from tritonx.reports.compiler import Compiler
-from tritonx.reports.explain.holders import kind_of, vector_accesses
+from tritonx.reports.explain.anchors import kind_of, vector_accesses
 from tritonx.reports.explain.staging import find_stagings
 
 NONE_NEEDED = "none needed"

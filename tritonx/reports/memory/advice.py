@@ -25,7 +25,8 @@ _WORTH_SAYING = 1 / 32
 """The least share of the total that a change must save, unless it makes the kernel fit."""
 _MOST_ITEMS = 3
 """How many scratch buffers, block sizes or shapes the advice names."""
-_MOST_STAGES_TRIED = 8
+_MOST_STAGES_TRIED = 16
+"""How many numbers of stages are compiled or estimated. Real kernels have under ten."""
 _LOOPS_OWN_STAGES = re.compile(r"(?<=tt\.num_stages = )\d+")
 _ACROSS_WARPS = "; it needs none if each warp holds the whole axis, as with num_warps=1"
 _HINTS = {
@@ -144,7 +145,8 @@ class SharedAdviser:
         # AMD's loops with several dots get another schedule for some numbers of stages.
         dots = {_dot_after(reads[0]) for reads in self._reads.values()} - {None}
         is_irregular = self._is_amd and len(dots) > 1 and not is_authors
-        for fewer in () if is_irregular else range(1, most if is_authors else present - 1):
+        steps = () if is_irregular else range(1, most if is_authors else present - 1)
+        for fewer in steps[:_MOST_STAGES_TRIED]:
             less = self._total_with(
                 lambda b, n=fewer: b.size // _stages(b) * max(_stages(b) - n, 1)
             )

@@ -66,17 +66,19 @@ def _section(found: Survey, usage: Usage, unit: str, headline: str, file: Path) 
 
 def _rows(found: Survey, usage: Usage, unit: str) -> list[list[str]]:
     """A kernel may have dozens of small buffers of barriers, so those share the last row."""
-    entries, banked = usage.entries, usage is found.shared
-    rows = [["", f"{unit}s", "offset", "alive in ops", "conflicts" * banked, "source", "purpose"]]
+    entries, has_banks = usage.entries, usage is found.shared
+    rows = [
+        ["", f"{unit}s", "offset", "alive in ops", "conflicts" * has_banks, "source", "purpose"]
+    ]
     barriers = [entry for entry in entries if entry.kind == "barriers"]
     if len(barriers) <= _MAX_BARRIER_ROWS:
-        return rows + [_row(found, entry, banked) for entry in entries]
-    rows += [_row(found, entry, banked) for entry in entries if entry.kind != "barriers"]
+        return rows + [_row(found, entry, has_banks) for entry in entries]
+    rows += [_row(found, entry, has_banks) for entry in entries if entry.kind != "barriers"]
     size, mark = sum(each.size for each in barriers), "*" * any(each.at_peak for each in barriers)
     return [*rows, [mark, str(size), *"----", f"barriers, in {len(barriers)} buffers"]]
 
 
-def _row(found: Survey, entry: Entry, banked: bool) -> list[str]:
+def _row(found: Survey, entry: Entry, has_banks: bool) -> list[str]:
     first, last = entry.lifetime[0], entry.lifetime[-1]
     half = ", in half the rows" * (entry.halves is not None and len(entry.halves) == 1)
     owner = f", in {entry.function}" * (entry.function != found.kernel)
@@ -85,7 +87,7 @@ def _row(found: Survey, entry: Entry, banked: bool) -> list[str]:
         str(entry.size),
         str(entry.offset),
         f"{first}-{last}" if first < last else str(first),
-        _conflicts_in_words([entry]) * banked,
+        _conflicts_in_words([entry]) * has_banks,
         short_place(entry.location),
         entry.purpose + half + owner,
     ]

@@ -34,12 +34,12 @@ _SCRATCH_KINDS = {
 _THREAD_LOADS = ("local_load", "async_copy_local_to_global")
 _THREAD_COPIES = ("async_copy_global_to_local", "buffer_load_to_local")
 _THREAD_STORES = ("local_alloc", "local_store", "async_shared_store", *_THREAD_COPIES)
-_FILLS = (
+_FROM_GLOBAL = (
     *_THREAD_COPIES,
     *("async_tma_copy_global_to_local", "async_tma_gather", "async_tdm_gather"),
     *("async_tdm_copy_global_to_local", "async_tdm_fused_copy_global_to_local"),
 )
-_DRAINS = (
+_TO_GLOBAL = (
     *("async_tma_copy_local_to_global", "async_tma_reduce", "async_tma_scatter"),
     *("async_tdm_copy_local_to_global", "async_tdm_scatter", "async_copy_local_to_global"),
 )
@@ -52,7 +52,7 @@ class Purpose(NamedTuple):
     location: Position | None
 
 
-class Traffic(NamedTuple):
+class SharedAccess(NamedTuple):
     """A store to a buffer or a load from it that the threads make themselves."""
 
     op: str
@@ -87,17 +87,19 @@ def _scratch(op: Operation) -> tuple[str, str]:
 def _allocation(op: Operation) -> Purpose:
     memdesc = memdesc_of(op.results[0])
     users = [user for user, _ in _users(op)]
-    does = {_verb(user) for user in users}
-    if "init_barrier" in does:
+    names = {_short_name(user) for user in users}
+    if "init_barrier" in names:
         return Purpose("barriers", counted(memdesc.stages, "barrier"), source_position(op))
     kind, role, origin = "buffer", "a buffer", op
     if isinstance(memdesc.encoding, TensorMemoryScalesEncoding):
         kind, role = "operand", "a dot's scales"
-    elif any(_verb(user).startswith("tc_gen5_mma") and at == 2 for user, at in _users(op)):
+    elif any(_short_name(user).startswith("tc_gen5_mma") and at == 2 for user, at in _users(op)):
         kind, role = "accumulator", "a dot's accumulator"
-    elif fills := [user for user in users if _verb(user) in _FILLS or _stores_a_load(user)]:
+    elif fills := [
+        user for user in users if _short_name(user) in _FROM_GLOBAL or _stores_a_load(user)
+    ]:
         kind, role, origin = "load", "a load", fills[-1]
-    elif not does.isdisjoint(_DRAINS):
+    elif not names.isdisjoint(_TO_GLOBAL):
         kind, role = "store", "a store"
     elif any(map(_feeds_dot, users)):
         kind, role = "operand", "a dot's operand"
@@ -116,7 +118,9 @@ def _variable(filler: Operation | Block, users: Sequence[Operation]) -> str | No
     """
     reached, later = [*users], set[tuple[str | None, str]]()
     for op in reached:
-        if _verb(op) == "local_load" or (len(op.operands) == 1 and op.name not in ALLOCATIONS):
+        if _short_name(op) == "local_load" or (
+            len(op.operands) == 1 and op.name not in ALLOCATIONS
+        ):
             reached += {use.operation: None for each in op.results for use in each.uses}
         elif op.name.startswith("arith.") or op.name in DOTS:
             later.add(_statement(op))
@@ -133,7 +137,7 @@ def _statement(op: Operation) -> tuple[str | None, str]:
     return name_in(op.location), short_place(source_position(op))
 
 
-def _verb(op: Operation) -> str:
+def _short_name(op: Operation) -> str:
     """The name without its dialect, as several vendors have some of these ops."""
     return op.name.partition(".")[2]
 
@@ -145,9 +149,9 @@ def _users(allocation: Operation) -> Iterator[tuple[Operation, int]]:
 def _stores_a_load(op: Operation) -> bool:
     """AMD's pipelines load into registers, and may transpose there, before they store."""
     source = op.operands[0].owner if isinstance(op, ttg.LocalStoreOp) else None
-    if isinstance(source, Operation) and _verb(source) == "in_thread_transpose":
+    if isinstance(source, Operation) and _short_name(source) == "in_thread_transpose":
         source = source.operands[0].owner
-    return isinstance(source, Operation) and _verb(source) in ("load", "buffer_load")
+    return isinstance(source, Operation) and _short_name(source) in ("load", "buffer_load")
 
 
 def _feeds_dot(op: Operation) -> bool:
@@ -167,27 +171,30 @@ def _contents(value: SSAValue) -> str:
     return spell_shape(shape) + ("ptr" if isinstance(element, tt.PointerType) else spell(element))
 
 
-def traffic_of(op: Operation, gpu: Gpu) -> list[Traffic]:
+def shared_accesses_of(op: Operation, gpu: Gpu) -> list[SharedAccess]:
     """The accesses to the shared memory of `op` whose addresses depend only on layouts."""
     if not isinstance(op, ttg.LocalAllocOp):
         return [
-            Traffic(
+            SharedAccess(
                 op.name, source_position(op), direction, ways, each.vector_bytes, each.vector_bytes
             )
             for each in scratch_of(op, gpu).exchanges
             for direction, ways in (("store", each.store_ways), ("load", each.load_ways))
         ]
     uses = [(op, op.result), *((user, user.operands[at]) for user, at in reversed([*_users(op)]))]
-    return [found for user, view in uses if (found := _traffic(user, memdesc_of(view), gpu))]
+    return [found for user, view in uses if (found := _shared_access(user, memdesc_of(view), gpu))]
 
 
-def _traffic(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> Traffic | None:
-    verb, tensor = _verb(op), next(filter(has_layout, (*op.operand_types, *op.result_types)), None)
-    if tensor is None or verb not in _THREAD_LOADS + _THREAD_STORES:
+def _shared_access(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> SharedAccess | None:
+    name, tensor = (
+        _short_name(op),
+        next(filter(has_layout, (*op.operand_types, *op.result_types)), None),
+    )
+    if tensor is None or name not in _THREAD_LOADS + _THREAD_STORES:
         return None
     if [*layout_of(tensor).out_dims.values()] != [*view.tile_shape]:
         return None  # This buffer is the op's barrier.
-    store = verb in _THREAD_STORES
+    store = name in _THREAD_STORES
     access = bank_conflicts(
         layout_of(tensor),
         view.layout,
@@ -195,11 +202,11 @@ def _traffic(op: Operation, view: ttg.MemDescType, gpu: Gpu) -> Traffic | None:
         gpu,
         store=store,
         padding=view.encoding.padding,
-        plain=not verb.startswith("local_"),
+        plain=not name.startswith("local_"),
     )
     if not store and _is_transposing_load(tensor, access.vector_bytes, gpu):
         return None
-    return Traffic(op.name, source_position(op), "store" if store else "load", *access[:3])
+    return SharedAccess(op.name, source_position(op), "store" if store else "load", *access[:3])
 
 
 def _is_transposing_load(tensor: Attribute, vector_bytes: int, gpu: Gpu) -> bool:

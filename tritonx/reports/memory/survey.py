@@ -24,7 +24,7 @@ from tritonx.ir.errors import Position
 from tritonx.ir.types import encoding_of, is_tensor
 from tritonx.reports.compiler import Compiler
 from tritonx.reports.memory.advice import SharedAdviser, block_advice, peak_of
-from tritonx.reports.memory.purposes import Traffic, purpose_of, traffic_of
+from tritonx.reports.memory.purposes import SharedAccess, purpose_of, shared_accesses_of
 from tritonx.reports.quoting import source_position
 from tritonx.reports.subject import python_name
 
@@ -44,7 +44,7 @@ class Entry:
     purpose: str
     location: Position | None
     at_peak: bool
-    accesses: Sequence[Traffic]
+    accesses: Sequence[SharedAccess]
     halves: tuple[int, ...] | None
     """Which halves of the rows it takes, in tensor memory."""
 
@@ -123,10 +123,10 @@ def _usage(
     limit: int | None,
     functions: Mapping[Timeline, Sequence[Buffer]],
     kernel: Timeline,
-    banked: Gpu | None,
+    gpu: Gpu | None,
     advice: Sequence[str],
 ) -> Usage:
-    """`banked` is the GPU if this is shared memory."""
+    """`gpu` is given for shared memory, whose accesses have bank conflicts."""
     time, peak = peak_of(functions[kernel], kernel)
     at_peak = set(peak)
     entries = [
@@ -137,7 +137,7 @@ def _usage(
             range(len(timeline.ops))[buffer.lifetime.start : buffer.lifetime.stop],
             *purpose_of(buffer.op),
             buffer in at_peak,
-            traffic_of(buffer.op, banked) if banked else (),
+            shared_accesses_of(buffer.op, gpu) if gpu else (),
             buffer.halves if isinstance(buffer, Columns) else None,
         )
         for timeline, buffers in functions.items()

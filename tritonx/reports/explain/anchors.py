@@ -1,11 +1,11 @@
 """Finds the op that gives a value its layout.
 
 Most ops pass a layout along: `a + b` has the layout of `a` and `b`, and a loop's result has that
-of the value it yields. Those ops link values. A *holder* is an op with a layout of its own, such
-as a dot or a coalesced access. Links end at holders and at conversions, so a holder that is
-reached along links really has the value's layout, with no conversion between.
+of the value it yields. Such ops *link* values. An *anchor* is an op with a layout of its own: a dot
+or a coalesced access, as in Triton's layout pass, and here also a reduction or a function. Links
+end at anchors and at conversions, so an anchor that is reached along links has the value's layout.
 
-All holders spread along the links at once, which takes linear time.
+One search starts from all anchors at once, which takes linear time.
 """
 
 import re
@@ -41,7 +41,7 @@ _MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
 _TAKE_ANY_LAYOUT = ("ttg.local_alloc", "ttg.local_store", "tt.assert", "tt.print", "tt.unsplat")
 
 
-class Holder(NamedTuple):
+class Anchor(NamedTuple):
     op: Operation
     value: SSAValue
     """The op's own operand, result or argument that has the layout."""
@@ -51,48 +51,48 @@ class Holder(NamedTuple):
     """The last loop whose result lay on the way."""
 
     @property
-    def factor(self) -> int | None:
+    def dot_operand(self) -> int | None:
         """0 or 1, if the value is the first or the second operand of a dot."""
-        factors = self.op.operands[:2] if self.op.name in DOTS else ()
-        return factors.index(self.value) if self.value in factors else None
+        operands = self.op.operands[:2] if self.op.name in DOTS else ()
+        return operands.index(self.value) if self.value in operands else None
 
 
 _Links = Mapping[SSAValue, Sequence[tuple[SSAValue, Operation]]]
 """For each value, its neighbours, each with the op that links the two."""
 
 
-class Holders:
-    """The nearest holder of each value, looked for in five ways."""
+class Anchors:
+    """The nearest anchor of each value, looked for in five ways."""
 
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._forward = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
         self._backward = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
-        self._idle = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
-        self._producers: dict[SSAValue, Holder] = {}
-        self._consumers: dict[SSAValue, Holder] = {}
-        self._reads: dict[SSAValue, Holder] = {}
+        self._across_no_ops = defaultdict[SSAValue, list[tuple[SSAValue, Operation]]](list)
+        self._producers: dict[SSAValue, Anchor] = {}
+        self._consumers: dict[SSAValue, Anchor] = {}
+        self._reads: dict[SSAValue, Anchor] = {}
         for op in ops:
             self._visit(op)
 
         self.upstream = _spread(self._producers, self._forward)
-        """The holder that a value is computed from."""
-        self.inherited = _spread(self._producers, self._forward, self._idle)
+        """The anchor that a value is computed from."""
+        self.inherited = _spread(self._producers, self._forward, self._across_no_ops)
         """Likewise, but also across conversions that move nothing."""
         self.downstream = _spread(self._consumers, self._backward)
-        """The holder that a value flows into."""
+        """The anchor that a value flows into."""
         # A constant that two computations share says nothing about either.
         forward = {value: links for value, links in self._forward.items() if not _is_free(value)}
         self._nearby = _spread(self._consumers | self._producers, forward, self._backward)
-        """A holder that is linked to a value in any direction, as a dot is to its bias."""
+        """An anchor that is linked to a value in any direction, as a dot is to its bias."""
         self._read_upstream = _spread(self._reads, self._forward)
         """The read of shared memory that a value is computed from. It could give any layout."""
 
-    def behind(self, value: SSAValue) -> Holder | None:
-        """The best account of why a value was made in its layout."""
+    def behind(self, value: SSAValue) -> Anchor | None:
+        """The anchor that best explains the layout in which a value is computed."""
         return self.upstream.get(value) or self._read_upstream.get(value) or self._nearby.get(value)
 
-    def ahead(self, value: SSAValue) -> Holder | None:
-        """The best account of why a value is wanted in its layout."""
+    def ahead(self, value: SSAValue) -> Anchor | None:
+        """The anchor that best explains the layout in which a value is used."""
         return self.downstream.get(value) or self._nearby.get(value)
 
     def has_more_ancestors(self, value: SSAValue, limit: int) -> bool:
@@ -110,27 +110,27 @@ class Holders:
     def _visit(self, op: Operation) -> None:
         if isinstance(op, ttg.ConvertLayoutOp):
             if moves_nothing(op):
-                self._idle[op.src].append((op.result, op))
+                self._across_no_ops[op.src].append((op.result, op))
             return
-        holds, results = _holds_layout(op), _tensors(op.results)
+        is_anchor, results = _is_anchor(op), _tensors(op.results)
         for use, operand in zip(operand_uses(op), op.operands):
             if encoding_of(operand.type) is None:
                 continue
             if (receivers := passed_on_to(use)) is not None:
                 self._link(operand, receivers, op)
-            elif holds:
-                self._consumers.setdefault(operand, Holder(op, operand))
+            elif is_anchor:
+                self._consumers.setdefault(operand, Anchor(op, operand))
             else:
                 self._link(operand, _tensors(_results_fed_by(op, use.index)), op)
                 if isinstance(op, tt.ScanOp):  # It takes blocked layouts only.
-                    self._consumers.setdefault(operand, Holder(op, operand))
+                    self._consumers.setdefault(operand, Anchor(op, operand))
 
         if is_function(op) and (entry := op.regions[0].first_block) is not None:
             results = _tensors(entry.args)
         if isinstance(op, ttg.LocalLoadOp):
-            self._reads.update((each, Holder(op, each)) for each in results)
-        elif holds or isinstance(op, tt.ReduceOp):  # A reduction gives slices only.
-            self._producers.update((each, Holder(op, each)) for each in results)
+            self._reads.update((each, Anchor(op, each)) for each in results)
+        elif is_anchor or isinstance(op, tt.ReduceOp):  # A reduction gives slices only.
+            self._producers.update((each, Anchor(op, each)) for each in results)
 
     def _link(self, value: SSAValue, receivers: Sequence[SSAValue], op: Operation) -> None:
         for receiver in receivers:
@@ -170,7 +170,7 @@ def vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
     ]
 
 
-def _holds_layout(op: Operation) -> bool:
+def _is_anchor(op: Operation) -> bool:
     if isinstance(op, TiedOp | ttg.WarpSpecializeOp) or op.name in _TAKE_ANY_LAYOUT:
         return False
     if isinstance(op, tt.LoadOp) and only_reads(op):
@@ -199,15 +199,15 @@ def _is_free(value: SSAValue) -> bool:
     return isinstance(value.owner, Operation) and isinstance(layout_rule(value.owner), AnyLayout)
 
 
-def _spread(seeds: Mapping[SSAValue, Holder], *directions: _Links) -> dict[SSAValue, Holder]:
+def _spread(seeds: Mapping[SSAValue, Anchor], *directions: _Links) -> dict[SSAValue, Anchor]:
     """Searches breadth first, but crosses a change of encoding only when no other link is left."""
     found, frontier = dict(seeds), list(seeds)
     while frontier:
-        reshaped: dict[SSAValue, Holder] = {}
+        reshaped: dict[SSAValue, Anchor] = {}
         for value in frontier:
-            holder, encoding = found[value], encoding_of(value.type)
+            anchor, encoding = found[value], encoding_of(value.type)
             if isinstance(value.owner, LOOPS):
-                holder = found[value] = holder._replace(loop=value.owner)
+                anchor = found[value] = anchor._replace(loop=value.owner)
             for links in directions:
                 for neighbour, op in links.get(value, ()):
                     if neighbour in found:
@@ -215,10 +215,10 @@ def _spread(seeds: Mapping[SSAValue, Holder], *directions: _Links) -> dict[SSAVa
                     if encoding_of(neighbour.type) == encoding or isinstance(
                         op, ttg.ConvertLayoutOp
                     ):
-                        found[neighbour] = holder
+                        found[neighbour] = anchor
                         frontier.append(neighbour)
                     else:
-                        reshaped.setdefault(neighbour, holder._replace(reshaped_by=op))
+                        reshaped.setdefault(neighbour, anchor._replace(reshaped_by=op))
         frontier = [value for value in reshaped if value not in found]
         found.update((value, reshaped[value]) for value in frontier)
     return found
