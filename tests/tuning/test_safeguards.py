@@ -176,6 +176,21 @@ def test_a_recording_is_bounded_and_tells_grids_apart(gpu, recorded):
     assert len(found.launches[0].tensors[0].values) <= 4096
 
 
+def test_a_kernel_whose_ir_was_not_kept_is_skipped_with_the_reason(
+    gpu, file, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("TRITON_STORE_BINARY_ONLY", "1")
+    monkeypatch.setattr(triton.knobs.runtime, "kernel_load_start_hook", None)
+    gpu.launcher_cls, x = lambda *_: lambda *_: None, tensor(np.arange(64))
+    with tritonx.tune(file, quiet=True) as results:
+        triton.jit(in_place)[(1,)](x, x, tensor([0], np.int32))
+    assert "has not kept its TTGIR" in results[0].notes[0]
+    with tritonx.tuned(file) as uses:
+        triton.jit(in_place)[(1,)](x, x, tensor([0], np.int32))
+    assert uses == [("in_place", results[0], False, None)]
+
+
 def unsteady(gpu):
     gpu.spoil = lambda _, arguments: arguments[2].put(0, len(gpu.launched))
 

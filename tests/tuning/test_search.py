@@ -197,6 +197,15 @@ def test_a_crash_or_a_hang_costs_one_candidate(
     assert tune(file, transpose()).choice == {"warps": 1}
 
 
+def test_a_candidate_that_spoils_the_input_costs_no_other(gpu, file, transpose, only_warps):
+    def spoil(metadata, arguments):
+        for each in arguments if metadata.num_warps == 2 else ():
+            each += 1
+
+    gpu.spoil = spoil
+    assert tune(file, transpose()).choice == {"warps": 1}
+
+
 def test_a_candidate_that_was_lucky_at_first_is_not_kept(gpu, file, transpose, only_warps):
     luck = itertools.chain([50] * 50, itertools.repeat(99))
     gpu.microseconds = lambda metadata: next(luck) if metadata.num_warps < 4 else 100

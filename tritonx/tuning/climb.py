@@ -26,7 +26,7 @@ _FAILED = 1.05  # The effect of a decision that failed, or changed nothing.
 _HOPELESS = 1.1  # A step is not taken if it is expected to be this much slower than the best.
 _PROGRESS = 0.988  # A smaller gain may be noise, and is not worth proposing everything anew.
 _PATIENCE = 64  # Builds in a row without progress, after which the search ends.
-_FINALISTS = 4
+_FINALISTS = 4  # The quick timings may rank builds that are this close in the wrong order.
 
 
 class Trial(NamedTuple):

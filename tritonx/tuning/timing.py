@@ -26,9 +26,9 @@ from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.replay import Agreement, Replay
 
 JOB_SECONDS = 30  # A job that takes longer is held to hang.
-_QUICK_TURNS, _CAREFUL_TURNS, _FINAL_TURNS = 3, 11, 25
+_QUICK_TURNS, _CAREFUL_TURNS, _FINAL_TURNS = 3, 11, 25  # For any build, a good one, a finalist.
 _LONGEST_TIMING = 8000  # Microseconds for one kernel's turns. A slow kernel is steady with few.
-SHORTEST = 7  # Microseconds. On an H200, an empty kernel takes 4.4 between two events.
+SHORTEST = 7  # Microseconds. On an H200, an empty kernel takes 3 to 4 between two events.
 # On an H200, two timings of one kernel rarely differ by more than both of these.
 _NOISE_SHARE, _NOISE_MICROSECONDS = 0.02, 0.8
 _TURNS_TO_WIN = 0.75  # As a share of all turns.
@@ -107,7 +107,7 @@ class Bench:
         card.open()
         self._card = card
         self._room = card.free_bytes() // 2
-        self._replays: OrderedDict[object, tuple[Replay, int]] = OrderedDict()
+        self._replays: OrderedDict[tuple[Path, int, bool], tuple[Replay, int]] = OrderedDict()
         self._load = functools.lru_cache(256)(self._load)
 
     def prepare(self, kernels: Sequence[tuple[list[str], dict[str, Any]]]) -> str:
@@ -130,6 +130,7 @@ class Bench:
             times.append(sum(map(median, found)) / len(found))
             copies.append(replay.time_to_copy() if times[-1] >= SHORTEST else times[-1])
         if max(times) >= SHORTEST and not self._agreement(subject, original, range(len(times))):
+            self._replays.clear()  # It may have written to any of them.
             raise Unfit("its own results differ from one run to the next")
         return Survey(times, copies, original.n_regs)
 
@@ -139,6 +140,8 @@ class Bench:
         ratio = _ratio(*_summed(self._time(subject, [kernel], launches, _QUICK_TURNS)))
         if ratio < to_beat * (1 + _NOISE_SHARE):
             if not self._agreement(subject, kernel, launches[:1], candidate.is_approximate):
+                for key in [key for key in self._replays if key[0] == subject.file]:
+                    del self._replays[key]  # It may have written to the inputs too.
                 raise Unfit("its results differ from the original's")
             ratio = _ratio(*_summed(self._time(subject, [kernel], launches, _CAREFUL_TURNS)))
         return Measurement(ratio, kernel.n_regs)

@@ -115,8 +115,8 @@ class _Winners:
         return vars(self) | {"_card": _card_name(), "_by_card": {}}
 
     def replace(self, kernel: Kernel) -> Binary | None:
-        result = self._entry_for(kernel)
         try:
+            result = self._entry_for(kernel)
             return _winner(kernel, result) if result and result.choice else None
         except Exception:  # `use_of` tells why, if the kernel is ever launched.
             return None
