@@ -26,7 +26,6 @@ from tritonx.reports.subject import require_ttgir
 
 _T = TypeVar("_T")
 Work = Callable[[ModuleOp, Compiler | None], _T]
-_FIRST_LOWERING = "convert-scf-to-cf"
 
 
 def add_kernel_arguments(parser: ArgumentParser) -> None:
@@ -123,18 +122,14 @@ def _finished(dumps: list[Dump], name: str) -> Dump:
     """The last kernel's dump before its loops become branches, or as near as the log gets."""
     compiles = compiles_in(dumps)
     last = compiles[-1] if compiles else Compile([], dumps)
-    pairs = zip(last.dumps, [*last.dumps[1:], None])
-    unlowered = [
-        dump for dump, then in pairs if _FIRST_LOWERING in (dump.before, then and then.after)
-    ]
-    if not unlowered and last.stopped_in and not last.lowering:
+    if not last.finished and last.stopped_in and not last.lowering:
         message = (
             f"the last compile stops in {last.stopped_in}, so its kernel is not finished; "
             "--at-pass chooses an earlier dump"
         )
         raise Error(message, Position(name, dumps[-1].first_line, 1))
     which = f"the last of {len(compiles)} kernels" if compiles[1:] else "this dump"
-    return _announced((unlowered or last.dumps)[-1], name, f"{which}; --at-pass chooses another")
+    return _announced(last.finished or last.dumps[-1], name, f"{which}; --at-pass chooses another")
 
 
 def _after(wanted: str, dumps: list[Dump], name: str) -> Dump:

@@ -13,6 +13,7 @@ _SUBCOMMANDS = {
     "memory": "list what takes the shared and tensor memory of a kernel",
     "layout": "show which warp, lane and register hold each element of a tensor",
     "check": "run two modules on the CPU and compare what they compute",
+    "diff": "say what changed between two builds of some kernels",
     "reduce": "shrink a module while a pass fails on it in the same way",
     "tune": "search faster builds of the kernels of a script, or run it with them",
 }

@@ -13,6 +13,7 @@ _FAILURE = re.compile(
 )
 _WRECK = re.compile(r"\s*// -----// IR Dump After \S+ Failed")
 """The banner of what a pass had made of the module when it failed."""
+_FIRST_LOWERING = "convert-scf-to-cf"
 _TTIR, _TTGIR, _LLVM = range(3)
 
 
@@ -25,6 +26,13 @@ class Compile:
     """The pass that leaves them for LLVM's, if the log goes that far."""
     stopped_in: str | None = None
     """The pass that failed, or in which the log breaks off."""
+
+    @property
+    def finished(self) -> Dump | None:
+        """The last dump before loops become branches, if the log gets that far."""
+        pairs = zip(self.dumps, [*self.dumps[1:], None])
+        found = [d for d, then in pairs if _FIRST_LOWERING in (d.before, then and then.after)]
+        return found[-1] if found else None
 
 
 def compiles_in(dumps: Iterable[Dump]) -> list[Compile]:

@@ -28,7 +28,7 @@ Finding = Explanation | StagedChange | Access
 _MOST_LIVE_LINES = 5
 _PLAIN_CAUSES = ("scalar", "descriptor", "widest")
 """For these, the headline of an access says all."""
-_ROUTES = {
+ROUTES = {
     "shared": "through shared memory",
     "warp": "shuffled within each warp",
     "registers": "reordered in registers",
@@ -124,7 +124,7 @@ def _tally(reports: Sequence[Report]) -> str:
     routes = Counter(_route(each) for report in reports for each in report)
     text = "no layout conversions"
     if routes:
-        parts = ", ".join(f"{routes[each]} {each}" for each in _ROUTES.values() if routes[each])
+        parts = ", ".join(f"{routes[each]} {each}" for each in ROUTES.values() if routes[each])
         text = f"{counted(routes.total(), 'layout conversion')}: {parts}"
     if staged := sum(len(report.staged) for report in reports):
         text += f"{';' if routes else ', but'} {counted(staged, 'staged change')}"
@@ -202,7 +202,7 @@ def _is_routine(found: Finding) -> bool:
 
 
 def _route(change: Explanation | StagedChange) -> str:
-    return _ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
+    return ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
 
 
 def _findings(report: Report) -> list[Finding]:
