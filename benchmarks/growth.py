@@ -17,13 +17,16 @@ from contextlib import redirect_stderr, redirect_stdout
 from itertools import islice, permutations
 from pathlib import Path
 
+from xdsl.dialects.builtin import UnitAttr
+
+import tritonx
 from tritonx.cli import main as reports, opt
 from tritonx.transforms import PASS_NAMES
 
 from .measure import command_costs, print_table
 
 FROM_TTIR = "convert-triton-to-tritongpu"
-REPORTS = ("explain", "memory", "check")
+REPORTS = ("explain", "memory", "check", "diff", "reduce")
 
 
 def blocked(per_thread: int) -> str:
@@ -49,6 +52,14 @@ def kernel(arguments: str, result: str, body: Iterable[str], aliases: Iterable[s
 def without_layouts(text: str) -> str:
     """The shape as TTIR, in which each conversion is a cast that does nothing."""
     return re.sub(r"(?m), #ttg\..*>$", ">", text).replace("ttg.convert_layout", "tt.bitcast")
+
+
+def with_needle(text: str) -> str:
+    """The shape with an attribute on a product in its middle, for `reduce` to find."""
+    module = tritonx.parse(text)
+    ops = [op for op in module.walk() if op.name.endswith(("muli", "mul"))]
+    ops[len(ops) // 2].attributes["growth.needle"] = UnitAttr()
+    return tritonx.to_text(module)
 
 
 def converted_chain(size: int, start: str) -> str:
@@ -181,6 +192,10 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 def command(name: str, path: Path) -> list[str]:
     """The command line that runs a pass or a report on a file."""
+    if name == "diff":
+        return ["tritonx", name, str(path), "-p", "tritongpu-remove-layout-conversions"]
+    if name == "reduce":
+        return ["tritonx", name, str(path), "--test", "grep -q needle", "-o", f"{path}.small"]
     if name in REPORTS:
         return ["tritonx", name, *[str(path)] * (2 if name == "check" else 1)]
     return ["tritonx-opt", str(path), f"-{name}" + "=target=cuda:90" * (name == FROM_TTIR)]
@@ -192,7 +207,8 @@ def seconds_once_loaded(words: list[str]) -> float | None:
     gc.collect()
     with redirect_stdout(io.TextIOWrapper(io.BytesIO())), redirect_stderr(io.StringIO()):
         start = time.process_time()
-        return None if main(words[1:]) else time.process_time() - start
+        failed = main(words[1:]) > (words[1] == "diff")  # It reports a change with status 1.
+        return None if failed else time.process_time() - start
 
 
 def measure(shape: str, name: str, size: int, repeats: int, memory: bool) -> str:
@@ -201,7 +217,8 @@ def measure(shape: str, name: str, size: int, repeats: int, memory: bool) -> str
         commands = []
         for count in (2, size, 10 * size):
             text, path = SHAPES[shape](count), Path(folder, f"{count}.ttgir")
-            path.write_text(without_layouts(text) if name == FROM_TTIR else text)
+            prepare = {FROM_TTIR: without_layouts, "reduce": with_needle}.get(name, str)
+            path.write_text(prepare(text))
             commands.append(command(name, path))
         if seconds_once_loaded(commands[0]) is None:
             return "refused"

@@ -22,7 +22,7 @@ start = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - start, usage.ru_maxrss)
-sys.exit(status != 0)
+sys.exit(os.waitstatus_to_exitcode(status) not in (0, sys.argv[2:3] == ["diff"]))
 """
 
 

@@ -33,7 +33,7 @@ def test_the_shape_keeps_a_conversion(shape: str):
     assert "ttg.convert_layout" in tritonx.to_text(module)
 
 
-@pytest.mark.parametrize("name", [FROM_TTIR, LAYOUT_PASS, "explain"])
+@pytest.mark.parametrize("name", [FROM_TTIR, LAYOUT_PASS, "explain", "diff", "reduce"])
 def test_a_command_runs_on_a_shape(name: str):
     assert measure("unrolled", name, size=3, repeats=1, memory=False).endswith(" s)")
 
