@@ -95,6 +95,10 @@ class Size(NamedTuple):
         bits = sum(1 + int(number).bit_length() for number in _NUMBER.findall(text))
         return Size(count, len(ops), operands + arguments, bits, len(text), text)
 
+    def gain(self, other: "Size") -> float:
+        """The share of the ops, or of the text, that the other module lacks."""
+        return 1 - min(other.computations / max(self.computations, 1), other.length / self.length)
+
 
 class Search:
     """`fails` judges the text of a module. The last one that it accepts is the smallest."""
@@ -118,7 +122,7 @@ class Search:
         parts, ops = 1, self._size.ops
         while parts < 2 * (most := max(len(each.places(self._module)) for each in reductions)):
             # A trial that could remove much less than a part can wait until runs are cheaper.
-            least_gain = most // (8 * parts) if reductions is _STRUCTURE else 0
+            least_gain = 1 / (8 * parts) if reductions is _STRUCTURE and most > 8 * parts else 0
             for reduction in reductions:
                 yield from self._sweep(reduction, parts, least_gain)
                 if 2 * self._size.ops < ops:
@@ -127,7 +131,7 @@ class Search:
             else:
                 parts *= 2
 
-    def _sweep(self, reduction: Reduction, parts: int, least_gain: int) -> Iterator[str]:
+    def _sweep(self, reduction: Reduction, parts: int, least_gain: float) -> Iterator[str]:
         """Goes from the last place to the first, since a use must go before what it uses can."""
         count = len(reduction.places(self._module))
         length, passed = -(-count // parts), 0
@@ -140,7 +144,7 @@ class Search:
                 passed += length
             yield reduction.subject
 
-    def _edited(self, reduction: Reduction, part: slice, least_gain: int) -> Size | None:
+    def _edited(self, reduction: Reduction, part: slice, least_gain: float) -> Size | None:
         """None unless the edit gives a valid, smaller module that has not been tried."""
         editor = Editor(module := parse(self._size.text))
         try:
@@ -150,8 +154,8 @@ class Search:
             editor.finish()
             verify(module)
             size = Size.of(module, to_text(module, locations=self._locations))
-            gain = self._size.computations - size.computations
-            if size >= self._size or gain < least_gain or hash(size.text) in self._tried:
+            is_worthwhile = size < self._size and self._size.gain(size) >= least_gain
+            if not is_worthwhile or hash(size.text) in self._tried:
                 return None
             self._tried.add(hash(size.text))
             parse(size.text)

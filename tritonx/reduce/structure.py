@@ -203,8 +203,9 @@ def _join_blocks(editor: Editor) -> None:
 def bypass(editor: Editor, ops: Sequence[Operation], *, skip: int = 0) -> None:
     """Replaces each result by the nearest value of its type, but `skip`, that it comes from."""
     for op in ops:
+        ancestors = _ancestors(op)
         for result in op.results:
-            sources = [each for each in _ancestors(op) if each.type == result.type]
+            sources = [each for each in ancestors if each.type == result.type]
             if len(sources) > skip:
                 replace_uses(editor.rewriter, result, sources[skip])
 
@@ -213,8 +214,9 @@ def _ancestors(op: Operation) -> list[SSAValue]:
     found: dict[SSAValue, None] = {}
     pending = deque(op.operands)
     while pending and len(found) < _MOST_ANCESTORS:
-        found[value := pending.popleft()] = None
-        pending += value.owner.operands if isinstance(value.owner, Operation) else ()
+        if (value := pending.popleft()) not in found:
+            found[value] = None
+            pending += value.owner.operands if isinstance(value.owner, Operation) else ()
     return [*found]
 
 
