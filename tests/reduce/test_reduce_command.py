@@ -133,6 +133,15 @@ def test_a_reproducer_of_triton_gives_a_reproducer(reduce, capsys):
     assert "cannot do arith.mulf" in capsys.readouterr().err
 
 
+def test_a_log_gives_the_dump_on_which_the_pass_fails(reduce):
+    banner = "// -----// IR Dump Before Planted (planted) //----- //\n"
+    harmless = KERNEL.replace("mulf", "addf")
+    log = "".join(f"{banner}module {{\n{each}}}\n" for each in (KERNEL, harmless))
+    assert reduce(*PLANTED, kernel=log)[0] == 0
+    assert ops() == ["arith.mulf"]
+    assert "has no dump before the first pass" in reduce("-p", "cse", kernel=log)[2]
+
+
 def test_a_command_decides(reduce):
     assert reduce("--test", "grep -q tt.load")[0] == 0
     assert ops() == ["tt.load"]

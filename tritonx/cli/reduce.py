@@ -22,9 +22,10 @@ from tritonx.cli.pass_flags import add_pass_flags, finder_from
 from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import Error, PassError, Position
 from tritonx.ir.locations import name_in
-from tritonx.pipeline.pass_lists import NestedPass, parse_pipeline
+from tritonx.pipeline.pass_lists import NestedPass, name_of, parse_pipeline
+from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.reproducers import reproducer_pipeline, reproducer_trailer
-from tritonx.pipeline.source import find_module
+from tritonx.pipeline.source import find_module, split_log
 from tritonx.reduce import failures
 from tritonx.reduce.editor import entry_blocks
 from tritonx.reduce.failures import Failure, Kind
@@ -48,7 +49,7 @@ class _Case(NamedTuple):
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Without -p or --test, FILE is a crash reproducer, which names its own passes."
     add = parser.add_argument
-    add("file", metavar="FILE", help="a module that fails, or - for standard input")
+    add("file", metavar="FILE", help="a module, a reproducer or a log; - is standard input")
     add("-o", dest="output", metavar="OUT", required=True, help="holds the smallest module so far")
     ways = parser.add_mutually_exclusive_group()
     ways.add_argument(
@@ -83,23 +84,28 @@ def run(args: Namespace) -> int:
     if output == STANDARD_STREAM or (os.path.exists(output) and not os.path.isfile(output)):
         raise Error(f"expected a file after -o, since it is written at each step; found {output}")
     refuse_inputs(output, [args.file, *args.load_pass_plugin])
-    source, name = read_text(args.file), display_name(args.file)
-    module = parse(source, name)
-    if not module.ops:
-        raise Error("the file is empty: it has no ops", Position(name, 1, 1))
-    find = partial(_command_case, args) if args.test else _Pipeline(args, module, source).case
-    # Locations make a file hard to read, so they stay only if the failure needs them.
-    case, locations = find(to_text(module)), False
-    if isinstance(case, str) and "loc(" in source:
-        case, locations = find(to_text(module, locations=True)), True
-    if isinstance(case, str):
-        raise Error(f"{name} does not fail: {case}")
-    try:
-        _Reduction(case, args, start).run(locations)
-    except KeyboardInterrupt:
-        report(f"note: interrupted; {output} has the smallest module so far")
-        raise
-    return 0
+    name, reason = display_name(args.file), ""
+    for source, line in _sources(read_text(args.file), name, args):
+        if not (module := parse_module(source, name, first_line=line)).ops:
+            raise Error("the file is empty: it has no ops", Position(name, line, 1))
+        find = partial(_command_case, args) if args.test else _Pipeline(args, module, source).case
+        # Locations make a file hard to read, so they stay only if the failure needs them.
+        for locations in (False, True) if "loc(" in source else (False,):
+            if isinstance(case := find(to_text(module, locations=locations)), _Case):
+                _Reduction(case, args, start).run(locations)
+                return 0
+            reason = case
+    raise Error(f"{name} does not fail: {reason}")
+
+
+def _sources(text: str, name: str, args: Namespace) -> list[tuple[str, int]]:
+    """The module with its first line or, of a log, each that the first of the passes was given."""
+    if not args.passes or len(dumps := split_log(text, name)) < 2:
+        return [(text, 1)]
+    first = parse_pipeline(args.passes[0], finder_from(args).make)[:1]
+    if not (given := [dump for dump in dumps if dump.before in map(name_of, first)]):
+        raise Error(f"{name} is a log, but has no dump before the first pass of -p")
+    return [(dump.text, dump.first_line) for dump in reversed(given)]
 
 
 def _command_case(args: Namespace, text: str) -> _Case | str:
@@ -211,8 +217,10 @@ class _Reduction:
                 if time.monotonic() - self._start > self._args.time_limit:
                     ending = "; stopped at --time-limit"
                     break
-        finally:
-            self._show_progress(None)
+        except KeyboardInterrupt:
+            report(f"\nnote: interrupted; {self._args.output} has the smallest module so far")
+            raise
+        self._show_progress(None)
         print(f"{self._args.output}: {self._summary()}{ending}")
 
     def _fails(self, text: str) -> bool:
