@@ -22,8 +22,8 @@ from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, shape_of
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.source import Dump
+from tritonx.reports.explain.anchors import is_access
 from tritonx.reports.explain.formatting import ROUTES
-from tritonx.reports.explain.holders import is_access
 from tritonx.reports.explain.report import report_on
 from tritonx.reports.explain.staging import StagingKind, find_stagings, loop_depth
 from tritonx.reports.memory.survey import survey

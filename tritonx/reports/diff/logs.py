@@ -17,7 +17,7 @@ from tritonx.ir.internals import ops_under
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.source import Dump
 from tritonx.reports.diff.facts import normal_text
-from tritonx.reports.explain.holders import is_access
+from tritonx.reports.explain.anchors import is_access
 
 _HEAVY = ttg.ConvertLayoutOp | ttg.LocalAllocOp | ttg.LocalLoadOp | tt.ReduceOp | tt.ScanOp
 
