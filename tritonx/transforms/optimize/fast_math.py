@@ -79,7 +79,7 @@ class FastErf(RewritePattern):
 
 @dataclass(frozen=True)
 class FastDivision(RewritePattern):
-    """The relative error is below `2^-22`, if the divisor's size is between 2^-126 and 2^126."""
+    """The relative error is below `2^-21`, if the divisor's size is between 2^-126 and 2^126."""
 
     has_libdevice: bool
 
