@@ -21,6 +21,8 @@ from tritonx.transforms.optimize.loops import PipelineLoadsPass, UnrollLoadsPass
 from tritonx.transforms.optimize.maxima import MergeMaximaPass
 from tritonx.transforms.optimize.peeling import PeelMasksPass
 from tritonx.transforms.optimize.reductions import FuseReductionsPass
+from tritonx.transforms.optimize.reuse import ReuseLoadsPass
+from tritonx.transforms.optimize.softmax import BatchSoftmaxPass
 from tritonx.transforms.optimize.versioning import (
     VersionScalarsPass,
     index_arguments,
@@ -64,8 +66,11 @@ class _Rewrite(Kind):
         return value in self.values
 
     def _rewrite(self, kernel: tt.FuncOp, value: Value) -> bool:
-        rewriter = PatternRewriter(InsertPoint.at_start(kernel.body.blocks[0]))
-        return sum(each.run_on(kernel, rewriter) for each in self.passes(value)) > 0
+        return sum(each.run_on(kernel, _rewriter_in(kernel)) for each in self.passes(value)) > 0
+
+
+def _rewriter_in(kernel: tt.FuncOp) -> PatternRewriter:
+    return PatternRewriter(InsertPoint.at_start(kernel.body.blocks[0]))
 
 
 def _kernel_of(draft: Draft) -> tt.FuncOp:
@@ -174,6 +179,34 @@ class Versioning(_Rewrite):
         return [f"a fast path for indices that fit 31 bits{aligned}"]
 
 
+class ReusedLoads(_Rewrite):
+    name = "reused-loads"
+    is_first_guess = True
+    note = "masked loads reuse what is loaded already"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [ReuseLoadsPass()]
+
+
+class BatchedSoftmax(_Rewrite):
+    name = "batched-softmax"
+    accuracy = Accuracy.REORDERED
+    values = (4, 2, 8)
+    note = "the online softmax rescales once in {} trips"
+
+    def passes(self, value: Value) -> Sequence[KernelPass]:
+        return [BatchSoftmaxPass(factor=value)]
+
+    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
+        return (Proposal(value, value == self.values[0]) for value in self.values)
+
+    def _rewrite(self, kernel: tt.FuncOp, value: Value) -> bool:
+        """A step is only seen where no mask chooses between it and the old sum."""
+        if ShareExponentialsPass().run_on(copy := kernel.clone(), _rewriter_in(copy)):
+            rules.WithFollowUps(PeelMasksPass()).run_on(kernel, _rewriter_in(kernel))
+        return super()._rewrite(kernel, value)
+
+
 class FusedReductions(_Rewrite):
     name = "fused-reductions"
     note = "independent reductions are fused"
@@ -225,8 +258,7 @@ class Evictions(_Rewrite):
 
 
 REWRITES: Sequence[Kind] = (
-    *(Products(), Exponentials(), Maxima()),
-    *(Sizes(), Peeling(), Versioning()),
-    *(FusedReductions(), FastMath(), Unrolling(), Stages(), Evictions()),
+    *(Products(), Maxima(), Sizes(), Peeling(), Versioning(), BatchedSoftmax(), Exponentials()),
+    *(ReusedLoads(), FusedReductions(), FastMath(), Unrolling(), Stages(), Evictions()),
 )
-"""In the order in which they are applied: algebra, the fast path, and what works within it."""
+"""In the order in which they are applied. The fast path comes before what works within it."""

@@ -3,6 +3,7 @@
 import math
 import re
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from rewrite_cases import ELEMENTS, GRID, KERNELS, changed_cases, inputs, rewrit
 
 import tritonx
 from tritonx.interpreter import Verdict, run_kernel
+
+ABSOLUTE = {"erf": 1e-6, "tanh": 1e-6, "sin": 2e-6, "cos": 2e-6}
 
 
 def output(module, x, *scalars):
@@ -82,17 +85,32 @@ def test_one_exponential_keeps_nan_infinities_and_zeros(maximum):
     np.testing.assert_array_equal(results(after, a, b), results(tritonx.parse(text), a, b))
 
 
-@pytest.mark.parametrize("function", ["exp", "erf", "tanh"])
+@pytest.mark.parametrize("function", ["exp", "erf", "tanh", "sin", "cos"])
 def test_fast_math_keeps_its_stated_error(function):
     text = elementwise(f"%r = math.{function} %a : T\n%s = math.{function} %b : T")
     after = tritonx.run(tritonx.parse(text), "triton-fast-math")
     assert f"math.{function} " not in tritonx.to_text(after)
     rng, odd = np.random.default_rng(0), [math.nan, math.inf, -math.inf, 0.0] * 16
-    for scale in (0.01, 1, 2, 4, 20):
+    for scale in (0.01, 1, 2, 4, 20, *(1e3, 2e5) * (function != "exp")):
         x = (rng.normal(size=64) * scale).astype(np.float32)
         (near, special), (exact, wanted) = (
             results(m, x, odd) for m in (after, tritonx.parse(text))
         )
-        allowed = (3 + abs(x)) * 2**-23 * exact if function == "exp" else 1e-6
+        allowed = (3 + abs(x)) * 2**-23 * exact if function == "exp" else ABSOLUTE[function]
         assert (abs(near - exact) <= allowed).all()
         np.testing.assert_array_equal(special, wanted)
+
+
+def test_a_batched_softmax_keeps_nan_and_infinities():
+    text = (Path(__file__).parents[2] / "filecheck/Triton/Optimize/batch-softmax.mlir").read_text()
+    modules = tritonx.parse(text), tritonx.run(tritonx.parse(text), "triton-batch-softmax")
+    rng = np.random.default_rng(0)
+    for trips in (-3, 0, 1, 3, 4, 5, 8, 11) * 4:
+        numbers, odds = (
+            (math.nan, math.inf, -math.inf, 0.5, -7, 90),
+            (0.02, 0.02, 0.72, *[0.08] * 3),
+        )
+        x, (before, after) = rng.choice(numbers, 96, p=odds), np.zeros((2, 8), np.float32)
+        for module, sums in zip(modules, (before, after)):
+            run_kernel(module, 1, x.astype(np.float32), sums, 8 * trips)
+        np.testing.assert_allclose(after, before, rtol=1e-6)

@@ -5,7 +5,9 @@
     indices.py       unsigned and narrow divisions; one multiplication for both halves of a product
     splats.py        a scalar is carried in place of a tensor of equal elements
     exponentials.py  one exponential in an online softmax
+    softmax.py       an online softmax rescales once for several tiles
     maxima.py        a reduction takes its maximum in one op
+    reuse.py         a masked load takes what an earlier load has read
     reductions.py    independent reductions share their barriers
     loops.py         unrolling and pipelining
     evictions.py     loads lose their eviction policies

@@ -39,7 +39,7 @@ class ShareExponential(RewritePattern):
             return
         (a, b), largest = operands, op.results[0]
         of_a, of_b = _exponential_of(a, largest), _exponential_of(b, largest)
-        if not (of_a and of_b and a is not b and _is_same_function(of_a, of_b) and op.next_op):
+        if not (of_a and of_b and a is not b and is_same_function(of_a, of_b) and op.next_op):
             return
         trace(of_a, "algebra", "shares one exponential with {other}", other=of_b)
         build = Builder(rewriter, op.next_op)
@@ -75,5 +75,5 @@ def _exponential_of(value: SSAValue, largest: SSAValue) -> Operation | None:
     return None
 
 
-def _is_same_function(first: Operation, second: Operation) -> bool:
+def is_same_function(first: Operation, second: Operation) -> bool:
     return type(first) is type(second) and first.properties == second.properties

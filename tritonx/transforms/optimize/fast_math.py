@@ -1,7 +1,8 @@
 """Approximate math on `f32`. Each pattern states its error, and all flush subnormals to zero."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import e, log2
+from math import e, log2, pi
 
 from xdsl.dialects.builtin import f32, i32
 from xdsl.ir import Operation, SSAValue
@@ -18,12 +19,27 @@ from tritonx.transforms.optimize.maxima import MergeMaximum
 
 _ERFC_EXPONENT = (1.627889, 0.91850937, 0.14866563, -0.029590039, 0.0029441569)
 """`erfc(x)` is near `2^-(c1 x + c2 x^2 + ...)` for x >= 0. A minimax fit of the absolute error."""
+_SINE = (1, -0.166665939, 0.00833251984, -0.000198095175, 2.69921133e-06, -2.03018469e-08)
+_COSINE = (
+    1,
+    -0.499999894,
+    0.0416664686,
+    -0.00138876546,
+    2.47661209e-05,
+    -2.70389641e-07,
+    1.70920225e-09,
+)
+"""Minimax fits of `sin(x) / x` and `cos(x)` in the powers of `x^2`, for sizes up to 1.03 pi."""
+_TURN_HIGH = 6.2831854820251465
+"""The `f32` that is nearest to 2 pi."""
+_ROUNDER = 1.5 * 2**23
+"""Adding this to an `f32` leaves no bits for its fraction."""
 _SIGN_BIT = -(2**31)
 
 
 @dataclass(frozen=True)
 class FastMathPass(KernelPass):
-    """Approximates `exp`, `erf`, `tanh` and division. This changes results."""
+    """Approximates `exp`, `erf`, `tanh`, `sin`, `cos` and division. This changes results."""
 
     name = "triton-fast-math"
 
@@ -31,7 +47,7 @@ class FastMathPass(KernelPass):
         calls = (op for op in ops_under(kernel) if isinstance(op, tt.ExternElementwiseOp))
         uses_libdevice = any(call.symbol.data.startswith("__nv_") for call in calls)
         divide = FastDivision(uses_libdevice or gpu_of(kernel).capability > 0)
-        patterns = FastExp(), FastErf(), FastTanh(divide), MergeMaximum(), divide
+        patterns = FastExp(), FastErf(), FastTanh(divide), FastSine(), MergeMaximum(), divide
         return apply_once(kernel.body, rewriter, *patterns)
 
 
@@ -45,6 +61,13 @@ def _argument(op: Operation, function: str) -> SSAValue | None:
 
 def _exp(build: Builder, x: SSAValue, factor: float = 1) -> SSAValue:
     return build(math.Exp2Op(build(arith.MulFOp(x, build.constant(factor * log2(e), x.type)))))
+
+
+def _polynomial(build: Builder, coefficients: Sequence[float], x: SSAValue) -> SSAValue:
+    total, *lower = (build.constant(each, x.type) for each in reversed(coefficients))
+    for coefficient in lower:
+        total = build(math.FmaOp(total, x, coefficient))
+    return total
 
 
 def _with_sign_of(build: Builder, magnitude: SSAValue, x: SSAValue) -> SSAValue:
@@ -69,9 +92,7 @@ class FastErf(RewritePattern):
             return
         build = Builder(rewriter, op)
         size = build(math.AbsFOp(x))
-        exponent, *lower = (build.constant(-each, x.type) for each in reversed(_ERFC_EXPONENT))
-        for coefficient in lower:
-            exponent = build(math.FmaOp(exponent, size, coefficient))
+        exponent = _polynomial(build, [-each for each in _ERFC_EXPONENT], size)
         tail = build(math.Exp2Op(build(arith.MulFOp(exponent, size))))
         magnitude = build(arith.SubFOp(build.constant(1, x.type), tail))
         replace(rewriter, op, _with_sign_of(build, magnitude, x))
@@ -114,3 +135,20 @@ class FastTanh(RewritePattern):
         one, two = build.constant(1, x.type), build.constant(2, x.type)
         rest = self.divide.quotient(build, two, build(arith.AddFOp(_exp(build, x, 2), one)))
         replace(rewriter, op, arith.SubFOp(one, rest))
+
+
+class FastSine(RewritePattern):
+    """`sin` and `cos`. The absolute error is below 2e-6 if the argument's size is below 1e6."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        is_sine = _argument(op, "sin") is not None
+        if (x := _argument(op, "sin" if is_sine else "cos")) is None:
+            return
+        build = Builder(rewriter, op)
+        rounder = build.constant(_ROUNDER, x.type)
+        shifted = build(math.FmaOp(x, build.constant(0.5 / pi, x.type), rounder))
+        turns = build(arith.SubFOp(shifted, rounder))
+        for part in (_TURN_HIGH, 2 * pi - _TURN_HIGH):
+            x = build(math.FmaOp(turns, build.constant(-part, x.type), x))
+        series = _polynomial(build, _SINE if is_sine else _COSINE, build(arith.MulFOp(x, x)))
+        replace(rewriter, op, arith.MulFOp(series, x) if is_sine else series)

@@ -45,11 +45,17 @@ class MergeMaximum(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: arith.SelectOp, rewriter: PatternRewriter) -> None:
-        tests = _tests(op)
-        is_ordered = any(isinstance(t, arith.CmpFOp) and t.relation[0] == "o" for t in tests)
-        keeps_nan = is_ordered and any(_is_nan_test(test, op.true_value) for test in tests)
-        if keeps_nan and element_of(op.result.type) == f32 and maximum_operands(op):
+        if element_of(op.result.type) == f32 and keeps_nan(op):
             replace(rewriter, op, arith.MaximumFOp(op.true_value, op.false_value))
+
+
+def keeps_nan(op: Operation) -> bool:
+    """Whether it is a maximum that gives NaN if either operand is one."""
+    if not isinstance(op, arith.SelectOp) or maximum_operands(op) is None:
+        return isinstance(op, arith.MaximumFOp)
+    tests = _tests(op)
+    is_ordered = any(isinstance(t, arith.CmpFOp) and t.relation[0] == "o" for t in tests)
+    return is_ordered and any(_is_nan_test(test, op.true_value) for test in tests)
 
 
 def maximum_operands(op: Operation) -> tuple[SSAValue, SSAValue] | None:

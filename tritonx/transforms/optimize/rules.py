@@ -26,6 +26,7 @@ from tritonx.transforms.optimize.kernels import KernelPass
 from tritonx.transforms.optimize.loops import simple_loops
 from tritonx.transforms.optimize.masks import narrowed_by_mask
 from tritonx.transforms.optimize.peeling import PeelMasksPass, first_trip_tests, loop_masks
+from tritonx.transforms.optimize.reuse import ReuseLoadsPass
 from tritonx.transforms.optimize.splats import SinkSplatsPass
 from tritonx.transforms.optimize.versioning import (
     VersionScalarsPass,
@@ -51,6 +52,7 @@ class OptimizePass(KernelPass):
         WithFollowUps(peeling_that_pays(kernel)).run_on(kernel, rewriter)
         if is_versioned:
             WithFollowUps(VersionScalarsPass()).run_on(kernel, rewriter)
+        ReuseLoadsPass().run_on(kernel, rewriter)
         if self.fast_math:
             FastMathPass().run_on(kernel, rewriter)
         return False  # Each of those passes has cleaned up after itself.
