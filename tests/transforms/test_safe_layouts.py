@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 import tritonx
+from tritonx.analysis.conversions import conversion_kind
 from tritonx.transforms.layouts.search.choices import apply_choice
 from tritonx.transforms.layouts.search.climb import LayoutSearch
 from tritonx.transforms.layouts.search.safety import UnsafeBuild, make_safe
@@ -254,3 +255,21 @@ def test_a_broadcast_keeps_one_encoding_as_older_tritons_demand():
         [op] = (op for op in build.walk() if op.name == "tt.broadcast")
         assert op.src.type.encoding == op.result.type.encoding
     assert candidates
+
+
+@pytest.mark.parametrize(("element", "steps"), [("i8", 2), ("i16", 1)])
+def test_bytes_are_reordered_within_each_thread_before_a_shuffle(element, steps):
+    old, new = (f"tensor<256x8x{element}, {blocked((1, run), (16, 2), (4, 1))}>" for run in (4, 1))
+    text = f"""module attributes {{"ttg.num-warps" = 4 : i32}} {{
+      tt.func public @kernel(%x: {old}) -> {new} {{
+        %y = ttg.convert_layout %x : {old} -> {new}
+        tt.return %y : {new}
+      }}
+    }}"""
+    build = tritonx.parse(text)
+    for _ in range(2):
+        make_safe(tritonx.parse(text), build)
+    tritonx.verify(build)
+    conversions = (op for op in build.walk() if op.name == "ttg.convert_layout")
+    kinds = [conversion_kind(op.src.type, op.result.type).value for op in conversions]
+    assert kinds == ["registers", "warp"][-steps:]

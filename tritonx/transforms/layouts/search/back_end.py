@@ -2,7 +2,7 @@
 
 It is well tested only on the layouts that Triton chooses itself. On others it may abort, or give
 wrong values without a word. IR does not say which Triton will read it, so each rule here holds for
-all versions, and refuses a whole kind of layout. `tests/gpu` compares the machine code of the rest.
+all versions, and covers a whole kind of layout. `tests/gpu` compares the machine code of the rest.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import Commutative
 
 from tritonx.analysis.axis_info import AxisInfoAnalysis
+from tritonx.analysis.barriers import crosses_warps
+from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.encodings import (
     BlockedEncoding,
@@ -21,9 +23,11 @@ from tritonx.dialects.encodings import (
     layout_of,
 )
 from tritonx.dialects.encodings.base import has_layout
+from tritonx.dialects.tt.base import types_of
 from tritonx.ir.internals import ops_in, ops_under
-from tritonx.ir.types import encoding_of, shape_of
-from tritonx.linear.tensors import LANE, WARP
+from tritonx.ir.types import bit_width, encoding_of, shape_of
+from tritonx.linear import LinearLayout
+from tritonx.linear.tensors import LANE, REGISTER, WARP
 
 _LINEAR = LinearEncoding | GenericLinearEncoding
 _REGROUPING = tt.ReshapeOp | tt.JoinOp | tt.SplitOp | ttg.Fp4ToFpOp
@@ -64,6 +68,25 @@ def needs_one_thread(op: Operation, operand: Attribute) -> bool:
 def stays_in_thread(op: tt.ReduceOp, operand: Attribute) -> bool:
     bases = layout_of(operand).bases
     return not any(basis[op.axis.value.data] for basis in (*bases[LANE], *bases[WARP]))
+
+
+def detour_for(op: Operation) -> LinearEncoding | None:
+    """For a conversion that Triton 3.6 gets wrong, a layout by way of which it gets it right.
+
+    It packs four bytes into a word to shuffle them, and mixes them up if the two lowest bits of
+    the register index trade places too. Each thread can make that trade by itself beforehand.
+    """
+    if not isinstance(op, ttg.ConvertLayoutOp) or not all(map(has_layout, types_of(op))):
+        return None
+    source, target = layout_of(op.src.type), layout_of(op.result.type)
+    old, new = source.bases[REGISTER], target.bases[REGISTER]
+    is_shuffle = conversion_kind(op.src.type, op.result.type) is not ConversionKind.REGISTERS
+    if bit_width(op.src.type) > 8 or not is_shuffle or crosses_warps(source, target):
+        return None
+    if len(old) < 2 or (old[0] not in new[1:2] and old[1] not in new[:1]):
+        return None
+    traded = source.bases | {REGISTER: (old[1], old[0], *old[2:])}
+    return LinearEncoding(LinearLayout(traded, source.out_dims))
 
 
 def misjudged_values(module: Operation) -> set[SSAValue]:

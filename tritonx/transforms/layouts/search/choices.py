@@ -34,7 +34,7 @@ from tritonx.transforms.cse import CSEPass
 from tritonx.transforms.layouts.assignment import apply_layouts
 from tritonx.transforms.layouts.edits import convert_after_definition, copy_in_encoding
 from tritonx.transforms.layouts.search.ordering import AccessOrder
-from tritonx.transforms.layouts.search.safety import add_barriers
+from tritonx.transforms.layouts.search.safety import repair
 from tritonx.transforms.layouts.search.sites import (
     Layouts,
     Site,
@@ -144,7 +144,7 @@ def apply_choice(
             apply_layouts(graph.function, assignment, rewriter, graph.rule_of)
             _CleanUp(graph, rewriter).run()
     CSEPass().rewrite(new_context(), module, rewriter)
-    add_barriers(order.barriers_for(module), rewriter)
+    repair(module, order.barriers_for(module), rewriter)
 
 
 class _CleanUp:

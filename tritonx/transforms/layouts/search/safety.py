@@ -14,8 +14,11 @@ from tritonx.dialects.tt.base import types_of
 from tritonx.ir.errors import Error
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
+from tritonx.ir.rewrite.edits import set_operand
 from tritonx.ir.types import shape_of
+from tritonx.transforms.layouts.edits import convert_after_definition
 from tritonx.transforms.layouts.search.back_end import (
+    detour_for,
     fault_in,
     misjudged_values,
     needs_one_thread,
@@ -46,14 +49,18 @@ def make_safe(
     if missing and not can_add_barriers(build):
         reason = "it needs a barrier, and not all of its threads may reach one"
         raise UnsafeBuild(reason, position_of(missing[0].location))
-    add_barriers(missing, PatternRewriter(InsertPoint.at_end(build.body.block)))
+    repair(build, missing, PatternRewriter(InsertPoint.at_end(build.body.block)))
     return len(missing)
 
 
-def add_barriers(ops: Iterable[Operation], rewriter: PatternRewriter) -> None:
-    """One after each op. Every Triton reads `gpu.barrier`, and orders global memory at it."""
-    for op in ops:
-        barrier = gpu.BarrierOp.create()
+def repair(build: ModuleOp, missing: Iterable[Operation], rewriter: PatternRewriter) -> None:
+    """Adds a barrier after each op in `missing`, and a step to each conversion that needs one."""
+    for op in ops_under(build):
+        if detour := detour_for(op):
+            step = convert_after_definition(rewriter, op.operands[0], detour)
+            set_operand(rewriter, op, 0, step.result)
+    for op in missing:
+        barrier = gpu.BarrierOp.create()  # Every Triton reads this one.
         barrier.location = op.location
         rewriter.insert(barrier, InsertPoint.after(op))
 
