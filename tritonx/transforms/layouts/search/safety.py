@@ -40,7 +40,8 @@ def make_safe(
 
     `build` may have other layouts or warps than `stock`. `disjoint` has the indices of the
     arguments that overlap no other in any launch. With `exact`, atomic sums of floats keep their
-    order too. Raises `UnsafeBuild`, and changes nothing, if barriers cannot make the build safe.
+    order too. A conversion that Triton mishandles is split in two. Raises `UnsafeBuild`, and
+    changes nothing, if that and barriers cannot make the build safe.
     """
     _refuse_faults(ops_under(stock), ops_under(build))
     if _longest_misjudged_run(build) > _longest_misjudged_run(stock):
