@@ -1,6 +1,7 @@
 """Each layer of the package imports only the layers before it, and the core stays light."""
 
 import ast
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,10 +16,11 @@ import tritonx
 PACKAGE = Path(tritonx.__file__).parent
 KERNEL = Path(__file__).parents[1] / "examples/kernels/attention.ttgir"
 LAYERS = (
-    "processes linear ir dialects analysis transforms pipeline interpreter api host reports "
+    "processes linear ir dialects analysis transforms pipeline interpreter host api reports "
     "reduce tuning universe __init__ cli"
 )
 RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
+BY_NAME = re.compile(r'import_module\(\s*f?"([\w.]+)')
 SUB_LAYERS = {
     "tritonx.ir": "text bridge definitions rewrite",
     "tritonx.dialects": "encodings arith tt ttg ttng amdg versions",
@@ -59,7 +61,7 @@ def test_layers_import_only_earlier_ones() -> None:
     upward = [
         f"{path.relative_to(PACKAGE)} imports {module}"
         for path in sorted(PACKAGE.rglob("*.py"))
-        for module in imports_of(path)
+        for module in (*imports_of(path), *BY_NAME.findall(path.read_text(encoding="utf-8")))
         if module.split(".")[0] == "tritonx"
         and layer_of(module) > RANK[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
     ]
@@ -133,6 +135,17 @@ def test_only_calling_check_needs_numpy() -> None:
         "except ModuleNotFoundError as error: print(error)"
     )
     assert '".[check]"' in loaded
+
+
+def test_only_searching_needs_the_extra_for_tuning(tmp_path: Path) -> None:
+    loaded = modules_after(
+        "sys.modules.update(numpy=None, tqdm=None, filelock=None)\n"
+        "from tritonx.tuning import *\n"
+        "import tritonx.cli.tune\n"
+        f"try: tune({str(tmp_path / 'tuning.json')!r}).__enter__()\n"
+        "except tritonx.Error as error: print(error)"
+    )
+    assert {"filelock,", "numpy,", "tqdm;", '".[tune]"'} <= loaded
 
 
 def test_amds_scheduling_ops_do_not_load_the_llvm_dialect() -> None:

@@ -10,7 +10,6 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.dialects.adoption import verify_adopted
 from tritonx.dialects.context import new_context
-from tritonx.ir.collector import collector_paused
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.running import Passes, run_passes
@@ -21,8 +20,7 @@ def parse(text: str, filename: str = "<string>", *, context: Context | None = No
 
     `filename` is what errors and locations call the text. `context` comes from `new_context`.
     """
-    with collector_paused():
-        return parse_module(text, filename, context)
+    return parse_module(text, filename, context)
 
 
 def verify(module: Operation) -> None:
@@ -46,17 +44,19 @@ def run(
     With `with_triton`, the installed Triton runs the passes that tritonx lacks.
     """
     verify_adopted(module)
-    runner = run_passes
-    if with_triton:  # Only this needs Triton, and the layer that drives it.
-        runner = import_module("tritonx.host.triton.borrowed").run_with_triton
-    runner(module, passes, new_context() if context is None else context, listener)
+    context = new_context() if context is None else context
+    if with_triton:
+        from tritonx.host.triton.borrowed import run_with_triton
+
+        run_with_triton(module, passes, context, listener)
+    else:
+        run_passes(module, passes, context, listener)
     return module
 
 
 def to_text(module: Operation, *, locations: bool = False, generic: bool = False) -> str:
     """The text that Triton would print."""
-    with collector_paused():
-        return print_module(module, generic=generic, locations=locations)
+    return print_module(module, generic=generic, locations=locations)
 
 
 def check(before: ModuleOp, after: ModuleOp, **options: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 from xdsl.universe import XDSL_UNIVERSE, Universe
@@ -10,7 +11,8 @@ from xdsl.utils.arg_spec import ArgSpec
 from tritonx.dialects import TRITON_DIALECTS, dialect_factories
 from tritonx.ir.bridge.running_tool import for_xdsl, is_command
 from tritonx.ir.errors import Error, PassError
-from tritonx.ir.xdsl_patches import patch_xdsl
+from tritonx.ir.patches import when_imported
+from tritonx.ir.xdsl_patches import PDL_MODULES, patch_xdsl
 from tritonx.transforms import PASS_NAMES, XDSL_NAMES, pass_class
 
 
@@ -63,6 +65,8 @@ def _free(ours: dict[str, Callable[[], Any]], taken: dict[str, Any]) -> dict[str
 
 
 patch_xdsl()
+for _name in PDL_MODULES:
+    when_imported(_name, lambda _: import_module("tritonx.pipeline.xdsl_passes"))
 UNIVERSE = Universe(
     all_dialects=_free(
         {name: dialect_factories()[name] for name in TRITON_DIALECTS}, XDSL_UNIVERSE.all_dialects

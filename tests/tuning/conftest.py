@@ -4,7 +4,8 @@ import pytest
 from wheel import NO_TRITON
 
 from tritonx.processes import Workers
-from tritonx.tuning import card, climb, search
+from tritonx.tuning import card
+from tritonx.tuning.search import climb, scheduler
 
 
 class Forks(Workers):
@@ -32,7 +33,7 @@ def gpu(monkeypatch, triton_cache):
     monkeypatch.setattr(triton.runtime.driver, "_active", stand_in)
     monkeypatch.setattr(triton.knobs.runtime, "kernel_load_start_hook", stand_in.note_files)
     monkeypatch.setattr(card, "Card", lambda index: stand_in)
-    monkeypatch.setattr(search, "Workers", Forks)
+    monkeypatch.setattr(scheduler, "Workers", Forks)
     monkeypatch.setattr(climb, "_PATIENCE", 3)
     return stand_in
 

@@ -3,8 +3,8 @@
 import math
 
 from tritonx.tuning.building import Candidate, Plan
-from tritonx.tuning.climb import Ask, Climb, Trial
 from tritonx.tuning.decisions import Proposal
+from tritonx.tuning.search.climb import Ask, Climb, Trial
 
 EFFECTS = {
     ("peeling", "loops"): 0.8,

@@ -13,9 +13,9 @@ from stand_in_gpu import tensor  # noqa: E402
 
 import tritonx  # noqa: E402
 from tritonx.tuning import record, recorder  # noqa: E402
-from tritonx.tuning.hazards import Unfit, find_roles  # noqa: E402
 from tritonx.tuning.recording import read_recording  # noqa: E402
-from tritonx.tuning.replay import Agreement, Replay  # noqa: E402
+from tritonx.tuning.search.hazards import Unfit, find_roles  # noqa: E402
+from tritonx.tuning.search.replay import Agreement, Replay  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
 

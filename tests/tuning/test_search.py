@@ -24,8 +24,9 @@ import tritonx  # noqa: E402
 from tritonx.cli.main import main  # noqa: E402
 from tritonx.dialects import tt  # noqa: E402
 from tritonx.processes import Workers  # noqa: E402
-from tritonx.tuning import kinds, read_results, search, task, timing  # noqa: E402
+from tritonx.tuning import kinds, read_results  # noqa: E402
 from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
+from tritonx.tuning.search import scheduler, task, timing  # noqa: E402
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION"),
@@ -378,7 +379,7 @@ def command(tmp_path, monkeypatch, capsys):
 
 
 def test_the_command_records_replays_and_applies(gpu, file, command, monkeypatch, capsys):
-    monkeypatch.setattr(search, "Workers", Workers)
+    monkeypatch.setattr(scheduler, "Workers", Workers)
     recording = file.with_name("step.recording")
     assert command(SOURCE + SCRIPT, "--record", recording) == (7, "['--exact', '-h'] 4\n", "")
     assert main(["tune", "--workers=1", "--replay", str(recording), str(file)]) == 0

@@ -12,7 +12,7 @@ from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
 from tritonx.cli.exit_status import FAILURE
 from tritonx.ir.errors import Error
 from tritonx.tuning import format_results, read_results, record, replay, tune, tuned
-from tritonx.tuning.tuner import NO_LAUNCH
+from tritonx.tuning.api import NO_LAUNCH
 
 _SEARCH_OPTIONS = [*inspect.signature(tune).parameters][1:]
 

@@ -40,6 +40,18 @@ def apply_patches(project: str, version: object, table: Sequence[Patch]) -> None
             setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch.wrapper))
 
 
+def apply_when_imported(project: str, table: Sequence[Patch]) -> None:
+    """Applies the rows of each module as soon as the program has imported that."""
+
+    def apply(rows: list[Patch], module: Any) -> None:
+        apply_patches(project, sys.modules[module.__name__.partition(".")[0]].__version__, rows)
+
+    modules = [str(row.owner).partition(":")[0] for row in table]
+    for name in dict.fromkeys(modules):
+        rows = [row for row, module in zip(table, modules) if module == name]
+        when_imported(name, functools.partial(apply, rows))
+
+
 def _checked_owner(patch: Patch, project: str, version: object) -> object:
     try:
         owner = resolve_name(patch.owner) if isinstance(patch.owner, str) else patch.owner

@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import xdsl
 
-from tritonx.ir.patches import Patch, apply_patches, when_imported
+from tritonx.ir.patches import Patch, apply_patches, apply_when_imported
 
 
 class RunningTool(NamedTuple):
@@ -47,16 +46,12 @@ def _hoist_from_our_loops(match: Callable[..., None], pattern: Any, op: Any, rew
         match(pattern, op, rewriter)
 
 
-def _apply_pdl(*arguments: Any) -> None:
-    import_module("tritonx.pipeline.xdsl_passes").apply_pdl(*arguments)  # It needs the dialects.
-
-
 _OPT, _TOOL = "xdsl.xdsl_opt_main", "xdsl.tools.command_line_tool"
 _LICM = "xdsl.transforms.loop_invariant_code_motion"
-_PDL, _PDL_INTERP = "xdsl.transforms.apply_pdl", "xdsl.transforms.apply_pdl_interp"
+PDL_MODULES = _PDL, _PDL_INTERP = "xdsl.transforms.apply_pdl", "xdsl.transforms.apply_pdl_interp"
 _PARSER, _PRINTER = "xdsl.parser:Parser", "xdsl.printer:Printer"
 
-# A row without a wrapper is a method that `stand_in` replaces on single objects.
+# A row without a wrapper gets one from `patch_pdl`, or on single objects from `stand_in`.
 # fmt: off
 PATCHES = (
     Patch(f"{_OPT}:xDSLOptMain", "setup_pipeline", "self",
@@ -68,9 +63,9 @@ PATCHES = (
     Patch(f"{_LICM}:LoopInvariantCodeMotion", "match_and_rewrite", "self, op, rewriter",
           "hoist from a kernel's loops too", _hoist_from_our_loops),
     Patch(f"{_PDL}:ApplyPDLPass", "apply", "self, ctx, op",
-          "create our ops in a kernel", _apply_pdl),
+          "create our ops in a kernel"),
     Patch(f"{_PDL_INTERP}:ApplyPDLInterpPass", "apply", "self, ctx, op",
-          "create our ops in a kernel", _apply_pdl),
+          "create our ops in a kernel"),
     Patch(_PARSER, "parse_optional_operation", "self", "read the ops after the first of Triton's"),
     Patch(_PARSER, "parse_optional_region", "self, arguments", "read regions into our classes"),
     Patch(_PARSER, "parse_optional_successor", "self", "share blocks with our reader"),
@@ -87,13 +82,13 @@ PATCHES = (
 @cache
 def patch_xdsl() -> None:
     """Applies each wrapper as soon as the program has imported its module."""
-    for module in {str(row.owner).partition(":")[0] for row in PATCHES if row.wrapper}:
-        when_imported(module, _patch_module)
+    apply_when_imported("xDSL", [row for row in PATCHES if row.wrapper])
 
 
-def _patch_module(module: ModuleType) -> None:
-    rows = [row for row in PATCHES if str(row.owner).startswith(f"{module.__name__}:")]
-    apply_patches("xDSL", xdsl.__version__, rows)
+def patch_pdl(wrapper: Callable[..., None]) -> None:
+    """The wrapper of PDL's passes needs the dialects, so a higher layer brings it."""
+    rows = [replace(row, wrapper=wrapper) for row in PATCHES if row.name == "apply"]
+    apply_when_imported("xDSL", rows)
 
 
 def stand_in(target: object, name: str, method: Callable[..., Any]) -> None:

@@ -3,10 +3,12 @@
 from xdsl.ir import Operation
 
 from tritonx.dialects.adoption import adopted
+from tritonx.ir.collector import collector_paused
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import find_fault
 
 
+@collector_paused()
 def print_module(
     module: Operation, *, generic: bool = False, locations: bool = False, aliases: bool = True
 ) -> str:

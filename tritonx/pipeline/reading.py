@@ -6,6 +6,7 @@ from xdsl.ir import Operation
 
 from tritonx.dialects.context import KernelContext, OwnContext, new_context
 from tritonx.ir.bridge.hosted_reader import HostedReader
+from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import ParseError, Position, VerifyError
 from tritonx.ir.locations import file_location
 from tritonx.ir.text.reader import Reader
@@ -22,6 +23,7 @@ from tritonx.pipeline.source import (
 )
 
 
+@collector_paused()
 def parse_module(
     text: str,
     filename: str = "<string>",

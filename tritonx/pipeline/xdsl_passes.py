@@ -14,6 +14,7 @@ from tritonx.ir.bridge.twins import Twins
 from tritonx.ir.errors import Error, PassError, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.interning import is_ours
+from tritonx.ir.xdsl_patches import patch_pdl
 
 FOR_HOSTS_ONLY = {
     "approximate-math-with-bitcast": "`triton-fast-math`",
@@ -70,3 +71,6 @@ def _diagnostic(failure: Exception, name: str, file: str) -> Error:
         place = failure.span.get_location()
         return PassError(failure.msg, Position(file, place.line, place.col + 1))
     return PassError(f"{name} cannot apply its patterns: {type(failure).__name__}: {failure}")
+
+
+patch_pdl(apply_pdl)

@@ -9,7 +9,6 @@ import os
 import shutil
 from collections.abc import Collection, Iterable
 from dataclasses import fields
-from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -41,13 +40,11 @@ def save_results(
 
     An unfinished result replaces a finished one only if that is one of the `outdated`.
     """
-    try:
-        lock = import_module("filelock").FileLock
-    except ImportError:
-        raise Error('tuning needs filelock; in a checkout, run: pip install ".[tune]"') from None
+    from filelock import FileLock  # Reading a file must work without it.
+
     file = require_writable(path)
     try:
-        with lock(f"{file}.lock"):
+        with FileLock(f"{file}.lock"):
             content, old = _read(path) if file.exists() else (dict[str, Any](version=_VERSION), [])
             entries = {key_of(n): (n, raw) for n, raw in zip(old, content.get("kernels", ()))}
             has_changed = not file.exists()

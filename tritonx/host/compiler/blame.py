@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from tritonx.api import parse, to_text
 from tritonx.dialects import tt, ub
 from tritonx.dialects.tt.types import SCALAR_OR_TENSOR
 from tritonx.host.triton.installed import TritonModule
@@ -20,6 +19,8 @@ from tritonx.ir.internals import ops_under, users_of
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import element_of
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 
 
 def culprit_in(text: str, work: Callable[[TritonModule], object], error: PassError) -> PassError:
@@ -28,12 +29,12 @@ def culprit_in(text: str, work: Callable[[TritonModule], object], error: PassErr
     def fails_alike(count: int) -> bool:
         try:
             with redirect_stderr(io.StringIO()):
-                transform_in_child(_first_ops(parse(text), count), PRINTED, work)
+                transform_in_child(_first_ops(parse_module(text), count), PRINTED, work)
         except Error as other:
             return other.message == error.message
         return False
 
-    ops = _statements(parse(text))
+    ops = _statements(parse_module(text))
     count = bisect_left(range(len(ops)), True, key=fails_alike)
     if count == 0:
         return error
@@ -64,7 +65,7 @@ def _first_ops(module: ModuleOp, count: int) -> str:
         poison = {value: ub.PoisonOp(value.type) for value in op.results if value.first_use}
         results = [poison[value].result if value in poison else None for value in op.results]
         Rewriter.replace_op(op, [*poison.values()], results)
-    return to_text(module, locations=True)
+    return print_module(module, locations=True)
 
 
 def origin_in_ptx(ptx: str, log: str) -> PassError:

@@ -7,15 +7,16 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import IntegerType, ModuleOp, StringAttr, UnknownLoc, i32, i64
 from xdsl.ir import Attribute, Operation
 
-from tritonx.api import parse, to_text, verify
 from tritonx.dialects import TRITON_DIALECTS, tt
-from tritonx.dialects.adoption import adopted
+from tritonx.dialects.adoption import adopted, verify_adopted
 from tritonx.ir.bridge.twins import Form
 from tritonx.ir.errors import PassError, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.interning import is_ours
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.attribute_writer import spell
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
 
 _AS_TRITONS = {"func.func": tt.FuncOp, "func.call": tt.CallOp, "func.return": tt.ReturnOp}
 _FLOATS = {"f16": "fp16", "bf16": "bf16", "f32": "fp32", "f64": "fp64"}
@@ -70,7 +71,7 @@ def _launched_as(found: Attribute, is_element: bool = False) -> str | None:
 
 def kernels_in(module: ModuleOp) -> list[SingleKernel]:
     """Raises `VerifyError` or `PassError`."""
-    verify(module)
+    verify_adopted(module)
     kernels: dict[str, SingleKernel] = {}
     for holder in (op for op in module.walk() if isinstance(op, ModuleOp)):
         symbols = {name.data: op for op in holder.ops if (name := _name_of(op))}
@@ -115,8 +116,8 @@ def _alone(name: str, functions: list[Operation], attributes: dict[str, Attribut
                 found = op.op_name.data if isinstance(op, builtin.UnregisteredOp) else op.name
                 message = f"@{name} holds {found}, which must be lowered before it is compiled"
                 raise PassError(message, position_of(op.location) or position_of(first.location))
-    listing = to_text(module) if any(type(op.location) is UnknownLoc for op in ops) else ""
-    for op, listed in zip(ops, ops_under(parse(listing, f"<{name}>"))):
+    listing = print_module(module) if any(type(op.location) is UnknownLoc for op in ops) else ""
+    for op, listed in zip(ops, ops_under(parse_module(listing, f"<{name}>"))):
         if type(op.location) is UnknownLoc:
             op.location = listed.location
     module.location = first.location

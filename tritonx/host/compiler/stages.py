@@ -10,15 +10,14 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, TypeVar
 
-from tritonx.api import run
 from tritonx.host.compiler.blame import culprit_in, origin_in_ptx
 from tritonx.host.triton.borrowed import run_announced
 from tritonx.host.triton.installed import (
     TritonModule,
+    after_our_passes,
     import_triton,
     load_module,
     parse_kernel,
-    print_kernel,
 )
 from tritonx.host.triton.isolation import PRINTED, announce, transform_in_child
 from tritonx.host.triton.steps import Step, opened_up
@@ -65,7 +64,7 @@ def _run_passes(module: TritonModule, steps: list[Step], tag: str) -> TritonModu
             if is_ours:
                 passes = [make_pass(step.name, step.options) for step in group]
                 announce("tritonx")
-                text = print_kernel(run(parse_kernel(module.str(), "<Triton's IR>"), passes))
+                text = after_our_passes(parse_kernel(module.str(), "<Triton's IR>"), passes)
                 module = load_module(text, module.context)
             else:
                 run_announced(module, [*group])

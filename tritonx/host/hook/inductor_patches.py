@@ -23,7 +23,7 @@ from typing import Any
 from tritonx.host.hook import inductor_kernels as kernels, launches
 from tritonx.host.hook.blocks import current_key, key_of_kernels, under_key
 from tritonx.host.hook.triton_patches import patch_triton
-from tritonx.ir.patches import Patch, apply_patches, when_imported
+from tritonx.ir.patches import Patch, apply_when_imported
 
 _Function = Callable[..., Any]
 
@@ -46,13 +46,7 @@ def patch_inductor() -> None:
 def _patch_once() -> None:
     if _COMPILER in sys.modules:
         import_module("torch._dynamo").reset_code_caches()  # Those graphs lack the guard.
-    for module in (_COMPILER, _ASYNC, _POOL, _KERNELS):
-        when_imported(module, _patch_module)
-
-
-def _patch_module(module: Any) -> None:
-    rows = [each for each in _PATCHES if str(each.owner).partition(":")[0] == module.__name__]
-    apply_patches("PyTorch", sys.modules["torch"].__version__, rows)
+    apply_when_imported("PyTorch", _PATCHES)
 
 
 def _compile_graph(

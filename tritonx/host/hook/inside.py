@@ -8,13 +8,12 @@ from typing import Any
 
 from xdsl.passes import ModulePass
 
-from tritonx.api import run
 from tritonx.host.hook.blocks import Place, Rewrite, open_block
 from tritonx.host.hook.digest import pipeline_digest
 from tritonx.host.hook.inductor_patches import patch_inductor
 from tritonx.host.hook.stages import SKIPPED
 from tritonx.host.hook.triton_patches import patch_triton
-from tritonx.host.triton.installed import parse_kernel, print_kernel, triton_version
+from tritonx.host.triton.installed import after_our_passes, parse_kernel, triton_version
 from tritonx.ir.errors import Error, ParseError, PassError, VerifyError
 from tritonx.pipeline.running import Passes, resolve_passes
 
@@ -88,7 +87,7 @@ def _edit(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> 
         cause = f", under instrumentation_mode={mode!r}" if mode else ""
         message = f"tritonx cannot read the IR that Triton makes here{cause}: {error.message}"
         raise PassError(message, error.position, error.source_line) from None
-    return print_kernel(run(module, passes))
+    return after_our_passes(module, passes)
 
 
 def _if_possible(passes: str, place: Place | None) -> Rewrite:

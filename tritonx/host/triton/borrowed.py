@@ -9,7 +9,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriterListener
 
-from tritonx.api import parse
 from tritonx.dialects.versions import OLDER_MARK
 from tritonx.dialects.versions.releases import triton_version
 from tritonx.host.triton.catalogue import triton_passes
@@ -18,6 +17,7 @@ from tritonx.host.triton.isolation import PRINTED, announce, transform_in_child
 from tritonx.host.triton.steps import Step, run_steps
 from tritonx.ir.errors import ParseError, PassError, VerifyError
 from tritonx.pipeline.pass_lists import NestedPass, make_pass
+from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.running import Passes, resolve_passes, run_passes
 from tritonx.transforms import MLIR_NAMES, PASS_NAMES
 from tritonx.transforms.respell import respell_for
@@ -34,7 +34,7 @@ class TritonText(NamedTuple):
     def respelled(self, context: Context) -> "TritonText | ModuleOp":
         """The module, if the installed Triton spells it otherwise; or else the text as it is."""
         try:
-            module = parse(self.located, self.origin, context=context)
+            module = parse_module(self.located, self.origin, context=context)
         except (ParseError, VerifyError):
             return self
         return module if respell_for(module, triton_version()) else self

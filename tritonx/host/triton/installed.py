@@ -10,10 +10,13 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
-from tritonx.api import parse, to_text
+from tritonx.dialects.context import new_context
 from tritonx.dialects.versions import OLDER_MARK
 from tritonx.dialects.versions.releases import triton_version
 from tritonx.ir.errors import PassError
+from tritonx.pipeline.printing import print_module
+from tritonx.pipeline.reading import parse_module
+from tritonx.pipeline.running import Passes, run_passes
 from tritonx.transforms.respell import respell_for
 
 TritonModule = Any
@@ -75,7 +78,7 @@ def mark_for_triton(module: ModuleOp) -> ModuleOp:
 
 def parse_kernel(text: str, name: str, context: Context | None = None) -> ModuleOp:
     """Parses and marks what Triton printed."""
-    return mark_for_triton(parse(text, name, context=context))
+    return mark_for_triton(parse_module(text, name, context=context))
 
 
 def print_kernel(module: ModuleOp) -> str:
@@ -85,4 +88,10 @@ def print_kernel(module: ModuleOp) -> str:
     """
     module.attributes.pop(OLDER_MARK, None)
     respell_for(module, triton_version())
-    return to_text(module, locations=True)
+    return print_module(module, locations=True)
+
+
+def after_our_passes(module: ModuleOp, passes: Passes) -> str:
+    """The text for Triton, once the passes have changed what `parse_kernel` gave."""
+    run_passes(module, passes, new_context())
+    return print_kernel(module)

@@ -25,13 +25,13 @@ from tritonx.ir.errors import Error
 from tritonx.tuning import building
 from tritonx.tuning.building import Candidate, Source
 from tritonx.tuning.card import Card
-from tritonx.tuning.climb import Ask, Build, Climb, Trial
 from tritonx.tuning.decisions import Call, Proposal, Situation
-from tritonx.tuning.hazards import Roles, Unfit, find_roles
 from tritonx.tuning.kinds import KINDS, Layouts
 from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.results import Result, key_of
-from tritonx.tuning.timing import SHORTEST, Bench, Subject, Survey, Verdict, on_card
+from tritonx.tuning.search.climb import Ask, Build, Climb, Trial
+from tritonx.tuning.search.hazards import Roles, Unfit, find_roles
+from tritonx.tuning.search.timing import SHORTEST, Bench, Subject, Survey, Verdict, on_card
 from tritonx.tuning.winners import plan_of_winner
 
 _BEST_CASE = 0.9  # A kernel that only reads can take this share of the time of a copy.

@@ -13,8 +13,8 @@ from pathlib import Path
 from tritonx.ir.errors import Error
 from tritonx.processes import Workers, wait_for_any
 from tritonx.tuning.card import Card
-from tritonx.tuning.task import Entry, Job, Queues, Settings, Task, first_line
-from tritonx.tuning.timing import Bench, on_card
+from tritonx.tuning.search.task import Entry, Job, Queues, Settings, Task, first_line
+from tritonx.tuning.search.timing import Bench, on_card
 
 _BUILD_SECONDS = 120  # A worker's job that takes longer is held to hang.
 _JUDGING_SECONDS = 0.12  # What is kept back from the budget for each kernel that has finalists.

@@ -21,9 +21,9 @@ from tritonx.host.triton.installed import import_triton
 from tritonx.processes import JobError, Workers
 from tritonx.tuning.building import Candidate
 from tritonx.tuning.card import Card
-from tritonx.tuning.hazards import Roles, Unfit
 from tritonx.tuning.recording import RecordedKernel
-from tritonx.tuning.replay import Agreement, Replay
+from tritonx.tuning.search.hazards import Roles, Unfit
+from tritonx.tuning.search.replay import Agreement, Replay
 
 JOB_SECONDS = 30  # A job that takes longer is held to hang.
 _QUICK_TURNS, _CAREFUL_TURNS, _FINAL_TURNS = 3, 11, 25  # For any build, a good one, a finalist.

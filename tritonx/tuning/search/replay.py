@@ -12,8 +12,8 @@ import numpy as np
 from tritonx.host.hook.blocks import Kernel
 from tritonx.host.triton.installed import import_triton
 from tritonx.tuning.card import Bytes, Card, Run
-from tritonx.tuning.hazards import Roles
 from tritonx.tuning.recording import RecordedLaunch, Tensor
+from tritonx.tuning.search.hazards import Roles
 
 # How far an element may be off, as a share of its own size plus the output's median size. Sums in
 # another order stay within these; for 16 bits they are two units in the last place.
