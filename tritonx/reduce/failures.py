@@ -40,6 +40,9 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 Compare = Callable[[ModuleOp, ModuleOp], "CheckResult"]
 
+_MOST_LINES_FOR_ALL_TRIALS = 400
+"""A longer module need only be free of faults up to the trial that differs. All trials of a module
+against itself take seconds at 2,000 lines, and such a module is rarely the last step."""
 _INNERMOST_BRACKETS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\([^()]*\)")
 _PARTICULARS = re.compile(r"[%#^@][\w.$#-]+|0x[0-9a-f]+|[\d\W]+")
 
@@ -136,7 +139,10 @@ def _compared(first: str, second: str, culprit: str, compare: Compare) -> Failur
         return f"check cannot tell for {culprit}: {error.message}"
     if (found := result.difference) is None:
         return f"check cannot tell for {culprit}: {result.reason}" if result.reason else ""
-    if own := found if found.faulty == "before" else compare(before, before).difference:
+    own = found if found.faulty == "before" else None
+    if own is None and first.count("\n") < _MOST_LINES_FOR_ALL_TRIALS:
+        own = compare(before, before).difference
+    if own is not None:
         return f"the module differs from itself before {culprit}: {own.subject}"
     if found.faulty:
         what = f"brings a fault into @{found.kernel}: {found.subject}"
