@@ -180,6 +180,7 @@ def test_a_module_with_a_race_of_its_own_does_not_count(reduce):
     ("flags", "options", "words"),
     [
         (["-p", "cse"], {}, "k.mlir does not fail: the passes run to their end"),
+        (["--test", "true"], {}, "even for an empty module"),
         (["--test", "false"], {}, "does not fail: the command exits with 1"),
         (["--test", "sleep 9;:", "--timeout=0.1"], {}, "does not end within --timeout"),
         ([], {}, "expected -p PASSES or --test COMMAND"),

@@ -103,7 +103,7 @@ def _sources(text: str, name: str, args: Namespace) -> list[tuple[str, int]]:
     if not args.passes or len(dumps := split_log(text, name)) < 2:
         return [(text, 1)]
     first = parse_pipeline(args.passes[0], finder_from(args).make)[:1]
-    if not (given := [dump for dump in dumps if dump.before in map(name_of, first)]):
+    if not (given := [dump for dump in dumps if dump.before in [*map(name_of, first)]]):
         raise Error(f"{name} is a log, but has no dump before the first pass of -p")
     return [(dump.text, dump.first_line) for dump in reversed(given)]
 
@@ -120,6 +120,8 @@ def _command_case(args: Namespace, text: str) -> _Case | str:
     if (first := status(text, args.timeout)) != 0:
         outcome = "does not end within --timeout" if first is None else f"exits with {first}"
         return f"the command {outcome}; it must exit with 0 while the failure is there"
+    if status("module {\n}\n", args.timeout) == 0:
+        raise Error("the command exits with 0 even for an empty module, so it tells nothing")
     return _Case(text, failure, lambda *run: failure if status(*run) == 0 else None, command)
 
 

@@ -20,7 +20,7 @@ from tritonx.api import parse, to_text, verify
 from tritonx.dialects import arith, tt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.ties import TiedOp
-from tritonx.reduce import structure as s, tensors as t
+from tritonx.reduce import control_flow as c, structure as s, tensors as t
 from tritonx.reduce.editor import Editor, entry_blocks
 
 
@@ -44,18 +44,18 @@ _STRUCTURE = (
     Reduction("stores", s.effects, s.cut),
     Reduction("ops", s.computations, s.cut, _OBSERVE),
     Reduction("arguments", s.unused_arguments, s.drop_arguments, None),
-    Reduction("loops and branches", s.loops_and_branches, s.unwrap, _OBSERVE),
-    Reduction("loops and branches", s.jumps, s.return_early, _OBSERVE),
-    Reduction("loops and branches", s.jumps, partial(s.take_edge, index=0), _OBSERVE),
-    Reduction("loops and branches", s.jumps, partial(s.take_edge, index=-1), _OBSERVE),
-    Reduction("carried values", s.carried_values, partial(s.drop_carried_values, keep_first=True)),
-    Reduction("carried values", s.carried_values, s.drop_carried_values, _OBSERVE),
-    Reduction("partitions", s.partitions, s.drop_partitions),
+    Reduction("loops and branches", c.loops_and_branches, c.unwrap, _OBSERVE),
+    Reduction("loops and branches", c.jumps, c.return_early, _OBSERVE),
+    Reduction("loops and branches", c.jumps, partial(c.take_edge, index=0), _OBSERVE),
+    Reduction("loops and branches", c.jumps, partial(c.take_edge, index=-1), _OBSERVE),
+    Reduction("carried values", c.carried_values, partial(c.drop_carried_values, keep_first=True)),
+    Reduction("carried values", c.carried_values, c.drop_carried_values, _OBSERVE),
+    Reduction("partitions", c.partitions, c.drop_partitions),
     Reduction("ops", s.computations, s.cut),
     Reduction("ops", s.computations, s.bypass),
 )
 _DETAILS = (
-    Reduction("regions", s.other_ops_with_regions, s.unwrap, _OBSERVE),
+    Reduction("regions", c.other_ops_with_regions, c.unwrap, _OBSERVE),
     Reduction("ops", s.computations, s.cut, None),
     Reduction("ops", s.computations, partial(s.bypass, skip=1)),
     Reduction("ops", s.computations, partial(s.make_constant, number=1)),

@@ -1,4 +1,4 @@
-"""Reductions that remove functions, ops, loops, branches, operands and attributes.
+"""Reductions that remove functions, ops, results, arguments, operands and attributes.
 
 Each is a pair of functions: one lists the places where it applies, and the other edits any run of
 those places at once. An edit need not be valid, since the search verifies its result.
@@ -13,23 +13,16 @@ from xdsl.ir import Operation, SSAValue, Use
 from xdsl.irdl import OptionalDef
 from xdsl.traits import IsTerminator
 
-from tritonx.dialects import arith, cf, scf, tt, ttg
-from tritonx.ir.constants import DenseAttr, float_attr, int_array, int_attr, ints_of
-from tritonx.ir.definitions.constraints import require
-from tritonx.ir.edges import BranchingOp
+from tritonx.dialects import arith, scf, tt
+from tritonx.ir.constants import DenseAttr, float_attr, int_attr
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import ops_in, ops_under, set_arguments, set_results, used_value
 from tritonx.ir.interning import is_ours
 from tritonx.ir.rewrite.edits import (
-    copy_op,
-    inline_before,
     insert_before,
-    move_before,
     replace_uses,
 )
-from tritonx.ir.rewrite.regions import erase_unreachable_blocks
-from tritonx.ir.rewrite.tie_removal import drop_ties
-from tritonx.ir.ties import Tie, TiedOp, tie_into
+from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
 from tritonx.reduce.editor import (
     Editor,
@@ -61,12 +54,12 @@ def drop_symbols(editor: Editor, ops: Sequence[Operation]) -> None:
 
 def computations(module: ModuleOp) -> list[Operation]:
     """The ops in functions but for constants and terminators, each after the ops inside it."""
-    return [op for op in _editable(module) if not isinstance(op, arith.ConstantOp)]
+    return [op for op in editable_ops(module) if not isinstance(op, arith.ConstantOp)]
 
 
 def constants(module: ModuleOp) -> list[Operation]:
     """Those that a loop counts with are left out, since it is hard to follow without them."""
-    ops = (op for op in _editable(module) if isinstance(op, arith.ConstantOp))
+    ops = (op for op in editable_ops(module) if isinstance(op, arith.ConstantOp))
     return [op for op in ops if not any(map(_starts_or_steps_loop, op.result.uses))]
 
 
@@ -76,14 +69,14 @@ def _starts_or_steps_loop(use: Use) -> bool:
 
 
 def effects(module: ModuleOp) -> list[Operation]:
-    return [op for op in _editable(module) if not op.regions and not is_dead_if_unused(op)]
+    return [op for op in editable_ops(module) if not op.regions and not is_dead_if_unused(op)]
 
 
-def _editable(root: Operation) -> Iterator[Operation]:
+def editable_ops(root: Operation) -> Iterator[Operation]:
     """A combiner is left whole. Cut up, it would make a result depend on the order of elements."""
     for op in (op for region in root.regions for block in region.blocks for op in ops_in(block)):
         if op.regions and not isinstance(op, tt.ReduceOp | tt.ScanOp):
-            yield from _editable(op)
+            yield from editable_ops(op)
         if not isinstance(root, ModuleOp) and not op.has_trait(IsTerminator):
             yield op
 
@@ -92,112 +85,12 @@ def cut(editor: Editor, ops: Sequence[Operation]) -> None:
     """An op with regions stays while it holds an op that is to stay, unless it is the only one."""
     chosen = set(ops)
     for op in ops:
-        inner = (each for each in _editable(op) if not isinstance(each, arith.ConstantOp))
+        inner = (each for each in editable_ops(op) if not isinstance(each, arith.ConstantOp))
         if len(ops) > 1 and isinstance(op, TiedOp) and not all(each in chosen for each in inner):
             chosen.remove(op)
     for op in reversed(ops):
         if op in chosen and editor.module.is_ancestor(op):
             editor.cut(op)
-
-
-def loops_and_branches(module: ModuleOp) -> list[Operation]:
-    return [op for op in _editable(module) if isinstance(op, TiedOp)]
-
-
-def other_ops_with_regions(module: ModuleOp) -> list[Operation]:
-    return [op for op in _editable(module) if op.regions and not isinstance(op, TiedOp)]
-
-
-def unwrap(editor: Editor, ops: Sequence[Operation]) -> None:
-    """Puts the ops of each region in the op's place: one trip of a loop, both sides of a branch."""
-    for op in ops:
-        blocks = entry_blocks(op)
-        if any(block.next_block for block in blocks):
-            continue
-        for block in blocks:
-            values = [
-                used_value(tie.sources[0])
-                if (tie := tie_into(argument))
-                else editor.new_argument(argument.type, op)
-                for argument in block.args
-            ]
-            inline_before(editor.rewriter, block, op, values)
-        for result in op.results:
-            if tie := tie_into(result):
-                replace_uses(editor.rewriter, result, used_value(tie.sources[-1]))
-        editor.cut(op)
-
-
-def carried_values(module: ModuleOp) -> list[Tie]:
-    return [tie for op in ops_under(module) if isinstance(op, TiedOp) for tie in op.ties()]
-
-
-def drop_carried_values(editor: Editor, ties: Sequence[Tie], *, keep_first: bool = False) -> None:
-    """With `keep_first`, a loop goes on using the initial value, and not a new argument."""
-    by_op = defaultdict[Operation, list[Tie]](list)
-    for tie in ties:
-        by_op[tie.op].append(tie)
-        if keep_first and tie.sources[0].operation is tie.op:
-            for target in tie.targets:
-                replace_uses(editor.rewriter, target, used_value(tie.sources[0]))
-        editor.disconnect(tie.targets, tie.op)
-    for op, own in by_op.items():
-        drop_ties(editor.rewriter, op, own)
-
-
-def partitions(module: ModuleOp) -> list[tuple[ttg.WarpSpecializeOp, int]]:
-    ops = [op for op in ops_under(module) if isinstance(op, ttg.WarpSpecializeOp)]
-    return [(op, index) for op in ops for index in range(len(op.partitions.regions))]
-
-
-def drop_partitions(_: Editor, places: Sequence[tuple[ttg.WarpSpecializeOp, int]]) -> None:
-    for op, indices in _grouped(places):
-        op.partitions.regions = _without(op.partitions.regions, indices)
-        for name, numbers in op.properties.items():
-            shift = name == "actualRegisters"  # The default region comes first in this list.
-            op.properties[name] = int_array(
-                _without(ints_of(numbers), {i + shift for i in indices})
-            )
-
-
-def jumps(module: ModuleOp) -> list[BranchingOp]:
-    return [op for op in ops_under(module) if isinstance(op, BranchingOp)]
-
-
-def take_edge(editor: Editor, ops: Sequence[BranchingOp], *, index: int) -> None:
-    for op in ops:
-        jump: Any = type(op) if len(op.successors) == 1 else cf.BranchOp
-        insert_before(editor.rewriter, jump(*op.edges()[index]), op)
-        editor.cut(op)
-    _join_blocks(editor)
-
-
-def return_early(editor: Editor, ops: Sequence[BranchingOp]) -> None:
-    exits = {end.parent_region(): end for end in ops_under(editor.module) if _is_exit(end)}
-    for op in ops:
-        if (end := exits.get(op.parent_region())) is not None:
-            values = [editor.new_argument(each.type, op) for each in end.operands]
-            insert_before(editor.rewriter, copy_op(end, values), op)
-            editor.cut(op)
-    _join_blocks(editor)
-
-
-def _is_exit(op: Operation | None) -> TypeGuard[Operation]:
-    return op is not None and op.has_trait(IsTerminator) and not op.successors
-
-
-def _join_blocks(editor: Editor) -> None:
-    """Erases the blocks that nothing reaches, and joins those that simply follow each other."""
-    erase_unreachable_blocks(editor.module, editor.rewriter)
-    for region in {op.parent_region() for op in jumps(editor.module)}:
-        require(region and any(_is_exit(b.last_op) for b in region.blocks), "a way out")
-    for op in jumps(editor.module):
-        (block, values), *others = op.edges()
-        if not others and block.has_one_use() and block.parent and block.last_op:
-            inline_before(editor.rewriter, block, op, values)
-            move_before(editor.rewriter, block.last_op, op)
-            editor.cut(op)
-            block.parent.erase_block(block)
 
 
 def bypass(editor: Editor, ops: Sequence[Operation], *, skip: int = 0) -> None:
@@ -238,15 +131,15 @@ def function_results(module: ModuleOp) -> list[tuple[Operation, int]]:
 
 
 def drop_results(editor: Editor, places: Sequence[tuple[Operation, int]]) -> None:
-    for function, indices in _grouped(places):
+    for function, indices in grouped(places):
         signature: Any = function.properties["function_type"]
-        set_signature(function, outputs=_without(signature.outputs.data, indices))
+        set_signature(function, outputs=without(signature.outputs.data, indices))
         for end in (block.last_op for block in function.regions[0].blocks):
-            if _is_exit(end):
+            if is_exit(end):
                 drop_operands(end, indices)
         for call in editor.callers(function):
             editor.disconnect((call.results[index] for index in indices), call)
-            set_results(call, _without(call.results, indices))
+            set_results(call, without(call.results, indices))
 
 
 def unused_arguments(module: ModuleOp) -> list[tuple[Operation, int]]:
@@ -259,25 +152,25 @@ def unused_arguments(module: ModuleOp) -> list[tuple[Operation, int]]:
 
 
 def drop_arguments(editor: Editor, places: Sequence[tuple[Operation, int]]) -> None:
-    for scope, indices in _grouped(places):
+    for scope, indices in grouped(places):
         for block in entry_blocks(scope):
-            set_arguments(block, _without(block.args, indices))
+            set_arguments(block, without(block.args, indices))
         for caller in editor.callers(scope):
             drop_operands(caller, indices)
         if isinstance(hints := scope.properties.get("arg_attrs"), ArrayAttr):
-            scope.properties["arg_attrs"] = ArrayAttr(_without(hints.data, indices))
+            scope.properties["arg_attrs"] = ArrayAttr(without(hints.data, indices))
         if has_signature(scope):
             set_signature(scope, inputs=entry_blocks(scope)[0].arg_types)
 
 
 def optional_operands(module: ModuleOp) -> list[tuple[Operation, int]]:
     """Such as masks and tokens. The verifier tells which of these an op can really do without."""
-    ops = (op for op in _editable(module) if not op.regions and not is_effect_free(op))
+    ops = (op for op in editable_ops(module) if not op.regions and not is_effect_free(op))
     return [(op, index) for op in ops for index in range(len(op.operands))]
 
 
 def drop_optional_operands(_: Editor, places: Sequence[tuple[Operation, int]]) -> None:
-    for op, indices in _grouped(places):
+    for op, indices in grouped(places):
         drop_operands(op, indices)
 
 
@@ -300,7 +193,7 @@ def _optional_properties(op: Any) -> list[str]:
 
 
 def drop_attributes(_: Editor, places: Sequence[tuple[Operation, str | int]]) -> None:
-    for op, keys in _grouped(places):
+    for op, keys in grouped(places):
         op.attributes = {name: each for name, each in op.attributes.items() if name not in keys}
         defaults = op.SIGNATURE.defaults if is_ours(type(op)) else {}
         op.properties = defaults | {n: each for n, each in op.properties.items() if n not in keys}
@@ -309,12 +202,16 @@ def drop_attributes(_: Editor, places: Sequence[tuple[Operation, str | int]]) ->
             op.properties["arg_attrs"] = ArrayAttr(kept)
 
 
-def _grouped(places: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, set[Any]]]:
+def is_exit(op: Operation | None) -> TypeGuard[Operation]:
+    return op is not None and op.has_trait(IsTerminator) and not op.successors
+
+
+def grouped(places: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, set[Any]]]:
     groups = defaultdict[Any, set[Any]](set)
     for op, key in places:
         groups[op].add(key)
     return iter(groups.items())
 
 
-def _without(items: Sequence[Any], indices: set[int]) -> tuple[Any, ...]:
+def without(items: Sequence[Any], indices: set[int]) -> tuple[Any, ...]:
     return tuple(item for index, item in enumerate(items) if index not in indices)
