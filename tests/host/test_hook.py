@@ -218,3 +218,22 @@ def test_optimized_approximates_only_with_fast_math():
     with tritonx.optimized(fast_math=True):
         assert "__nv_expf" not in ttgir()
     assert "__nv_expf" in ttgir()
+
+
+def read_back(rows, out, width, stride):
+    """With a stride of 1, each thread of Triton's own build reads only what it has written."""
+    row, i = rows + tl.program_id(0) * width, tl.arange(0, 512)
+    tl.store(row + i, i)
+    tl.store(out + i * stride, tl.load(row + i * stride))
+
+
+def test_optimized_orders_the_accesses_that_one_thread_no_longer_makes():
+    def ptx():
+        signature = {"rows": "*i32", "out": "*i32", "width": "i32", "stride": "i32"}
+        aligned = {(0,): [["tt.divisibility", 16]]}
+        source = triton.compiler.ASTSource(triton.jit(read_back), signature, attrs=aligned)
+        return triton.compile(source, target=TARGET).asm["ptx"]
+
+    assert "bar.sync" not in ptx()
+    with tritonx.optimized():
+        assert re.search(r"(?s)st\.global\.v4((?!ld\.global).)*bar\.sync", ptx())

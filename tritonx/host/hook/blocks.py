@@ -53,6 +53,8 @@ class Rewrite:
     """From a finished kernel, new or cached, to another build that takes its place."""
     pin: Callable[[str], Configuration | None] | None = None
     """From the name of an autotuner's problem to the configuration that it must take."""
+    mend: Callable[[str, str], str] | None = None
+    """From the TTGIR that Triton makes without `edit`, and with it, to the TTGIR to go on with."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,11 +13,19 @@ from tritonx.host.hook.digest import pipeline_digest
 from tritonx.host.hook.inductor_patches import patch_inductor
 from tritonx.host.hook.stages import SKIPPED
 from tritonx.host.hook.triton_patches import patch_triton
-from tritonx.host.triton.installed import after_our_passes, parse_kernel, triton_version
+from tritonx.host.triton.installed import (
+    after_our_passes,
+    parse_kernel,
+    print_kernel,
+    triton_version,
+)
 from tritonx.ir.errors import Error, ParseError, PassError, VerifyError
 from tritonx.pipeline.running import Passes, resolve_passes
+from tritonx.transforms.layouts.search.safety import make_safe
 
 __all__ = ["inside_triton", "optimized"]
+
+_END_OF_TTIR = Place("before", "convert-triton-to-tritongpu")
 
 
 @contextmanager
@@ -50,7 +58,7 @@ def optimized(fast_math: bool = False) -> Generator[None]:
     """
     on_ttir = f"triton-optimize{{fast-math={str(bool(fast_math)).lower()}}}"
     with (
-        rewriting(_if_possible(on_ttir, Place("before", "convert-triton-to-tritongpu"))),
+        rewriting(_if_possible(on_ttir, _END_OF_TTIR, _made_safe)),
         rewriting(_if_possible("tritongpu-assign-layouts", None)),
     ):
         yield
@@ -90,10 +98,22 @@ def _edit(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> 
     return after_our_passes(module, passes)
 
 
-def _if_possible(passes: str, place: Place | None) -> Rewrite:
+def _made_safe(stock: str, rewritten: str) -> str:
+    """Triton chooses other layouts for a rewritten kernel, so other threads make its accesses."""
+    try:
+        module = parse_kernel(rewritten, "<Triton's IR>")
+        make_safe(parse_kernel(stock, "<Triton's IR>"), module)
+    except Error:
+        return stock
+    return print_kernel(module)
+
+
+def _if_possible(
+    passes: str, place: Place | None, mend: Callable[[str, str], str] | None = None
+) -> Rewrite:
     pipeline = resolve_passes(passes)
     edit = functools.partial(_edit_or_warn, pipeline)
-    return Rewrite(f"{pipeline_digest(pipeline)} if possible", edit, place)
+    return Rewrite(f"{pipeline_digest(pipeline)} if possible", edit, place, mend=mend)
 
 
 def _edit_or_warn(passes: Sequence[ModulePass], text: str, metadata: dict[str, Any]) -> str | None:

@@ -1,5 +1,6 @@
 """Applies the rewrites of a block while a kernel goes through Triton's stages."""
 
+import copy
 import functools
 import warnings
 import zlib
@@ -64,13 +65,29 @@ class _Compilation:
         is_late_start = is_first and position > self._stage_names.index("ttgir")
         if is_late_start or (self._applied and source is not self._last_result):
             metadata[SKIPPED] = f"its {self._stage_names[position - 1]} is taken from a file"
-        methods = _STAGE_METHODS if any(rewrite.place for rewrite in self._rewrites) else ()
-        with opened_up(self._backend, methods, self._run_passes) as self._run_steps:
-            result = stage(source, metadata)
+        result = self._run_mended(stage, source) if name == "ttgir" else self._run(stage, source)
         if self._applied and isinstance(result, bytes):
             metadata[_CHECKSUM] = zlib.crc32(result)
         self._last_result = self._finish_ttgir(result) if name == "ttgir" else result
         return self._last_result
+
+    def _run(self, stage: _Function, source: Any) -> Any:
+        methods = _STAGE_METHODS if any(rewrite.place for rewrite in self._rewrites) else ()
+        with opened_up(self._backend, methods, self._run_passes) as self._run_steps:
+            return stage(source, self._metadata)
+
+    def _run_mended(self, stage: _Function, source: TritonModule) -> TritonModule:
+        """For a rewrite that has a `mend`, the stage also runs on a copy without that rewrite."""
+        if not (mend := next((each.mend for each in self._rewrites if each.mend), None)):
+            return self._run(stage, source)
+        twin = copy.copy(self)
+        twin._rewrites = tuple(each for each in self._rewrites if not each.mend)
+        twin._metadata, twin._passes_so_far = {**self._metadata}, [*self._passes_so_far]
+        stock = twin._run(stage, load_module(source.str(), source.context))
+        result = self._run(stage, source)
+        if result.str_nodebug() == stock.str_nodebug():
+            return result
+        return load_module(mend(stock.str(), result.str()), source.context)
 
     def _run_passes(self, module: TritonModule, steps: list[Step], tag: str) -> TritonModule:
         waiting: list[Step] = []
