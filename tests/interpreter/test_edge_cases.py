@@ -161,3 +161,11 @@ def test_a_value_that_a_mask_hid_is_not_cancelled_by_a_zero(stored, verdict):
         %v = arith.addf %product, %zero : tensor<1024xf32>
         tt.store %to, %v{stored} : tensor<1024x!tt.ptr<f32>>"""
     assert _verdicts(FLOATS, body, ", %inside, %zero", "") == {verdict}
+
+
+def test_a_loop_makes_no_trip_in_a_branch_that_only_far_programs_take():
+    body = f"""%id = tt.get_program_id x : i32
+        %far = arith.cmpi sge, %id, %c1000 : i32
+        scf.if %far {{ {LOOPS["argument"]} }}
+        tt.store %q, %m : !tt.ptr<i32>"""
+    assert _verdicts(ALIGNED, body, "%v", "%c1") == {Verdict.DIFFERENT}

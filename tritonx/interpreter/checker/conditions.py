@@ -34,6 +34,11 @@ def conjunctions_in(kernel: Kernel) -> Iterator[Terms]:
                 yield terms
 
 
+def conditions_around(op: Operation) -> Terms:
+    """What must hold for the op to run."""
+    return _terms([*_guards_of(op)])
+
+
 def new_guards(before: Kernel, after: Kernel) -> list[Edge]:
     """Arguments that lead into each fast path that only one of the kernels has."""
     old, new = (

@@ -23,7 +23,7 @@ from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Overrides
 from tritonx.ir.types import element_count, is_float, shape_of
 
-_MOST_OF_A_KIND = 6
+MOST_OF_A_KIND = 6
 """How many loops, or buffers, get an edge case to themselves."""
 _HUGE = 1 << 62
 DISTANT_TILES = 4
@@ -150,7 +150,7 @@ class EdgeCases:
                 yield from self._plateaus(self._float_buffers, (0, -inf), length)
         read = {index for op in loads for index in self.kernel.arguments_of(op.result)}
         inputs = [index for index in self._float_buffers if index in read]
-        for index in inputs[:_MOST_OF_A_KIND] if inputs[1:] else ():
+        for index in inputs[:MOST_OF_A_KIND] if inputs[1:] else ():
             yield from self._plateaus([index], (0, -inf))
 
     def of_addresses(self, reordered: Iterable[tuple[int, int]]) -> Iterator[Edge]:
@@ -169,7 +169,7 @@ class EdgeCases:
         yield from self._of_large_sizes()
         edges, random = self.common(), Random(self._seed)
         edges = [edge for edge in edges if edge.integers or edge.distant or edge.floats]
-        for _ in range(min(len(edges) - 1, _MOST_OF_A_KIND // 2)):
+        for _ in range(min(len(edges) - 1, MOST_OF_A_KIND // 2)):
             first, second = random.sample(edges, 2)
             yield first | second
 
@@ -200,7 +200,7 @@ class EdgeCases:
                 choices.append((stops, Integers.ZERO))
             elif starts := [index for index in (*free, *self._buffers) if index in start]:
                 choices.append((starts, Integers.LARGE))
-        choices = _distinct(choices)[:_MOST_OF_A_KIND]
+        choices = _distinct(choices)[:MOST_OF_A_KIND]
 
         # A negative size usually turns every store off, so the sizes get a trial to themselves.
         sizes = [index for index in free if index in self._bounding or self.scales[index].tiles]

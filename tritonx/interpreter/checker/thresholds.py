@@ -9,8 +9,8 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.dialects import arith, cf, scf
-from tritonx.interpreter.checker.conditions import Terms, conjunctions_in
-from tritonx.interpreter.checker.edge_cases import Edge, Target
+from tritonx.interpreter.checker.conditions import Terms, conditions_around, conjunctions_in
+from tritonx.interpreter.checker.edge_cases import MOST_OF_A_KIND, Edge, Target
 from tritonx.interpreter.checker.sources import DIVISIONS, Kernel, Source, Use, constant_in
 from tritonx.interpreter.functions import entry_of
 from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
@@ -103,7 +103,7 @@ def _special(kernel: Kernel, threshold: _Threshold) -> Iterator[_Case]:
             yield tuple((source, Target(special)) for source in scalars)
 
 
-def _joint(kernel: Kernel, terms: Terms) -> _Case:
+def _joint(kernel: Kernel, terms: Terms, moves_program: bool = False) -> _Case:
     """Inputs for which all the comparisons come out as they should."""
     values: dict[Source, Target] = {}
     for op, truth in terms:
@@ -112,8 +112,21 @@ def _joint(kernel: Kernel, terms: Terms) -> _Case:
             sign = 1 if threshold[0][0] is op.lhs else -1
             sides = zip(_SIDES, _sides(kernel, threshold))
             case = next(case for side, case in sides if holds(sign * side, 0) == truth)
-            values |= {source: target for source, target in case if source.is_argument}
+            values |= {
+                source: target for source, target in case if source.is_argument or moves_program
+            }
     return tuple(values.items())
+
+
+def _without_trips(kernel: Kernel, loop: scf.ForOp) -> _Case:
+    """Inputs that lead to a loop and leave it empty, where a threshold alone would not."""
+    sources = kernel.backward_slice([loop.upper_bound], whole=False)
+    scalars = [each for each in entry_of(kernel.function).args if each in sources]
+    # For an end such as `abs(n - m - 5)` to be 0, the inputs that are not solved for are 0.
+    zeros = {Source(Use.SCALAR, each.index): Target(0) for each in scalars if is_integer(each.type)}
+    empty = _sides(kernel, [(loop.upper_bound, constant_in(loop.lower_bound) or 0)])[0]
+    way_in = _joint(kernel, conditions_around(loop), moves_program=True)
+    return tuple((zeros | dict(empty) | dict(way_in)).items()) if way_in or len(zeros) > 1 else ()
 
 
 def _cases(kernel: Kernel) -> Iterator[_Case]:
@@ -121,15 +134,6 @@ def _cases(kernel: Kernel) -> Iterator[_Case]:
         for threshold in filter(None, _thresholds(op)):
             yield from _sides(kernel, threshold)
             yield from _special(kernel, threshold)
-    for loop in (op for op in kernel.ops if isinstance(op, scf.ForOp)):
-        # For an end such as `abs(n - m - 5)` to be 0, the inputs that are not solved for are.
-        sources = kernel.backward_slice([loop.upper_bound], whole=False)
-        scalars = [each for each in entry_of(kernel.function).args if each in sources]
-        empty = {
-            Source(Use.SCALAR, each.index): Target(0) for each in scalars if is_integer(each.type)
-        }
-        solved = _sides(kernel, [(loop.upper_bound, constant_in(loop.lower_bound) or 0)])[0]
-        yield tuple((empty | dict(solved)).items()) if len(empty) > 1 else ()
     yield from (_joint(kernel, terms) for terms in dict.fromkeys(conjunctions_in(kernel)))
 
 
@@ -141,7 +145,9 @@ def threshold_edges(before: Kernel, after: Kernel, seed: int) -> Iterator[Edge]:
         moves_program = any(source.use is Use.PROGRAM_ID for source, _ in case)
         return case in first and case in second, moves_program
 
-    cases = sorted(first | second, key=rank)
+    loops = (op for op in before.ops if isinstance(op, scf.ForOp))
+    empty = [*dict.fromkeys(filter(None, (_without_trips(before, loop) for loop in loops)))]
+    cases = empty[:MOST_OF_A_KIND] + sorted(first | second, key=rank)
     return (Edge(values=dict(case)) for case in cases + _mixtures(cases, Random(seed)))
 
 

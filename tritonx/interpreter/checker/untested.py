@@ -32,9 +32,6 @@ def untested_change(coverage: Coverage, other: Kernel) -> Operation | None:
         is_ignored = uses and all(use[0] in unseen or use in unchosen for use in uses)
         if op.parent not in coverage.entered or (is_ignored and is_effect_free(op)):
             unseen[op] = None
-    if coverage.most_stages():
-        # After a loop that made no trip, the pipeliner's epilogue only hands on the initial values.
-        unseen = {op: None for op in unseen if op.prev_op or not isinstance(op, scf.YieldOp)}
     selects = [op for op in kernel.ops if any((op, side) in unchosen for side in SELECT_SIDES)]
     suspects = [*reversed(unseen), *(op for op in selects if op not in impossible)]
     known = {None, *map(_outline, other.ops)} if suspects else set()
