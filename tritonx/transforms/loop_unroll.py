@@ -45,6 +45,7 @@ class LoopUnrollPass(RewritePass):
                 continue
             if factor.value.data > 1 and loop.unsigned_cmp is None:
                 del loop.attributes[_FACTOR]
+                rewriter.notify_op_modified(loop)
                 start, end = ranges.operands(loop)[:2]
                 unroll(rewriter, loop, factor.value.data, starts_in_order=start.high <= end.low)
 
@@ -59,14 +60,14 @@ def unroll(
     rewriter: PatternRewriter, loop: scf.ForOp, factor: int, *, starts_in_order: bool
 ) -> None:
     """`starts_in_order` says that the upper bound is known not to be below the lower one."""
-    if loop.block.first_op is loop.yield_op:
-        return
     build, step = Builder(rewriter, loop), loop.step
+    stride = 1 if (literal := integer_behind(step)) is None else literal.value.data
+    step_fits = 0 < stride * factor <= whole_range(step.type).high
+    if loop.block.first_op is loop.yield_op or not step_fits:
+        return
     numbers = [n.value.data for n in map(integer_behind, loop.operands[:3]) if n is not None]
     if len(numbers) == 3:
-        start, end, stride = numbers
-        if not 0 < stride * factor <= whole_range(step.type).high:
-            return
+        start, end, _ = numbers
         last = start + (loop.trip_count() or 0) // factor * factor * stride
         middle = build.constant(last, step.type) if last < end else None
         long_step = build.constant(stride * factor, step.type)
@@ -98,7 +99,7 @@ def _dynamic_bounds(
     rounding = build(arith.SubIOp(step, build.constant(1, step.type)))
     trips = build(arith.DivUIOp(build(arith.AddIOp(length, rounding)), step))
     group = build.constant(factor, step.type)
-    grouped = build(arith.SubIOp(trips, build(arith.RemSIOp(trips, group))))
+    grouped = build(arith.SubIOp(trips, build(arith.RemUIOp(trips, group))))
     middle = build(arith.AddIOp(start, build(arith.MulIOp(grouped, step))))
     return middle, build(arith.MulIOp(step, group))
 

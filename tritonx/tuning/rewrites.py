@@ -8,6 +8,7 @@ from typing import ClassVar
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
+from tritonx.analysis.ranges import whole_range
 from tritonx.analysis.widths import ALIGNMENT
 from tritonx.dialects import arith, tt
 from tritonx.dialects.functions import functions_in
@@ -74,9 +75,8 @@ def _rewriter_in(kernel: tt.FuncOp) -> PatternRewriter:
 
 
 def _kernel_of(draft: Draft) -> tt.FuncOp:
-    return next(
-        op for op in functions_in(draft.module) if isinstance(op, tt.FuncOp) and op.is_public
-    )
+    functions = functions_in(draft.module)
+    return next(op for op in functions if isinstance(op, tt.FuncOp) and op.is_public)
 
 
 class Products(_Rewrite):
@@ -120,13 +120,12 @@ class Sizes(_Rewrite):
         return [rules.WithFollowUps(versioning), rules.OptimizeOriginal()]
 
     def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
-        seen = {
-            n.index: {call.scalars.get(n.index) for call in situation.calls}
-            for n in index_arguments(kernel)
-        }
-        fixed = [
-            [index, *numbers] for index, numbers in seen.items() if [*map(type, numbers)] == [int]
-        ]
+        fixed = []
+        for argument in index_arguments(kernel):
+            seen = [*{call.scalars.get(argument.index) for call in situation.calls}]
+            # A launch may give an unsigned number that is too large for the signed type.
+            if [*map(type, seen)] == [int] and (seen[0] or 0) <= whole_range(argument.type).high:
+                fixed.append([argument.index, *seen])
         return [Proposal(fixed)] if fixed else []
 
     def describe(self, draft: Draft, value: Value) -> list[str]:
@@ -166,11 +165,8 @@ class Versioning(_Rewrite):
         return [rules.WithFollowUps(VersionScalarsPass(multiple=value))]
 
     def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
-        sizes = [
-            call.scalars.get(n.index, 1)
-            for n in needed_multiples(kernel)
-            for call in situation.calls[:1]
-        ]
+        needed = needed_multiples(kernel)
+        sizes = [call.scalars.get(each.index, 1) for call in situation.calls[:1] for each in needed]
         multiple = gcd(ALIGNMENT, *map(int, sizes)) if sizes else 1
         return [Proposal(multiple, multiple > 1 or rules.divides_slowly(kernel))]
 

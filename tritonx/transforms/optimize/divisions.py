@@ -66,28 +66,22 @@ def _what_is_proved(op: SignedDivision, a: Interval, b: Interval) -> tuple[bool,
 
 def require_bounds(fast: FastPath, bounds: Bounds) -> None:
     for value, (low, high) in bounds.items():
-        trace(
-            fast.branch,
-            "guard",
-            "needs {value} in [{low}, {high}]",
-            value=value,
-            low=low,
-            high=high,
-        )
-        scalar = fast.hoisted(value)
-        fast.require(
-            fast.build.compare("sge", scalar, low), fast.build.compare("sle", scalar, high)
-        )
+        trace(fast.branch, "guard", "needs {x} in [{low}, {high}]", x=value, low=low, high=high)
+        scalar, compare = fast.hoisted(value), fast.build.compare
+        fast.require(compare("sge", scalar, low), compare("sle", scalar, high))
 
 
-def misleading_division(kernel: tt.FuncOp, bounds: Bounds) -> Operation | None:
+def misleading_division(
+    kernel: tt.FuncOp, bounds: Bounds | None = None, *, offsets_fit: bool = False
+) -> Operation | None:
     """A division of consecutive numbers that may be negative, even within the bounds.
 
-    Triton takes `[-2, -1, 0, 1] % 4` to be consecutive too, so no access after it may be widened.
+    Triton takes `[-2, -1, 0, 1] % 4` to be consecutive too, so a kernel that has one must not
+    be rewritten in a way that tells Triton more about its indices or masks.
     """
     if not (divisions := [op for op in signed_divisions(kernel) if element_count(op.lhs.type) > 1]):
         return None
-    ranges = RangeAnalysis(kernel, bounds)
+    ranges = RangeAnalysis(kernel, bounds, offsets_fit=offsets_fit)
     negative = [op for op in divisions if ranges.operands(op)[0].low < 0]
     return negative[0] if any(map(_may_count_up, sources_of([op.lhs for op in negative]))) else None
 

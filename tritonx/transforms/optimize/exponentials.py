@@ -32,13 +32,11 @@ class ShareExponential(RewritePattern):
     """The smaller operand's is `exp(-|a - b|)`. The larger one's is 1 if it is finite."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (operands := maximum_operands(op)) is None or element_of(op.results[0].type) not in (
-            f32,
-            f64,
-        ):
+        operands = maximum_operands(op)
+        if operands is None or element_of(op.results[0].type) not in (f32, f64):
             return
         (a, b), largest = operands, op.results[0]
-        of_a, of_b = _exponential_of(a, largest), _exponential_of(b, largest)
+        of_a, of_b = _exponential_of(a, op), _exponential_of(b, op)
         if not (of_a and of_b and a is not b and is_same_function(of_a, of_b) and op.next_op):
             return
         trace(of_a, "algebra", "shares one exponential with {other}", other=of_b)
@@ -49,11 +47,10 @@ class ShareExponential(RewritePattern):
         larger = build(math.FmaOp(largest, zero, one))
         is_select = isinstance(op, arith.SelectOp)
         a_wins = op.operands[0] if is_select else build(arith.CmpFOp("oeq", a, largest))
-        results = [
-            build(arith.SelectOp(a_wins, *pair)) for pair in ((larger, smaller), (smaller, larger))
-        ]
-        replace(rewriter, of_a, results[0])
-        replace(rewriter, of_b, results[1])
+        new_a = build(arith.SelectOp(a_wins, larger, smaller))
+        new_b = build(arith.SelectOp(a_wins, smaller, larger))
+        replace(rewriter, of_a, new_a)
+        replace(rewriter, of_b, new_b)
 
 
 def is_exponential(op: Operation) -> bool:
@@ -62,15 +59,12 @@ def is_exponential(op: Operation) -> bool:
     return isinstance(op, math.ExpOp | math.Exp2Op)
 
 
-def _exponential_of(value: SSAValue, largest: SSAValue) -> Operation | None:
-    """The op in the maximum's block that computes `exp(value - largest)`."""
-    for difference in users_of(largest):
-        if isinstance(difference, arith.SubFOp) and (*difference.operands,) == (value, largest):
-            for user in users_of(difference.result):
-                is_near = (
-                    isinstance(largest.owner, Operation) and user.parent is largest.owner.parent
-                )
-                if is_exponential(user) and is_near and difference.rounding is None:
+def _exponential_of(value: SSAValue, maximum: Operation) -> Operation | None:
+    """The op in the maximum's block that computes `exp(value - maximum)`."""
+    for op in users_of(largest := maximum.results[0]):
+        if isinstance(op, arith.SubFOp) and (op.lhs, op.rhs, op.rounding) == (value, largest, None):
+            for user in users_of(op.result):
+                if is_exponential(user) and user.parent is maximum.parent:
                     return user
     return None
 

@@ -20,15 +20,7 @@ from tritonx.transforms.optimize.maxima import MergeMaximum
 _ERFC_EXPONENT = (1.627889, 0.91850937, 0.14866563, -0.029590039, 0.0029441569)
 """`erfc(x)` is near `2^-(c1 x + c2 x^2 + ...)` for x >= 0. A minimax fit of the absolute error."""
 _SINE = (1, -0.166665939, 0.00833251984, -0.000198095175, 2.69921133e-06, -2.03018469e-08)
-_COSINE = (
-    1,
-    -0.499999894,
-    0.0416664686,
-    -0.00138876546,
-    2.47661209e-05,
-    -2.70389641e-07,
-    1.70920225e-09,
-)
+_COSINE = 1, -0.499999894, 0.0416664686, -1.38876546e-3, 2.47661209e-5, -2.70389641e-7, 1.7092022e-9
 """Minimax fits of `sin(x) / x` and `cos(x)` in the powers of `x^2`, for sizes up to 1.03 pi."""
 _TURN_HIGH = 6.2831854820251465
 """The `f32` that is nearest to 2 pi."""

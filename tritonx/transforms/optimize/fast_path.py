@@ -11,18 +11,19 @@ A kernel has one fast path, to whose guard each pass adds, so passes do not mult
 threads of a program take the same branch, so barriers stay safe.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeGuard, cast
 
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue, Use
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.arith.constant import integer_behind
 from tritonx.dialects.dots import DOTS
 from tritonx.ir.constants import TRUE, UNIT
+from tritonx.ir.effects import is_effect_free
 from tritonx.ir.internals import defining_op, ops_in, ops_under
 from tritonx.ir.rewrite.edits import (
-    copy_op,
     inline_before,
     insert_before,
     is_dead,
@@ -33,6 +34,9 @@ from tritonx.ir.types import is_tensor
 from tritonx.transforms.building import Builder
 
 _MARK = "tritonx.fast_path"
+_GUARD = "tritonx.guard"
+"""Keeps `cse` from merging a condition with an equal one in the original, which `canonicalize`
+would then take to be false. That would no longer hold once a pass had added to the guard."""
 _COPYABLE_DIALECTS = ("tt", "arith", "math", "scf", "ub")
 _COPYABLE_OPS = ("gpu.barrier", "ttg.barrier", "llvm.intr.assume")
 _RESERVING_OPS = DOTS | {"tt.make_tensor_descriptor"}
@@ -41,8 +45,11 @@ _RESERVING_OPS = DOTS | {"tt.make_tensor_descriptor"}
 
 def find_fast_path(kernel: tt.FuncOp) -> scf.IfOp | None:
     last = kernel.body.blocks[0].last_op
-    branch = last and last.prev_op
-    return branch if isinstance(branch, scf.IfOp) and _MARK in branch.attributes else None
+    return branch if _is_fast_path(branch := last and last.prev_op) else None
+
+
+def _is_fast_path(op: Operation | None) -> TypeGuard[scf.IfOp]:
+    return isinstance(op, scf.IfOp) and _MARK in op.attributes and bool(op.else_region.blocks)
 
 
 def hot_region(kernel: tt.FuncOp) -> Region:
@@ -79,15 +86,17 @@ class FastPath:
 
     def require(self, *conditions: SSAValue) -> None:
         for condition in conditions:
+            cast(Operation, condition.owner).attributes[_GUARD] = UNIT
             both = self.build(arith.AndIOp(self.branch.condition, condition))
             set_operand(self.build.rewriter, self.branch, 0, both)
 
+    def uses_of(self, value: SSAValue) -> list[Use]:
+        return [use for use in value.uses if self.branch.then_region.is_ancestor(use.operation)]
+
     def hoisted(self, scalar: SSAValue) -> SSAValue:
         """One of the `launch_scalars`, computed again for the guard."""
-        for op in _computation(scalar):
-            if op.results[0] not in self._hoisted:
-                operands = [self._hoisted.get(each, each) for each in op.operands]
-                self._hoisted[op.results[0]] = self.build(copy_op(op, operands))
+        missing = _computation([scalar], lambda op: op.results[0] not in self._hoisted)
+        clone_before(self.build.rewriter, missing, self.branch, self._hoisted)
         return self._hoisted.get(scalar, scalar)
 
 
@@ -113,13 +122,15 @@ def _is_safe_anywhere(op: Operation) -> bool:
     return isinstance(op, kinds) and not is_tensor(op.results[0].type)
 
 
-def _computation(*values: SSAValue, within: Block | None = None) -> list[Operation]:
-    """The ops that the values depend on, each after those that it uses."""
+def _computation(
+    values: Sequence[SSAValue], wanted: Callable[[Operation], bool]
+) -> list[Operation]:
+    """The wanted ops that the values depend on, each after those that it uses."""
     ordered: dict[Operation, None] = {}
     pending = [(defining_op(value), False) for value in reversed(values)]
     while pending:
         op, is_ready = pending.pop()
-        if op is None or op in ordered or (within is not None and op.parent is not within):
+        if op is None or op in ordered or not wanted(op):
             continue
         if is_ready:
             ordered[op] = None
@@ -158,25 +169,20 @@ def separate_copies(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
     Triton's coalescing gives one width to all the loads that are connected through any op. Were
     the branches connected, the original would get the layouts of the fast path, and be slower.
     """
-    for branch in [op for op in ops_under(kernel) if _MARK in op.attributes]:
+    for branch in filter(_is_fast_path, ops_under(kernel)):
+        before = (ops := ops_in(cast(Block, branch.parent)))[: ops.index(branch)]
+        shared = {*filter(is_effect_free, before)}
         for region in branch.regions:
             inside = [*region.walk()]
-            operands = (each for op in inside for each in op.operands)
+            operands = [each for op in inside for each in op.operands]
             copies: dict[SSAValue, SSAValue] = {}
-            clone_before(rewriter, _computation(*operands, within=branch.parent), inside[0], copies)
+            clone_before(rewriter, _computation(operands, shared.__contains__), inside[0], copies)
             for op in inside:
                 for index, operand in enumerate(op.operands):
                     if operand in copies:
                         set_operand(rewriter, op, index, copies[operand])
-        _erase_guard_leftovers(branch, rewriter)
-
-
-def _erase_guard_leftovers(branch: Operation, rewriter: PatternRewriter) -> None:
-    op = branch.prev_op
-    while op is not None:
-        op, candidate = op.prev_op, op
-        if is_dead(candidate):
-            rewriter.erase(candidate)
+        for op in filter(is_dead, reversed(before)):
+            rewriter.erase(op)
 
 
 def discard_fast_path(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:

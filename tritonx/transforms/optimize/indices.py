@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from operator import mul
 
 from xdsl.dialects.builtin import i32, i64
-from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from tritonx.analysis.ranges import RangeAnalysis, corners, whole_range
@@ -27,10 +26,8 @@ class SimplifyIndicesPass(KernelPass):
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         ranges = RangeAnalysis(kernel)
-        patterns: list[RewritePattern] = [CancelFactor(ranges), NarrowDivision(ranges)]
-        if masks_may_go(kernel):
-            patterns.append(FoldComparison(ranges))
-        return apply_once(hot_region(kernel), rewriter, *patterns)
+        folds = [CancelFactor(ranges), FoldComparison(ranges)] if masks_may_go(kernel) else []
+        return apply_once(hot_region(kernel), rewriter, *folds, NarrowDivision(ranges))
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class CancelFactor(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: arith.DivSIOp, rewriter: PatternRewriter) -> None:
         product = op.lhs.owner
-        if isinstance(product, arith.MulIOp) and op.rhs in product.operands:
+        if isinstance(product, arith.MulIOp) and op.rhs in product.operands and not op.attributes:
             fits = corners(mul, *self.ranges.operands(product)).within(whole_range(op.result.type))
             if fits and self.ranges.operands(op)[1].low > 0:
                 replace(rewriter, op, product.lhs if product.rhs is op.rhs else product.rhs)
@@ -73,9 +70,13 @@ class NarrowDivision(RewritePattern):
         if fits and bit_width(op.result.type) > 32:
             build = Builder(rewriter, op)
             narrow = build(kind(*(build(arith.TruncIOp(each, i32)) for each in op.operands)))
-            replace(rewriter, op, arith.ExtSIOp(narrow, op.result.type))
+            new = arith.ExtSIOp(narrow, op.result.type)
         elif kind is not type(op):
-            replace(rewriter, op, kind(op.lhs, op.rhs))
+            new = kind(op.lhs, op.rhs)
+        else:
+            return
+        new.attributes |= op.attributes  # Such as the hint of a `tl.max_contiguous`.
+        replace(rewriter, op, new)
 
 
 @dataclass(frozen=True)
@@ -93,24 +94,20 @@ class WidenProduct(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.MulhiUIOp, rewriter: PatternRewriter) -> None:
-        if element_of(op.result.type) != i32 or (low := _low_half(op)) is None:
+        if element_of(op.result.type) != i32 or not (low := _low_half(op)) or low.attributes:
             return
         # Each half gets a product in its own place, and the clean-up merges the two.
         for half, shift in ((low, 0), (op, 32)):
             build = Builder(rewriter, half)
-            a, b = (
-                build(arith.ExtUIOp(each, i64)) for each in sorted(op.operands, key=_is_constant)
-            )
+            factors = sorted(op.operands, key=lambda each: isinstance(each.owner, arith.ConstantOp))
+            a, b = (build(arith.ExtUIOp(each, i64)) for each in factors)
             product = build(arith.MulIOp(a, b))
             bits = build(arith.ShRUIOp(product, build.constant(shift, product.type)))
             replace(rewriter, half, arith.TruncIOp(bits, i32))
 
 
-def _is_constant(value: SSAValue) -> bool:
-    return isinstance(value.owner, arith.ConstantOp)
-
-
 def _low_half(high: tt.MulhiUIOp) -> arith.MulIOp | None:
-    users = (use.operation for use in min(high.operands, key=_is_constant).uses)
+    """It uses both operands, so the search ends with the shorter list of uses."""
+    users = (use.operation for uses in zip(*(each.uses for each in high.operands)) for use in uses)
     products = (op for op in users if isinstance(op, arith.MulIOp) and op.parent is high.parent)
     return next((op for op in products if {*op.operands} == {*high.operands}), None)

@@ -6,6 +6,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.ranges import RangeAnalysis
+from tritonx.analysis.widths import ALIGNMENT
 from tritonx.dialects import scf, tt
 from tritonx.ir.constants import int_attr
 from tritonx.ir.effects import only_reads
@@ -13,6 +14,7 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.tracing import trace
 from tritonx.ir.types import bit_width, is_tensor
 from tritonx.transforms.loop_unroll import STAGES, unroll
+from tritonx.transforms.optimize.divisions import misleading_division
 from tritonx.transforms.optimize.fast_path import hot_ops, is_copyable
 from tritonx.transforms.optimize.kernels import KernelPass
 
@@ -41,10 +43,14 @@ def simple_loops(kernel: tt.FuncOp, ranges: RangeAnalysis, copies: int = 3) -> l
 
 def loading_loops(kernel: tt.FuncOp, trips: int, copies: int) -> list[scf.ForOp]:
     """The simple loops that load tensors, and may make that many trips."""
+    ranges = RangeAnalysis(kernel)
+    # Unrolling aligns the counter, unless its step has done so already.
+    multiple = ALIGNMENT if misleading_division(kernel, offsets_fit=True) else 1
     return [
         loop
-        for loop in simple_loops(kernel, RangeAnalysis(kernel), copies)
+        for loop in simple_loops(kernel, ranges, copies)
         if any(map(_loads_tensor, loop.block.ops))
+        if ranges.operands(loop)[2].low % multiple == 0
         if (known := loop.trip_count()) is None or known >= trips
     ]
 

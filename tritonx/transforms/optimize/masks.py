@@ -13,7 +13,7 @@ from tritonx.analysis.widths import PointerAccess, possible_width, tensor_access
 from tritonx.dialects import arith, tt
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.rewrite.edits import replace
-from tritonx.ir.types import bit_width, is_tensor
+from tritonx.ir.types import bit_width, element_of, is_tensor
 from tritonx.transforms.building import Builder
 from tritonx.transforms.optimize.divisions import Bounds, misleading_division
 
@@ -36,8 +36,7 @@ class TileMask(NamedTuple):
     limit: SSAValue | int
 
     def limit_value(self, build: Builder) -> SSAValue:
-        kind = self.op.lhs.type
-        scalar = kind.get_element_type() if is_tensor(kind) else kind
+        scalar = element_of(self.op.lhs.type)
         return build.constant(self.limit, scalar) if isinstance(self.limit, int) else self.limit
 
 
@@ -90,8 +89,13 @@ def narrowed_by_mask(kernel: tt.FuncOp) -> list[PointerAccess]:
 
 
 def masks_may_go(kernel: tt.FuncOp, bounds: Bounds | None = None) -> bool:
-    """False if a mask is all that keeps Triton from widening an access on false grounds."""
-    return misleading_division(kernel, bounds or {}) is None or not narrowed_by_mask(kernel)
+    """Whether comparisons may be folded without Triton widening an access on false grounds.
+
+    An index that is negative only in a huge grid counts only where a mask keeps an access narrow.
+    """
+    if misleading_division(kernel, bounds) is None:
+        return True
+    return not (misleading_division(kernel, bounds, offsets_fit=True) or narrowed_by_mask(kernel))
 
 
 def set_outcome(rewriter: PatternRewriter, op: arith.CmpIOp, outcome: int) -> None:

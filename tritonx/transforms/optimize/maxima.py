@@ -25,14 +25,8 @@ class MergeMaximaPass(KernelPass):
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         regions = [op.combine_op for op in ops_under(kernel) if isinstance(op, tt.ReduceOp)]
-        return (
-            sum(
-                apply_once(each, rewriter, MergeMaximum())
-                for each in regions
-                if _is_one_maximum(each.block)
-            )
-            > 0
-        )
+        maxima = [each for each in regions if _is_one_maximum(each.block)]
+        return sum(apply_once(each, rewriter, MergeMaximum()) for each in maxima) > 0
 
 
 def _is_one_maximum(combiner: Block) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.ranges import RangeAnalysis
@@ -44,9 +44,8 @@ class PeelMasksPass(KernelPass):
         if not (across or loops):
             return False
         if not masks_may_go(kernel):
-            if not (
-                may_have_fast_path(kernel) and masks_may_go(kernel, bounds := useful_bounds(kernel))
-            ):
+            bounds = useful_bounds(kernel)
+            if not (may_have_fast_path(kernel) and masks_may_go(kernel, bounds)):
                 trace(kernel, "refusal", "keeps its masks, since it may divide a negative index")
                 return False
             require_bounds(FastPath(kernel, rewriter), bounds)
@@ -60,14 +59,12 @@ class PeelMasksPass(KernelPass):
 def grid_masks(kernel: tt.FuncOp, ranges: RangeAnalysis) -> list[TileMask]:
     """The masks that only the last programs along an axis of the grid need."""
     varies = launch_scalars(kernel)
-
-    def follows_grid(mask: TileMask) -> bool:
-        return varies.get(mask.start, False) and (
-            isinstance(mask.limit, int) or mask.limit in varies
-        )
-
-    masks = (tile_mask(op, ranges) for op in hot_ops(kernel))
-    return [*filter(follows_grid, filter(None, masks))] if may_have_fast_path(kernel) else []
+    return [
+        mask
+        for op in (hot_ops(kernel) if may_have_fast_path(kernel) else ())
+        if (mask := tile_mask(op, ranges)) and varies.get(mask.start)
+        if isinstance(mask.limit, int) or mask.limit in varies
+    ]
 
 
 def _peel_grid(fast: FastPath, masks: list[TileMask]) -> None:
@@ -122,19 +119,20 @@ def _peel_last_tile(rewriter: PatternRewriter, loop: scf.ForOp, masks: list[Tile
 def first_trip_tests(loop: scf.ForOp) -> list[arith.CmpIOp]:
     """Tests of `counter == start`, with which a loop such as Welford's sets up what it carries."""
     users = dict.fromkeys(use.operation for use in loop.induction_var.uses)
-    return [
-        op
-        for op in users
-        if isinstance(op, arith.CmpIOp) and op.relation == "eq"
-        if op.rhs is loop.lower_bound and isinstance(op.lhs, BlockArgument)
-    ]
+    tests = (op for op in users if isinstance(op, arith.CmpIOp) and op.relation == "eq")
+    return [op for op in tests if op.rhs is loop.lower_bound and _second_count(loop)]
+
+
+def _second_count(loop: scf.ForOp) -> int | None:
+    """The counter in the second trip, if that is a constant."""
+    start, step = map(integer_behind, (loop.lower_bound, loop.step))
+    if start is None or step is None or start.value.data + step.value.data >= 2**31:
+        return None
+    return start.value.data + step.value.data
 
 
 def _peel_first_trip(rewriter: PatternRewriter, loop: scf.ForOp) -> None:
-    start, step = map(integer_behind, (loop.lower_bound, loop.step))
-    if not (tests := first_trip_tests(loop)) or start is None or step is None:
-        return
-    if (second := start.value.data + step.value.data) >= 2**31:
+    if not (tests := first_trip_tests(loop)) or not (second := _second_count(loop)):
         return
     trace(loop, "peel", "runs its first trip apart")
     build = Builder(rewriter, loop)

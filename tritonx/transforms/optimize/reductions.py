@@ -37,7 +37,7 @@ def _fuse_in(block: Block, rewriter: PatternRewriter) -> int:
     fused = 0
     for op in ops_in(block):
         depends = any(each.owner is first or each.owner in waiting for each in op.operands)
-        if isinstance(op, tt.ReduceOp) and _is_self_contained(op):
+        if isinstance(op, tt.ReduceOp) and not op.attributes and _is_self_contained(op):
             if first is not None and not depends and _fit_together(first, op):
                 trace(op, "fuse", "joins {first}", first=first)
                 anchor = op.next_op or op
@@ -56,10 +56,9 @@ def _fuse_in(block: Block, rewriter: PatternRewriter) -> int:
 def _is_self_contained(op: tt.ReduceOp) -> bool:
     """Whether its region has no effects, and takes nothing but constants from outside."""
     inner = ops_under(op)
-    outside = (v for each in inner for v in each.operands if not op.is_ancestor(v.owner))
-    return all(map(is_effect_free, inner)) and all(
-        isinstance(v.owner, arith.ConstantOp) for v in outside
-    )
+    owners = (operand.owner for each in inner for operand in each.operands)
+    is_closed = all(op.is_ancestor(each) or isinstance(each, arith.ConstantOp) for each in owners)
+    return is_closed and all(map(is_effect_free, inner))
 
 
 def _fit_together(first: tt.ReduceOp, second: tt.ReduceOp) -> bool:

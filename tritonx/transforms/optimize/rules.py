@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.analysis.ranges import RangeAnalysis
-from tritonx.analysis.widths import ALIGNMENT, PointerAccess
+from tritonx.analysis.widths import ALIGNMENT
 from tritonx.dialects import arith, scf, tt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import bit_width, element_count
@@ -92,26 +92,23 @@ class OptimizeOriginal(KernelPass):
 def peeling_that_pays(kernel: tt.FuncOp) -> PeelMasksPass:
     """Peels where that widens an access or simplifies a first trip, or a guard is there anyway."""
     ranges = RangeAnalysis(kernel)
-    masked = [*{*narrowed_by_mask(kernel)}.intersection(large_accesses(kernel))]
+    narrowed = {*narrowed_by_mask(kernel)}.intersection(large_accesses(kernel))
+    parents = {access.parent_op() for access in narrowed}
     loops = simple_loops(kernel, ranges)
     has_first_trip = any(map(first_trip_tests, loops))
-    has_ragged_grid = any(access.parent_op() is kernel for access in masked)
-    return PeelMasksPass(
-        loops=has_first_trip or any(_is_ragged(loop, masked, ranges) for loop in loops),
-        grid=_has_one_axis(kernel)
-        and (has_first_trip or has_ragged_grid or _versioning_pays(kernel)),
-    )
+    has_ragged_loop = any(loop in parents and _is_ragged(loop, ranges) for loop in loops)
+    grid_pays = has_first_trip or kernel in parents or _versioning_pays(kernel)
+    return PeelMasksPass(has_first_trip or has_ragged_loop, grid_pays and _has_one_axis(kernel))
 
 
 def _versioning_pays(kernel: tt.FuncOp) -> bool:
     return bool(needed_multiples(kernel)) or divides_slowly(kernel)
 
 
-def _is_ragged(loop: scf.ForOp, masked: list[PointerAccess], ranges: RangeAnalysis) -> bool:
-    """Whether the mask of the loop's last tile may be what keeps one of its accesses narrow."""
+def _is_ragged(loop: scf.ForOp, ranges: RangeAnalysis) -> bool:
+    """Whether the mask of the loop's last tile may end in the middle of a wide access."""
     limits = (mask.limit for mask in loop_masks(loop, ranges))
-    is_odd = any(not isinstance(limit, int) or limit % ALIGNMENT for limit in limits)
-    return is_odd and any(access.parent_op() is loop for access in masked)
+    return any(not isinstance(limit, int) or limit % ALIGNMENT for limit in limits)
 
 
 def _has_one_axis(kernel: tt.FuncOp) -> bool:

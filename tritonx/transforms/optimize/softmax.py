@@ -80,16 +80,12 @@ def _term(value: SSAValue) -> _Term | None:
     if not isinstance(choice := value.owner, arith.SelectOp):
         return None
     test, power = choice.condition.owner, choice.false_value.owner
-    if not (
-        isinstance(test, arith.CmpFOp) and isinstance(power, Operation) and is_exponential(power)
-    ):
+    if not (isinstance(power, Operation) and is_exponential(power)):
+        return None
+    if not (isinstance(test, arith.CmpFOp) and test.relation == "oeq"):
         return None
     difference = power.operands[0].owner
-    is_guard = (
-        test.relation == "oeq"
-        and _is_constant(test.rhs, -inf)
-        and _is_constant(choice.true_value, 1)
-    )
+    is_guard = _is_constant(test.rhs, -inf) and _is_constant(choice.true_value, 1)
     if is_guard and isinstance(difference, arith.SubFOp) and difference.rhs is test.lhs:
         return _Term(difference.lhs, difference.rhs, power, choice.condition)
     return None
@@ -100,14 +96,13 @@ def _step_to(total: SSAValue) -> _Step | None:
     if not (isinstance(add, arith.AddFOp) and isinstance(product := add.lhs.owner, arith.MulFOp)):
         return None
     scale, addend = _term(product.rhs), _term(add.rhs)
-    if not (scale and addend and scale.maximum is addend.maximum):
+    if not (scale and addend and scale.maximum is addend.maximum and _is_alike(scale, addend)):
         return None
     largest = scale.maximum.owner
     if not (isinstance(largest, Operation) and keeps_nan(largest)):
         return None
-    if {*(maximum_operands(largest) or ())} == {scale.value, addend.value}:
-        return _Step(product.lhs, scale, addend) if _is_alike(scale, addend) else None
-    return None
+    is_step = {*(maximum_operands(largest) or ())} == {scale.value, addend.value}
+    return _Step(product.lhs, scale, addend) if is_step else None
 
 
 def _is_alike(a: _Term, b: _Term) -> bool:
@@ -118,9 +113,8 @@ def _steps_to(total: SSAValue, loop: scf.ForOp) -> list[_Step]:
     """The run of steps in the loop that ends in `total`, the last one first."""
     steps: list[_Step] = []
     while loop.is_ancestor(total.owner) and (step := _step_to(total)):
-        if steps and not (
-            steps[-1].scale.value is step.scale.maximum and _is_alike(steps[-1].scale, step.scale)
-        ):
+        later = steps[-1].scale if steps else None
+        if later and not (later.value is step.scale.maximum and _is_alike(later, step.scale)):
             break
         steps.append(step)
         total = step.old_sum

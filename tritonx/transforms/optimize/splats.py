@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
+from tritonx.analysis.axis_info.lattice import HINTS
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.constants import DenseAttr
@@ -36,7 +37,9 @@ class SinkSplatsPass(KernelPass):
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         ops = hot_ops(kernel)
-        ties = [tie for op in ops if isinstance(op, scf.ForOp | scf.IfOp) for tie in op.ties()]
+        carriers = (op for op in ops if isinstance(op, scf.ForOp | scf.IfOp))
+        # A hint has an entry for each dimension, so it would not fit a scalar.
+        ties = [tie for op in carriers if not op.attributes.keys() & HINTS for tie in op.ties()]
         uniform = _uniform_values(ops, ties)
         ties = [tie for tie in ties if tie.targets[0] in uniform]
         if all(element_count(tie.targets[0].type) == 1 for tie in ties):
@@ -87,13 +90,10 @@ def _uniform_values(ops: list[Operation], ties: list[Tie]) -> set[SSAValue]:
             elif _keeps_uniform(use.operation):
                 yield use.operation.results[0]
 
-    pending: list[SSAValue] = [
-        value
-        for value, inputs in sources.items()
-        if any(
-            is_tensor(each.type) and each not in sources and not _is_splat(each) for each in inputs
-        )
-    ]
+    def may_vary(value: SSAValue) -> bool:
+        return is_tensor(value.type) and value not in sources and not _is_splat(value)
+
+    pending: list[SSAValue] = [each for each in sources if any(map(may_vary, sources[each]))]
     while pending:
         if (value := pending.pop()) in uniform:
             uniform.remove(value)

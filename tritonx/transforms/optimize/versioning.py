@@ -57,9 +57,7 @@ class VersionScalarsPass(KernelPass):
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         if not may_have_fast_path(kernel):
-            trace(
-                kernel, "refusal", "cannot be copied: it returns early, or has dots or unknown ops"
-            )
+            trace(kernel, "refusal", "is not copied: it returns early, or has dots or unknown ops")
             return False
         constants = self._constants(kernel)
         bounds = useful_bounds(kernel)
@@ -74,12 +72,10 @@ class VersionScalarsPass(KernelPass):
         for argument, value in constants.items():
             trace(kernel, "guard", "needs {arg} to be {value}", arg=argument, value=value)
             fast.require(fast.build.compare("eq", argument, value))
-            _replace_inside(fast, argument, fast.build.constant(value, argument.type))
+            set_uses(rewriter, fast.uses_of(argument), fast.build.constant(value, argument.type))
         for argument, multiple in multiples.items():
             if argument not in constants:
-                trace(
-                    kernel, "guard", "needs {arg} to be a multiple of {n}", arg=argument, n=multiple
-                )
+                trace(kernel, "guard", "needs {x} to be a multiple of {n}", x=argument, n=multiple)
                 _require_multiple(fast, argument, multiple)
         require_bounds(fast, useful_bounds(kernel))
         return True
@@ -116,9 +112,8 @@ def index_arguments(kernel: tt.FuncOp) -> list[BlockArgument]:
 def needed_multiples(kernel: tt.FuncOp, most: int = ALIGNMENT) -> Mapping[BlockArgument, int]:
     """The arguments that keep large accesses narrow, and the least multiple that mends that."""
     accesses = large_accesses(kernel)
-    if not (
-        arguments := [a for a in widening_arguments(kernel, accesses) if bit_width(a.type) > 8]
-    ):
+    arguments = [each for each in widening_arguments(kernel, accesses) if bit_width(each.type) > 8]
+    if not arguments:
         return {}
 
     def widths(multiple: int) -> list[int]:
@@ -136,12 +131,6 @@ def _require_multiple(fast: FastPath, argument: SSAValue, multiple: int) -> None
     rest = build(arith.AndIOp(argument, build.constant(multiple - 1, argument.type)))
     fast.require(build.compare("eq", rest, 0))
     inside = Builder(build.rewriter, next(iter(fast.branch.then_region.block.ops)))
-    uses = [use for use in argument.uses if fast.branch.then_region.is_ancestor(use.operation)]
-    factor = inside.constant(multiple, argument.type)
+    uses, factor = fast.uses_of(argument), inside.constant(multiple, argument.type)
     aligned = inside(arith.MulIOp(inside(arith.DivSIOp(argument, factor)), factor))
     set_uses(build.rewriter, uses, aligned)
-
-
-def _replace_inside(fast: FastPath, old: SSAValue, new: SSAValue) -> None:
-    uses = [use for use in old.uses if fast.branch.then_region.is_ancestor(use.operation)]
-    set_uses(fast.build.rewriter, uses, new)
