@@ -1,8 +1,11 @@
 """A child may fail in any way at the cost of its one job, and none outlives its pool."""
 
 import os
+import sys
 import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +23,17 @@ def test_a_failure_costs_one_job_and_closing_ends_a_busy_worker(fresh):
     assert (str(died), died.status, seven) == ("exit status 3", 3, 7)
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_the_children_of_a_fresh_worker_are_gone_when_it_is_closed(tmp_path, monkeypatch):
+    """The timing process has one, which holds memory on the GPU that the program needs back."""
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # Scripts do add a `Path` there.
+    start = "os.fork() or time.sleep(100) or os._exit(0)"
+    with Workers(1, fresh=True) as workers:
+        job = partial(eval, f"(os := __import__('os'), time := __import__('time'), {start})[2]", {})
+        ((_, pid),) = workers.run_all([(None, job)])
+    with suppress(OSError):  # Until the system has reaped it, it is listed without any memory.
+        assert Path(f"/proc/{pid}/statm").read_text().startswith("0 ")
 
 
 def test_a_closure_runs_on_a_copy_of_this_process():

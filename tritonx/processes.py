@@ -22,6 +22,7 @@ _Tag = TypeVar("_Tag")
 
 _GRACE_SECONDS = 0.2
 """How long a child has to end its own children, such as `ptxas`, before it is killed."""
+_LONGEST_EXIT = 5  # Seconds, for a killed process to give its memory back.
 _MOST_WORKERS = 32
 
 
@@ -74,11 +75,6 @@ class Workers(Generic[_Tag]):
     @property
     def has_room(self) -> bool:
         return len(self._jobs) < self.count
-
-    def start(self) -> None:
-        """Starts all the processes now, so that they load while the caller does other work."""
-        while len(self._children) < self.count:
-            self._start_one()
 
     def submit(self, tag: _Tag, job: Callable[[], object]) -> None:
         """Needs `has_room`."""
@@ -134,7 +130,7 @@ class Workers(Generic[_Tag]):
         ours, theirs = Pipe()
         arguments = f"Connection({theirs.fileno()}), {os.getpid()}, {self._time_limit}"
         code = f"from {__name__} import Connection, _serve; _serve({arguments})"
-        paths = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": self._folder.name}
+        paths = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "TMPDIR": self._folder.name}
         with theirs:
             self._children[ours] = subprocess.Popen(
                 [sys.executable, "-P", "-c", code],
@@ -160,8 +156,13 @@ class Workers(Generic[_Tag]):
         return ours
 
     def _bury(self, pipe: Connection) -> int:
+        child = self._children.pop(pipe)
+        if self._fresh:  # Its own children may hold memory on the GPU, and hold its pipe as long.
+            with suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
+            pipe.poll(_LONGEST_EXIT)
         pipe.close()
-        return self._children.pop(pipe).wait()
+        return child.wait()
 
     def _cause(self, status: int) -> str:
         if status == -signal.SIGALRM:

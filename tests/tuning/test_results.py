@@ -31,6 +31,8 @@ def file_with(**fields):
         ('{"version": 1, "kernels": [3]}', "damaged"),
         ('{"version": 3}', "version 3, which needs a newer tritonx"),
         (file_with(before="soon"), '"before" cannot be "soon"'),
+        (file_with(before=float("inf")), '"before" cannot be Infinity'),
+        (file_with(launches=0), '"launches" cannot be 0'),
         (file_with(notes=[1]), '"notes" cannot be'),
         (file_with(choice={"warps": "4"}), '"choice" cannot be'),
         (file_with(choice={"stages": 4}), "stages"),
@@ -46,7 +48,7 @@ def test_a_damaged_or_newer_file_is_refused_and_kept(file, block, text, message)
     with pytest.raises(tritonx.Error) as refusal, block(file):
         pytest.fail("the block must not run")
     assert message in str(refusal.value) and str(file) in str(refusal.value)
-    assert file.read_bytes() == content
+    assert file.read_bytes() == content and [*file.parent.iterdir()] == [file]
 
 
 def test_writers_at_the_same_time_lose_nothing(file):
@@ -61,6 +63,14 @@ def test_an_unfinished_entry_never_replaces_a_finished_one(file):
     for each in (replace(finished, done=False), finished, Result(**ENTRY, done=False)):
         save_results(file, [each])
     assert read_results(file) == [finished]
+
+
+def test_a_rank_that_found_no_gain_leaves_the_winner_of_another(file):
+    winner = Result(**ENTRY, choice={"warps": 2}, done=False)
+    save_results(file, [winner, Result(**ENTRY)])
+    assert read_results(file) == [winner]
+    save_results(file, [Result(**ENTRY)], outdated=[winner])
+    assert read_results(file) == [Result(**ENTRY)]
 
 
 def test_version_1_opens_whole_and_is_rewritten_only_with_a_change(file):

@@ -318,6 +318,54 @@ def test_autotuning_is_pinned_and_a_twin_is_not_exported(
     assert launch(autotuned()).metadata.num_warps == 4
 
 
+def test_export_replaces_and_removes_only_its_own_files(gpu, file, transpose, only_warps, tmp_path):
+    tune(file, transpose(), export=tmp_path / "overrides")
+    (override,) = tmp_path.glob("overrides/*/*")
+    exported, export = override.read_text(), {"budget": 0, "export": tmp_path / "overrides"}
+    override.write_text("my own")
+    with pytest.warns(match="may be your own"):
+        tune(file, transpose(), **export)
+    with pytest.warns(match="no launched kernel has a winner"):
+        tune(tmp_path / "other.json", transpose(), **export)
+    assert override.read_text() == "my own"
+    override.write_text(exported)
+    with pytest.warns(match="its file is removed"):
+        tune(tmp_path / "other.json", transpose(), **export)
+    assert not override.exists()
+
+
+def out_of_memory(*_):
+    raise MemoryError("the card is full")
+
+
+@pytest.mark.parametrize("job", ["measure", "judge"])
+def test_a_search_that_fails_says_so_and_keeps_a_winner(
+    gpu, file, transpose, only_warps, monkeypatch, job
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(timing.Bench, job, out_of_memory)
+        result = tune(file, transpose())
+    assert "the card is full" in result.notes[0] and not result.done
+    winner = tune(file, transpose()).choice
+    edit(file, done=False)
+    monkeypatch.setattr(timing.Bench, job, out_of_memory)
+    assert tune(file, transpose()).choice == winner != {}
+
+
+def test_ctrl_c_in_the_middle_of_a_save_loses_nothing(
+    gpu, file, transpose, only_warps, monkeypatch
+):
+    def finish(self, result, usual=task.Task._finish):
+        signal.raise_signal(signal.SIGINT)
+        usual(self, result)
+
+    monkeypatch.setattr(task.Task, "_finish", finish)
+    with pytest.raises(KeyboardInterrupt):
+        tune(file, transpose())
+    assert read_results(file)[0].choice
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 @pytest.mark.parametrize("suffix", ["ttir", "ttgir"])
 def test_a_kernel_from_a_file_of_ir_is_tuned(gpu, file, transpose, tmp_path, suffix):
     (path := tmp_path / f"kernel.{suffix}").write_text(launch(transpose()).asm[suffix])
@@ -379,6 +427,7 @@ def command(tmp_path, monkeypatch, capsys):
 
 
 def test_the_command_records_replays_and_applies(gpu, file, command, monkeypatch, capsys):
+    forks = scheduler.Workers
     monkeypatch.setattr(scheduler, "Workers", Workers)
     recording = file.with_name("step.recording")
     assert command(SOURCE + SCRIPT, "--record", recording) == (7, "['--exact', '-h'] 4\n", "")
@@ -389,11 +438,20 @@ def test_the_command_records_replays_and_applies(gpu, file, command, monkeypatch
     status, _, errors = command(SOURCE + SCRIPT, "--record", file)
     assert status == 1 and "not a recording" in errors and read_results(file)
 
+    saved, failing = recording.read_bytes(), SCRIPT.replace("sys.exit(7)", "1 / 0")
+    assert command(SOURCE.replace("* 2", "* 3") + failing, "--record", recording)[0] == 1
+    assert recording.read_bytes() == saved
+    gpu.name = "Another card"
+    monkeypatch.setattr(scheduler, "Workers", forks)
+    assert main(["tune", "--replay", str(recording), str(file.with_name("new.json"))]) == 1
+    assert "recorded on Stand-in, but this card is Another card" in capsys.readouterr().err
+
 
 @pytest.mark.parametrize(
     ("source", "message"),
     [
         ("", "launched no Triton kernel"),
+        ("import warnings; warnings.simplefilter('ignore')", "launched no Triton kernel"),
         ("1 / 0", "ZeroDivisionError"),
         ("raise SystemExit('Why')", "Why"),
     ],

@@ -82,11 +82,12 @@ def _release_memory() -> None:
 
 
 def _run_script(command: list[str]) -> int:
-    """Runs it as Python would, and returns its exit status."""
+    """Runs it as Python would, and returns its exit status. Raises `Error` if it raises."""
     sys.argv = command
     sys.path.insert(0, os.path.dirname(os.path.realpath(command[0])))
     try:
-        runpy.run_path(command[0], run_name="__main__")
+        with warnings.catch_warnings():  # Many scripts turn all warnings off, and ours follow.
+            runpy.run_path(command[0], run_name="__main__")
     except SystemExit as end:
         if end.code is None or isinstance(end.code, int):
             return end.code or 0
@@ -97,5 +98,5 @@ def _run_script(command: list[str]) -> int:
         while frames and frames.tb_frame.f_code.co_filename != command[0]:
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
-        return FAILURE
+        raise Error(f"{command[0]} has failed, so tritonx stops too") from None
     return 0

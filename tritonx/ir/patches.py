@@ -30,6 +30,8 @@ class Patch:
     """What tritonx needs it for, completing "tritonx wraps it to"."""
     wrapper: Callable[..., Any] | None = None
     """Gets the original, then the caller's arguments. A row without one is only checked."""
+    only_if: Callable[[Any], object] | None = None
+    """Gets a method's `self`. Other calls go straight to the original, which takes less time."""
 
 
 def apply_patches(project: str, version: object, table: Sequence[Patch]) -> None:
@@ -37,7 +39,7 @@ def apply_patches(project: str, version: object, table: Sequence[Patch]) -> None
     owners = [_checked_owner(patch, project, version) for patch in table]
     for owner, patch in zip(owners, table):
         if patch.wrapper is not None:
-            setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch.wrapper))
+            setattr(owner, patch.name, _wrapped(getattr(owner, patch.name), patch))
 
 
 def apply_when_imported(project: str, table: Sequence[Patch]) -> None:
@@ -72,9 +74,13 @@ def _checked_owner(patch: Patch, project: str, version: object) -> object:
     )
 
 
-def _wrapped(original: Callable[..., Any], wrapper: Callable[..., Any]) -> Callable[..., Any]:
+def _wrapped(original: Callable[..., Any], patch: Any) -> Callable[..., Any]:
+    wrapper, only_if = patch.wrapper, patch.only_if
+
     @functools.wraps(original)
     def replacement(*args: Any, **kwargs: Any) -> Any:
+        if only_if and not only_if(args[0]):
+            return original(*args, **kwargs)
         return wrapper(original, *args, **kwargs)
 
     return replacement

@@ -12,7 +12,7 @@ from tritonx.dialects.tt.base import num_ctas, num_warps
 from tritonx.ir.errors import Error
 
 if TYPE_CHECKING:
-    from tritonx.host.triton.resources import Resources
+    from tritonx.host.triton.compiling import Resources
 
 
 class Compiler:
@@ -43,7 +43,7 @@ class Compiler:
 
     def resources(self, ttgir: ModuleOp) -> "Resources":
         """Those of the kernel, or of another build of it. Raises `PassError`."""
-        from tritonx.host.triton.resources import resources_of
+        from tritonx.host.triton.compiling import resources_of
 
         options = self.options | {"num_warps": num_warps(ttgir)}
         return resources_of(to_text(ttgir), "<ttgir>", self._target, options)

@@ -12,7 +12,13 @@ from typing import Any, NamedTuple
 
 from tritonx.host.hook.blocks import Binary, Kernel
 from tritonx.host.hook.stages import KEY
-from tritonx.host.triton.installed import import_triton, load_module, parse_kernel, print_kernel
+from tritonx.host.triton.installed import (
+    import_triton,
+    load_module,
+    parse_kernel,
+    print_kernel,
+    stages_of,
+)
 from tritonx.ir.errors import Error
 from tritonx.transforms.layouts.search.safety import make_safe
 from tritonx.tuning.decisions import Accuracy, Choice, Draft, Kind, Proposal, Situation, Stage
@@ -205,8 +211,4 @@ def _stages(options: dict[str, Any]) -> dict[str, Any]:
     given = {name: tuple(each) if type(each) is list else each for name, each in options.items()}
     libraries = dict(options.get("extern_libs") or ())
     given["extern_libs"] = {name: path for name, path in libraries.items() if os.path.exists(path)}
-    backend = import_triton("compiler.compiler").make_backend(_target(options))
-    stages: dict[str, Any] = {}
-    language = import_triton("backends.compiler").Language.TRITON
-    backend.add_stages(stages, backend.parse_options(given), language)
-    return stages
+    return stages_of(import_triton("compiler").make_backend(_target(options)), given)

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tritonx.ir.errors import Error
+from tritonx.tuning.files import replace_file
 from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.results import Result
 from tritonx.tuning.winners import listed, plan_of_winner
+
+_HEADER = b"// Exported by tritonx, which replaces or removes a file that starts with this line.\n"
 
 
 def export_winners(
@@ -26,18 +29,28 @@ def export_winners(
         try:
             if not file.resolve().is_relative_to(folder.resolve()):
                 raise Error("the recording puts it outside the folder")
-            file.unlink(missing_ok=True)
+            if was_exported := file.exists() and file.read_bytes().startswith(_HEADER):
+                file.unlink()
             if result.choice:
                 _require_unmistakable(kernel, len(builds[kernel.override]))
-                ttgir = plan_of_winner(kernel.source, result).ttgir
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(ttgir, encoding="utf-8")
+                _write_new(file, plan_of_winner(kernel.source, result).ttgir)
+            elif was_exported:
+                raise Error("it has no winner now, so its file is removed")
         except OSError as error:
             raise Error(f"cannot write {file}: {error.strerror}") from None
         except Error as error:
             left_out.append(f"{kernel.source.name} ({error.message})")
     if left_out:
         warnings.warn(f"left out of {folder}: {listed(left_out)}", stacklevel=1)
+    elif not any(each.choice for each in results):
+        warnings.warn(f"no launched kernel has a winner to export to {folder}", stacklevel=1)
+
+
+def _write_new(file: Path, ttgir: str) -> None:
+    if file.exists():
+        raise Error(f"{file} may be your own, so remove it first")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(file, _HEADER + ttgir.encode())
 
 
 def _require_unmistakable(kernel: RecordedKernel, builds: int) -> None:

@@ -19,7 +19,8 @@ from tritonx.tuning.results import Result, key_of
 FilePath = str | os.PathLike[str]
 
 _VERSION = 2
-_FIELDS = {each.name: each for each in fields(Result)}
+_LARGEST = 1e15  # No true time or count comes near it.
+_FIELDS: dict[str, Any] = {each.name: each for each in fields(Result)}
 # Version 1 had a record in place of the list, and changed the warps of the finished TTGIR.
 _KINDS_OF_VERSION_1 = {
     "warps": WarpsOfTtgir.name,
@@ -38,7 +39,8 @@ def save_results(
 ) -> None:
     """Adds to the file, which other processes may be doing too. Raises `tritonx.Error`.
 
-    An unfinished result replaces a finished one only if that is one of the `outdated`.
+    Unless an entry is one of the `outdated`, it may be another's work. So it is not replaced by a
+    result that lacks what it has: a winner, or a finished search.
     """
     from filelock import FileLock  # Reading a file must work without it.
 
@@ -50,8 +52,8 @@ def save_results(
             has_changed = not file.exists()
             for result in results:
                 saved, raw = entries.get(key_of(result), (None, {}))
-                is_protected = saved and saved.done and not result.done and saved not in outdated
-                if result != saved and not is_protected:
+                is_worse = saved and _worth(result) < _worth(saved)
+                if result != saved and (not is_worse or saved in outdated):
                     unknown = {name: value for name, value in raw.items() if name not in _FIELDS}
                     if saved and result.choice and result.choice == saved.choice:
                         unknown["choice"] = raw["choice"]  # A decision may have further keys.
@@ -64,14 +66,18 @@ def save_results(
         raise Error(f"cannot write {os.fspath(path)}: {error.strerror}") from None
 
 
+def _worth(result: Result) -> tuple[bool, bool]:
+    return bool(result.choice), result.done
+
+
 def require_writable(path: FilePath) -> Path:
     """The file behind any links. Raises `tritonx.Error`."""
-    file = Path(path).resolve()
-    if file.exists() and not file.is_file():
+    file = Path(os.path.realpath(path))
+    if os.path.lexists(file) and not os.path.isfile(file):
         problem = "it is not a plain file"
-    elif file.exists() and not (file.stat().st_mode & 0o222 and os.access(file, os.W_OK)):
+    elif os.path.isfile(file) and not (file.stat().st_mode & 0o222 and os.access(file, os.W_OK)):
         problem = "it is read-only"
-    elif not os.access(file.parent, os.W_OK):
+    elif not os.access(file.parent, os.W_OK | os.X_OK):
         problem = "its folder is missing or read-only"
     else:
         return file
@@ -131,7 +137,7 @@ def _from_json(entry: dict[str, Any]) -> Result:
     if not isinstance(decisions, list) or not all(map(_is_decision, decisions)):
         raise TypeError(f'"choice" cannot be {json.dumps(decisions)[:80]}')
     for name, value in known.items():
-        if not _has_type_of(name, value):
+        if not _is_valid(name, value):
             raise TypeError(f'"{name}" cannot be {json.dumps(value)[:40]}')
     if missing := [name for name in [*_FIELDS][:4] if name not in known]:
         raise TypeError(f'an entry has no "{missing[0]}"')
@@ -144,13 +150,14 @@ def _is_decision(item: Any) -> bool:
     return item["kind"] not in KINDS or KINDS[item["kind"]].is_valid(item["value"])
 
 
-def _has_type_of(name: str, value: Any) -> bool:
+def _is_valid(name: str, value: Any) -> bool:
     if _FIELDS[name].default is None:
-        return value is None or (type(value) in (int, float) and value >= 0)
+        return value is None or (type(value) in (int, float) and 0 <= value < _LARGEST)
     if type(value) is not (get_origin(_FIELDS[name].type) or _FIELDS[name].type):
         return False
     if type(value) not in (list, dict):
-        return True
+        least = _FIELDS[name].default  # Each count starts from its default.
+        return type(value) is not int or least <= value < _LARGEST
     item = get_args(_FIELDS[name].type)[-1]
     items = value.values() if type(value) is dict else value
     return all(type(each) is (get_origin(item) or item) for each in items)

@@ -75,7 +75,8 @@ class Recorder:
             kept.count += 1
         is_fetched = any(tensor.values is not None for tensor in kept.tensors)
         if kept.size == new.size and not is_fetched and not card.is_capturing(launch.stream):
-            kept.arguments = new.arguments  # The scalars must go with the indices.
+            # The scalars must go with the indices, and the offsets with the allocations.
+            kept.arguments, kept.allocations = new.arguments, new.allocations
             for recorded, tensor, view in zip(new.tensors, tensors, views):
                 recorded.values = b""
                 self._copies.append((recorded, card.fetch(tensor, view, self._every(recorded))))

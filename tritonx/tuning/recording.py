@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -109,25 +110,16 @@ def save_recording(path: FilePath, recording: Recording) -> None:
 
 def read_recording(path: FilePath) -> Recording:
     """Raises `tritonx.Error`. The file holds data only, so reading it runs no code."""
+    name = os.fspath(path)
     try:
-        content = json.loads(gzip.decompress(Path(path).read_bytes()))
-        if not _FORMAT.items() <= content.items():
-            raise ValueError
-        return Recording(content["triton"], [*map(_kernel_from, content["kernels"])])
-    except (
-        gzip.BadGzipFile,
-        zlib.error,
-        EOFError,
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-    ):
-        raise Error(
-            f"{os.fspath(path)} is damaged, or is not a recording of this tritonx"
-        ) from None
+        packed = Path(path).read_bytes()
     except OSError as error:
-        raise Error(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+        raise Error(f"cannot read {name}: {error.strerror}") from None
+    with suppress(OSError, zlib.error, EOFError, ValueError, TypeError, KeyError, AttributeError):
+        content = json.loads(gzip.decompress(packed))
+        if _FORMAT.items() <= content.items():
+            return Recording(content["triton"], [*map(_kernel_from, content["kernels"])])
+    raise Error(f"{name} is damaged, or is not a recording of this tritonx")
 
 
 def _kernel_from(fields: dict[str, Any]) -> RecordedKernel:

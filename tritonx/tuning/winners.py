@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import json
-import logging
 import os
 import warnings
 from collections.abc import Generator, Iterable
@@ -24,8 +23,6 @@ from tritonx.tuning.results import Result, key_of
 _ENTRY = "tritonx_entry"
 """In a winner's metadata: the `ir` of its entry."""
 _MOST_NAMED = 8  # Kernels, in one warning.
-
-_log = logging.getLogger("tritonx.tuning")
 
 
 class Use(NamedTuple):
@@ -58,10 +55,7 @@ def tuned(path: FilePath) -> Generator[list[Use]]:
     def on_launch(launch: Launch) -> None:
         if launch.kernel.hash not in seen:
             seen.add(launch.kernel.hash)
-            uses.append(use := winners.use_of(launch.kernel))
-            _log.info(
-                "%s %s", use.kernel, use.problem or ("is tuned" if use.applied else "is stock")
-            )
+            uses.append(winners.use_of(launch.kernel))
 
     try:
         with (
@@ -129,9 +123,8 @@ class _Winners:
 
     def use_of(self, kernel: Kernel) -> Use:
         if is_tuned(kernel):
-            return Use(
-                kernel.name, self._entries().by_ir.get(getattr(kernel.metadata, _ENTRY)), True
-            )
+            entry = self._entries().by_ir.get(getattr(kernel.metadata, _ENTRY))
+            return Use(kernel.name, entry, True)
         result = self._entry_for(kernel)
         if result is None:
             return Use(kernel.name, None, False, self._why_no_entry(kernel.name))
@@ -151,12 +144,8 @@ class _Winners:
         return self._by_card[card]
 
     def _entry_for(self, kernel: Kernel) -> Result | None:
-        entries = self._entries()
-        return (
-            entries.find(kernel.name, digests_of(kernel.asm.get("ttgir", "")))
-            if entries.names
-            else None
-        )
+        entries, ttgir = self._entries(), kernel.asm.get("ttgir", "")
+        return entries.find(kernel.name, digests_of(ttgir)) if entries.names else None
 
     def _why_no_entry(self, name: str) -> str:
         if not self._entries().names:

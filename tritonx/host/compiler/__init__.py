@@ -32,11 +32,10 @@ def compile(
     `inside_triton`.
     """
     gpu = _current_gpu() if target is None else gpu_target(str(target))
-    place, added = (
-        {key: options.pop(key) for key in _PLACE if key in options},
-        resolve_passes(passes),
-    )
-    build = import_module(f"{__name__}.building").build  # It subclasses Triton's classes.
+    place = {key: options.pop(key) for key in _PLACE if key in options}
+    added = resolve_passes(passes)
+    from tritonx.host.compiler.building import build  # It subclasses Triton's classes.
+
     with inside_triton(added, **place) if added or place else nullcontext():
         return {kernel.name: build(kernel, gpu, options) for kernel in kernels_in(module)}
 

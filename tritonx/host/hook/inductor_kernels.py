@@ -110,8 +110,6 @@ def compile_configuration(compile: _Function, autotuner: Any, cfg: Any) -> Any:
 
 def run_kernel(run: _Function, autotuner: Any, *args: Any, **kwargs: Any) -> Any:
     """The launch is announced afterwards, since this call may first choose a configuration."""
-    if not launches.is_watched(autotuner):
-        return run(autotuner, *args, **kwargs)
     with launches.trials():
         result = run(autotuner, *args, **kwargs)
     meta = autotuner.inductor_meta

@@ -36,14 +36,15 @@ _patching = threading.Lock()
 _key_of_job: ContextVar[str] = ContextVar("tritonx_key_of_job", default="")
 
 
-def patch_inductor() -> None:
+def patch_triton_and_inductor() -> None:
     """It does not import PyTorch, which takes seconds, but waits for the program to do so."""
     with _patching:
-        _patch_once()
+        patch_triton()
+        _patch_inductor()
 
 
 @functools.cache
-def _patch_once() -> None:
+def _patch_inductor() -> None:
     if _COMPILER in sys.modules:
         import_module("torch._dynamo").reset_code_caches()  # Those graphs lack the guard.
     apply_when_imported("PyTorch", _PATCHES)
@@ -106,8 +107,7 @@ def _submit_job(submit: _Function, pool: Any, job_fn: _Function, *args: Any, **k
 
 
 def _compile_in_worker(key: str, packed: bytes, paths: list[str], load: _Function, *args: Any):
-    patch_triton()
-    patch_inductor()
+    patch_triton_and_inductor()
     if kernels.unpack_rewrites(key, packed, paths):
         return sys.modules[_ASYNC]._worker_compile_triton(load, *args)
     kernel = load()  # The program's own process compiles a kernel that comes back uncompiled.
@@ -157,5 +157,6 @@ _PATCHES = (
         "self, args, stream, ...",
         "see each launch with its arguments and its configuration",
         kernels.run_kernel,
+        only_if=launches.is_watched,
     ),
 )

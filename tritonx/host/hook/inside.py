@@ -10,9 +10,8 @@ from xdsl.passes import ModulePass
 
 from tritonx.host.hook.blocks import Place, Rewrite, open_block
 from tritonx.host.hook.digest import pipeline_digest
-from tritonx.host.hook.inductor_patches import patch_inductor
+from tritonx.host.hook.inductor_patches import patch_triton_and_inductor
 from tritonx.host.hook.stages import SKIPPED
-from tritonx.host.hook.triton_patches import patch_triton
 from tritonx.host.triton.installed import (
     after_our_passes,
     parse_kernel,
@@ -68,8 +67,7 @@ def optimized(fast_math: bool = False) -> Generator[None]:
 def rewriting(rewrite: Rewrite) -> Generator[None]:
     """Applies `rewrite` to every kernel that is asked for in the block. Raises `PassError`."""
     triton_version()
-    patch_triton()
-    patch_inductor()
+    patch_triton_and_inductor()
     with open_block(rewrite):
         yield
 

@@ -7,7 +7,6 @@ a block they pass each call on.
 
 import functools
 import operator
-import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -29,7 +28,6 @@ from tritonx.ir.patches import Patch, apply_patches
 
 _Function = Callable[..., Any]
 
-_patching = threading.Lock()
 _running_autotuner: ContextVar[tuple[Any, dict[str, Any]] | None] = ContextVar(
     "tritonx_autotuner", default=None
 )
@@ -37,14 +35,9 @@ _running_autotuner: ContextVar[tuple[Any, dict[str, Any]] | None] = ContextVar(
 _joined = functools.cache(operator.add)
 
 
+@functools.cache
 def patch_triton() -> None:
     """Raises `tritonx.Error` if the installed Triton is not as the table expects."""
-    with _patching:
-        _patch_once()
-
-
-@functools.cache
-def _patch_once() -> None:
     reason = "run a block's passes within the stages of a compile"
     back_ends = [
         Patch(each.compiler, "add_stages", "self, stages, options, ...", reason, add_stages)
@@ -85,7 +78,7 @@ def _finish_kernel(initialize: _Function, kernel: Kernel, src: Any, *args: Any, 
 
 
 def _before_launch(get_metadata: _Function, kernel: Kernel, grid: Any, stream: int, *values: Any):
-    if launches.is_watched(kernel) and not launches.is_trial.get():
+    if not launches.is_trial.get():
         whole_grid = (*map(int, grid), 1, 1)[:3]
         launches.announce(kernel, lambda: Launch(kernel, whole_grid, stream, values, _autotuned()))
     return get_metadata(kernel, grid, stream, *values)
@@ -180,6 +173,7 @@ _PATCHES = (
         "self, grid, stream, args",
         "see each launch with its arguments",
         _before_launch,
+        only_if=launches.is_watched,
     ),
     Patch(
         f"{_AUTOTUNING}:Autotuner",

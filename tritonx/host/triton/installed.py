@@ -49,6 +49,13 @@ def gpu_target(name: str) -> Any:
     raise PassError(f"expected a target such as cuda:90 or hip:gfx942, found '{name}'")
 
 
+def stages_of(backend: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The functions that make each form of a kernel from the one before, by the form's name."""
+    stages, language = dict[str, Any](), import_triton("backends.compiler").Language.TRITON
+    backend.add_stages(stages, backend.parse_options(options), language)
+    return stages
+
+
 def new_triton_context() -> Any:
     """An MLIR context with the dialects of Triton and of all its back ends."""
     context = libtriton().ir.context()

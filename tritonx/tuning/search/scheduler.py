@@ -4,11 +4,14 @@ Whenever a worker is free, the `Task` with the highest priority takes its next s
 process takes its jobs in the order in which they come.
 """
 
+import signal
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from threading import current_thread, main_thread
 
 from tritonx.ir.errors import Error
 from tritonx.processes import Workers, wait_for_any
@@ -20,9 +23,11 @@ _BUILD_SECONDS = 120  # A worker's job that takes longer is held to hang.
 _JUDGING_SECONDS = 0.12  # What is kept back from the budget for each kernel that has finalists.
 _LONGEST_BACKLOG = 32  # Builds that wait for the card. More would only take cores from its process.
 
+_Show = Callable[[float], object]
+
 
 def search(
-    entries: Sequence[Entry], card: Card, settings: Settings, show: Callable[[float], object]
+    entries: Sequence[Entry], card: Card, recorded_on: str, settings: Settings, show: _Show
 ) -> None:
     """`show` gets the seconds spent. After Ctrl-C, it judges what has been found, and raises."""
     with (
@@ -31,18 +36,32 @@ def search(
         Workers[Job](1, fresh=True) as timer,
     ):
         queues = Queues(card, Path(folder))
-        if kernels := [each.kernel for each in entries if not each.is_settled]:
-            launchers = [(each.signature, each.source.metadata) for each in kernels]
-            prepare = partial(on_card, card, Bench.prepare, launchers)
-            queues.for_card.append(Job(prepare, partial(_check_card, kernels[0].card)))
+        name = partial(on_card, card, Bench.card_name)
+        queues.for_card.append(Job(name, partial(_check_card, recorded_on)))
+        kernels = [each.kernel for each in entries if not each.is_settled]
+        launchers = [(each.signature, each.source.metadata) for each in kernels]
+        prepare = partial(on_card, card, Bench.prepare, launchers)
+        queues.for_card.append(Job(prepare, then=lambda _: None))
         by_size = sorted(entries, key=lambda each: -each.kernel.bytes_passed)
         tasks = [Task(each, settings, queues) for each in by_size]
-        scheduler = _Scheduler(tasks, queues, workers, timer)
-        try:
-            scheduler.run(settings.budget, show)
-        except KeyboardInterrupt:
-            scheduler.run(0, show)
-            raise
+        with _ctrl_c_deferred() as is_interrupted:
+            _Scheduler(tasks, queues, workers, timer).run(settings.budget, show, is_interrupted)
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Generator[Callable[[], bool]]:
+    """The first is raised when the block ends, so that it cuts no message or save in two."""
+    usual = signal.default_int_handler
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not usual:
+        yield lambda: False
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield lambda: signal.getsignal(signal.SIGINT) is usual
+    finally:
+        was_interrupted = signal.signal(signal.SIGINT, usual) is usual
+    if was_interrupted:
+        raise KeyboardInterrupt
 
 
 class _Scheduler:
@@ -53,11 +72,11 @@ class _Scheduler:
         self._started = time.monotonic()
         self._is_closing = False
 
-    def run(self, budget: float, show: Callable[[float], object]) -> None:
+    def run(self, budget: float, show: _Show, is_interrupted: Callable[[], bool]) -> None:
         while tasks := [each for each in self._tasks if not each.is_finished]:
             show(spent := time.monotonic() - self._started)
             reserve = _JUDGING_SECONDS * sum(each.has_finalists for each in tasks)
-            if not self._is_closing and spent + reserve >= budget:
+            if not self._is_closing and (spent + reserve >= budget or is_interrupted()):
                 self._close()
             self._feed_workers(tasks)
             if self._timer.has_room and self._queues.for_card:

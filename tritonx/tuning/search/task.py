@@ -8,31 +8,26 @@
 """
 
 import logging
-import os
 import pickle
-import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from tritonx.host.triton.installed import parse_kernel
-from tritonx.ir.errors import Error
 from tritonx.tuning import building
-from tritonx.tuning.building import Candidate, Source
+from tritonx.tuning.building import Candidate
 from tritonx.tuning.card import Card
-from tritonx.tuning.decisions import Call, Proposal, Situation
+from tritonx.tuning.decisions import Proposal
 from tritonx.tuning.kinds import KINDS, Layouts
 from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.results import Result, key_of
+from tritonx.tuning.search import workers
 from tritonx.tuning.search.climb import Ask, Build, Climb, Trial
-from tritonx.tuning.search.hazards import Roles, Unfit, find_roles
+from tritonx.tuning.search.hazards import Unfit
 from tritonx.tuning.search.timing import SHORTEST, Bench, Subject, Survey, Verdict, on_card
-from tritonx.tuning.winners import plan_of_winner
 
 _BEST_CASE = 0.9  # A kernel that only reads can take this share of the time of a copy.
 _LEAST_POTENTIAL, _UNKNOWN_POTENTIAL = 0.04, 0.3  # As shares of a kernel's time.
@@ -81,13 +76,6 @@ class Queues:
     for_card: deque[Job] = field(default_factory=deque)
 
 
-class _Inspection(NamedTuple):
-    roles: Roles
-    situation: Situation
-    original: Candidate
-    proposals: dict[str, list[Proposal]]
-
-
 class Task:
     def __init__(self, entry: Entry, settings: Settings, queues: Queues) -> None:
         self._kernel, self._saved, self._is_settled = entry
@@ -101,7 +89,7 @@ class Task:
         choice = self._saved.choice
         self._earlier_winner = choice if choice.keys() <= {*settings.kinds} else {}
         if choice:
-            self._in_worker(self._after_refitting, _misfit, self._source, self._saved)
+            self._in_worker(self._after_refitting, workers.misfit, self._source, self._saved)
         else:
             self._inspect()
 
@@ -160,7 +148,7 @@ class Task:
             then(result)
 
         place = self._queues.folder, self._kernel.is_inductors
-        run = partial(_timed_in_worker, *place, partial(function, *arguments))
+        run = partial(workers.timed, *place, partial(function, *arguments))
         self._queue(self._queues.for_workers, run, count_seconds)
 
     def _on_card(self, then: Callable[..., Any], method: Any, *arguments: object) -> None:
@@ -179,16 +167,16 @@ class Task:
         self._file = self._queues.folder / f"{id(self)}.pickle"
         self._file.write_bytes(pickle.dumps(self._kernel))
         given = self._file, self._settings.kinds, self._settings.exact
-        self._in_worker(self._after_inspecting, _inspect, *given)
+        self._in_worker(self._after_inspecting, workers.inspect, *given)
 
-    def _after_inspecting(self, found: _Inspection | Exception) -> None:
+    def _after_inspecting(self, found: workers.Inspection | Exception) -> None:
         if isinstance(found, Exception):
             return self._skip(found)
         self._situation = found.situation
         self._subject = Subject(self._file, found.roles, found.original, self._settings.exact)
         self._on_card(partial(self._after_surveying, found), Bench.survey)
 
-    def _after_surveying(self, found: _Inspection, survey: Survey | Exception) -> None:
+    def _after_surveying(self, found: workers.Inspection, survey: Survey | Exception) -> None:
         if isinstance(survey, Exception):
             return self._skip(survey)
         counts = [each.count for each in self._kernel.launches]
@@ -237,7 +225,9 @@ class Task:
             if not isinstance(verdict, Exception):
                 return self._finish(self._judged(groups[0], verdict))
             self._note_failure("its finalists", verdict)
-            self._judge(groups[1:]) if groups[1:] else self._finish(self._without_winner())
+            if groups[1:]:
+                return self._judge(groups[1:])
+            self._finish(self._undecided(f"no finalist could be judged: {first_line(verdict)}"))
 
         self._on_card(then, Bench.judge, groups[0])
 
@@ -260,12 +250,18 @@ class Task:
     def _without_winner(self) -> Result:
         if not self._has_ended and (not self._timed or self._earlier_winner):
             return self._saved
+        if not self._timed and self._failure:
+            return self._undecided(f"no candidate could be timed: {self._failure}")
         if not self._timed:
-            note = f"no gain: no candidate could be timed: {self._failure or 'none was proposed'}"
-            return self._searched([note], done=not self._failure)
+            return self._searched(["no gain: no candidate was proposed"], done=True)
         late = "" if self._has_ended else " before the time was up"
         note = f"no gain: none of {self._timed} candidates{late} was clearly faster and right"
         return self._searched([note], done=self._has_ended)
+
+    def _undecided(self, reason: str) -> Result:
+        """A failure may pass, as a lack of memory does, so it does not cost an earlier winner."""
+        failed = self._searched([f"no gain: {reason}"], done=False)
+        return self._saved if self._earlier_winner else failed
 
     def _searched(self, notes: list[str], done: bool) -> Result:
         seconds, candidates = round(self._seconds, 1), self._saved.candidates + self._timed
@@ -292,47 +288,6 @@ class Task:
     def _finish(self, result: Result) -> None:
         self.is_finished, self._is_concluded, self._climb = True, True, None
         self._settings.store(result)
-
-
-def _timed_in_worker(folder: Path, is_inductors: bool, job: Callable[[], object]) -> object:
-    os.environ["TRITON_CACHE_DIR"] = str(folder)  # Candidates stay out of the user's cache.
-    os.nice(max(0, 5 - os.nice(0)))  # The timing process must not wait for a core.
-    start = time.monotonic()
-    try:
-        with building.inductors_assembler() if is_inductors else nullcontext():
-            result = job()
-    except Unfit as reason:
-        result = reason
-    return time.monotonic() - start, result
-
-
-def _misfit(source: Source, result: Result) -> str | None:
-    try:
-        plan_of_winner(source, result)
-    except Error as error:
-        return error.message
-    return None
-
-
-def _inspect(file: Path, kinds: list[str], exact: bool) -> _Inspection:
-    kernel: RecordedKernel = pickle.loads(file.read_bytes())
-    source, calls = kernel.source, list[Call]()
-    if kernel.obstacle:
-        raise Unfit(kernel.obstacle, lasting=False)
-    roles = find_roles(parse_kernel(source.ttir or source.ttgir, source.name))
-    for each in sorted(kernel.launches, key=lambda each: -each.count):
-        if len(each.tensors) != roles.pointers:
-            raise Unfit("its arguments cannot be matched with those of its IR")
-        if any(each.tensors[index].values is None for index in roles.steering):
-            cause = "it was only launched during graph capture, or its stream was still busy"
-            raise Unfit(f"its indices are not known, as {cause}", lasting=False)
-        is_matched = len(each.scalars) == len(roles.scalars)  # A descriptor brings more.
-        calls.append(
-            Call(each.grid, dict(zip(roles.scalars, each.scalars * is_matched)), each.count)
-        )
-    situation = Situation(calls, exact, has_ttir=source.ttir is not None)
-    proposals = building.propose_for_ttir(source, kinds, situation)
-    return _Inspection(roles, situation, building.build(source, {}, exact, None), proposals)
 
 
 def _potential(time: float, copy: float, count: int) -> float:

@@ -110,8 +110,11 @@ class Bench:
         self._replays: OrderedDict[tuple[Path, int, bool], tuple[Replay, int]] = OrderedDict()
         self._load = functools.lru_cache(256)(self._load)
 
-    def prepare(self, kernels: Sequence[tuple[list[str], dict[str, Any]]]) -> str:
-        """Returns the card's name. Triton 3.6 runs a C compiler for each new signature."""
+    def card_name(self) -> str:
+        return self._card.name
+
+    def prepare(self, kernels: Sequence[tuple[list[str], dict[str, Any]]]) -> None:
+        """Only saves time: Triton 3.6 runs a C compiler for each new signature."""
         make_launcher = self._card.driver.launcher_cls
         distinct = {_launcher_source(n).key: (n, metadata) for n, metadata in kernels}
         with ThreadPoolExecutor() as threads:
@@ -119,7 +122,6 @@ class Bench:
                 threads.submit(
                     make_launcher, _launcher_source(signature), SimpleNamespace(**metadata)
                 )
-        return self._card.name
 
     def survey(self, subject: Subject) -> Survey:
         original, launches = self._kernel(subject, subject.original), _read(subject.file).launches

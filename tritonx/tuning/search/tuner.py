@@ -14,7 +14,7 @@ from tritonx.ir.errors import Error
 from tritonx.processes import default_worker_count
 from tritonx.tuning.card import Card
 from tritonx.tuning.export import export_winners
-from tritonx.tuning.files import FilePath, read_results, save_results
+from tritonx.tuning.files import FilePath, read_results, require_writable, save_results
 from tritonx.tuning.kinds import KINDS, allowed_kinds
 from tritonx.tuning.recording import RecordedKernel, Recording, merged
 from tritonx.tuning.results import Result, format_results, key_of
@@ -44,7 +44,10 @@ class Tuner:
         if self.exact and self.fast_math:
             raise Error("fast math changes results, so it cannot be exact")
         import_triton()
-        save_results(self.path, [])
+        if require_writable(self.path).exists():
+            read_results(self.path)  # A file that is not ours gets no lock beside it either.
+        else:
+            save_results(self.path, [])
         self.path = Path(self.path).absolute()  # The program may change its folder.
         self.export = None if self.export is None else Path(self.export).absolute()
         self.results: list[Result] = []
@@ -71,7 +74,7 @@ class Tuner:
         try:
             if entries and self.budget:
                 with _progress_bar(self.budget, self.quiet) as show:
-                    search(entries, card, self._settings, show)
+                    search(entries, card, recording.kernels[0].card, self._settings, show)
         finally:
             self.results[:] = self._found.values()
             if not self.quiet:
