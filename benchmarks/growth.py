@@ -26,6 +26,7 @@ from tritonx.transforms import PASS_NAMES
 from .measure import command_costs, print_table
 
 FROM_TTIR = "convert-triton-to-tritongpu"
+ON_TTIR = [name for name in PASS_NAMES if name.startswith("triton-") and name != "triton-respell"]
 REPORTS = ("explain", "memory", "check", "diff", "reduce")
 
 
@@ -179,6 +180,89 @@ def many_blocks(size: int) -> str:
     return kernel("%value0: !narrow, %factor: !wide, %skip: i1", "!narrow", body)
 
 
+MASKED_LOOPS = """
+!i = tensor<128xi32>
+!f = tensor<128xf32>
+!b = tensor<128xi1>
+!p = tensor<128x!tt.ptr<f32>>
+tt.func public @kernel(%base: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %end0: i32, %width: i32) {
+  %c0 = arith.constant 0 : i32
+  %c128 = arith.constant 128 : i32
+  %threes = arith.constant dense<3> : !i
+  %one = arith.constant dense<1.0> : !f
+  %least = arith.constant dense<0xFF800000> : !f
+  %range = tt.make_range {start = 0 : i32, end = 128 : i32} : !i
+  %id = tt.get_program_id x : i32
+  %start = arith.muli %id, %c128 : i32
+  %starts = tt.splat %start : i32 -> !i
+  %index = arith.addi %starts, %range : !i
+  %widths = tt.splat %width : i32 -> !i
+  %bases = tt.splat %base : !tt.ptr<f32> -> !p
+  %row = tt.addptr %bases, %index : !p, !i
+  STEPS
+  tt.return
+}"""
+MASKED_LOOP = """
+  %endNEXT = arith.addi %end@, %width : i32
+  %ends@ = tt.splat %end@ : i32 -> !i
+  %out@:3 = scf.for %i = %c0 to %end@ step %c128 iter_args(%max = %least, %sum = %one, %n = %one)
+      -> (!f, !f, !f) : i32 {
+    %is = tt.splat %i : i32 -> !i
+    %columns = arith.addi %is, %range : !i
+    %mask = arith.cmpi slt, %columns, %ends@ : !i
+    %at = tt.addptr %bases, %columns : !p, !i
+    %x = tt.load %at, %mask, %least evictionPolicy = evict_first : !p
+    %top = arith.maximumf %max, %x : !f
+    %empty = arith.cmpf oeq, %top, %least : !f
+    %down = arith.subf %max, %top : !f
+    %up = arith.subf %x, %top : !f
+    %exp_down = math.exp %down : !f
+    %exp_up = math.exp %up : !f
+    %scale = arith.select %empty, %one, %exp_down : !b, !f
+    %term = arith.select %empty, %one, %exp_up : !b, !f
+    %scaled = arith.mulf %sum, %scale : !f
+    %total = arith.addf %scaled, %term : !f
+    %count = arith.addf %n, %one : !f
+    scf.yield %top, %total, %count : !f, !f, !f
+  }
+  %inside@ = arith.cmpi slt, %index, %ends@ : !i
+  %whole@ = tt.load %row : !p
+  %part@ = tt.load %row, %inside@, %out@#2 : !p
+  LARGEST
+  %high@ = tt.mulhiui %index, %ends@ : !i
+  %low@ = arith.muli %index, %ends@ : !i
+  %third@ = arith.divsi %range, %threes : !i
+  %mixed@ = arith.xori %high@, %low@ : !i
+  %bits@ = arith.xori %mixed@, %third@ : !i
+  %column@ = arith.remsi %index, %widths : !i
+  %noise@ = arith.uitofp %bits@ : !i to !f
+  %to@ = tt.addptr %bases, %column@ : !p, !i
+  tt.store %to@, %noise@, %inside@ : !p
+  scf.for %i = %c0 to %end@ step %c128 : i32 {
+    tt.store %base, %of_part@ : !tt.ptr<f32>
+    tt.store %base, %of_sums@ : !tt.ptr<f32>
+  } {tt.loop_unroll_factor = 2 : i32}"""
+LARGEST = """"tt.reduce"({}) <{{axis = 0 : i32}}> ({{ ^bb0(%a: f32, %b: f32):
+    %greater = arith.cmpf ogt, %a, %b : f32
+    %nan = arith.cmpf une, %a, %a : f32
+    %first = arith.ori %greater, %nan : i1
+    %larger = arith.select %first, %a, %b : f32
+    tt.reduce.return %larger : f32
+  }}) : (!f) -> f32"""
+
+
+def masked_loops(size: int) -> str:
+    """TTIR with a row of online softmaxes, in which each pass on TTIR finds work at every step.
+
+    A step is long, so there is one for every five of `size`.
+    """
+    inputs = {"part": "%part@", "sums": "%out@#1"}
+    reductions = (f"%of_{name}@ = {LARGEST.format(value)}" for name, value in inputs.items())
+    step = MASKED_LOOP.replace("LARGEST", "\n".join(reductions))
+    steps = (step.replace("NEXT", str(i + 1)).replace("@", str(i)) for i in range(size // 5 or 1))
+    return MASKED_LOOPS.replace("STEPS", "".join(steps))
+
+
 SHAPES: dict[str, Callable[[int], str]] = {
     "free-chain": free_chain,
     "anchored-chain": anchored_chain,
@@ -187,6 +271,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "unrolled": unrolled,
     "many-layouts": many_layouts,
     "many-blocks": many_blocks,
+    "masked-loops": masked_loops,
 }
 
 
@@ -217,8 +302,8 @@ def measure(shape: str, name: str, size: int, repeats: int, memory: bool) -> str
         commands = []
         for count in (2, size, 10 * size):
             text, path = SHAPES[shape](count), Path(folder, f"{count}.ttgir")
-            prepare = {FROM_TTIR: without_layouts, "reduce": with_needle}.get(name, str)
-            path.write_text(prepare(text))
+            text = without_layouts(text) if name in (FROM_TTIR, *ON_TTIR) else text
+            path.write_text(with_needle(text) if name == "reduce" else text)
             commands.append(command(name, path))
         if seconds_once_loaded(commands[0]) is None:
             return "refused"

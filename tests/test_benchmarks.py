@@ -7,7 +7,7 @@ import pytest
 from wheel import LAYOUT_PASS
 
 import tritonx
-from benchmarks.growth import FROM_TTIR, SHAPES, measure
+from benchmarks.growth import FROM_TTIR, ON_TTIR, SHAPES, measure
 from benchmarks.steps_report import report
 
 SIZE = 8
@@ -33,7 +33,17 @@ def test_the_shape_keeps_a_conversion(shape: str):
     assert "ttg.convert_layout" in tritonx.to_text(module)
 
 
-@pytest.mark.parametrize("name", [FROM_TTIR, LAYOUT_PASS, "explain", "diff", "reduce"])
+@pytest.mark.parametrize("name", ON_TTIR)
+def test_each_pass_on_ttir_changes_the_masked_loops(name: str):
+    def after(passes):
+        return tritonx.to_text(tritonx.run(tritonx.parse(SHAPES["masked-loops"](SIZE)), passes))
+
+    assert after(name) != after([])
+
+
+@pytest.mark.parametrize(
+    "name", [FROM_TTIR, "triton-optimize", LAYOUT_PASS, "explain", "diff", "reduce"]
+)
 def test_a_command_runs_on_a_shape(name: str):
     assert measure("unrolled", name, size=3, repeats=1, memory=False).endswith(" s)")
 
