@@ -170,6 +170,7 @@ ASSEMBLY = """%y = tt.elementwise_inline_asm "nonsense $0, $1;"
         (kernel(ASSEMBLY), {}, r"k\.ttir:7:.*ptxas.*nonsense"),
         (kernel(), {"num_wraps": 4}, "did you mean 'num_warps'"),
         (kernel(), {"num_warps": 3}, "power of 2"),
+        (kernel(), {"extern_libs": {"libdevice": "missing.bc"}}, "No such file"),
         (kernel(arguments=", %t: tensor<4xf32>"), {}, r"k\.ttir:1:.*launched.*tensor<4xf32>"),
         (kernel(arguments=", %d: !tt.tensordesc<16x16xf16>"), {}, "shape and i64 strides"),
         ("tt.func @f(%x: i32) -> i32 {\n tt.return %x : i32\n}", {}, "make @f private"),

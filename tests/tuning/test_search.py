@@ -27,6 +27,7 @@ from tritonx.processes import Workers  # noqa: E402
 from tritonx.tuning import kinds, read_results  # noqa: E402
 from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
 from tritonx.tuning.search import scheduler, task, timing  # noqa: E402
+from tritonx.tuning.search.hazards import Unfit  # noqa: E402
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION"),
@@ -335,7 +336,7 @@ def test_export_replaces_and_removes_only_its_own_files(gpu, file, transpose, on
 
 
 def out_of_memory(*_):
-    raise MemoryError("the card is full")
+    raise Unfit("the card is full", lasting=False)
 
 
 @pytest.mark.parametrize("job", ["measure", "judge"])
@@ -350,6 +351,14 @@ def test_a_search_that_fails_says_so_and_keeps_a_winner(
     edit(file, done=False)
     monkeypatch.setattr(timing.Bench, job, out_of_memory)
     assert tune(file, transpose()).choice == winner != {}
+
+
+def test_a_saved_winner_that_proves_wrong_is_dropped(gpu, file, transpose, only_warps):
+    assert tune(file, transpose()).choice
+    edit(file, done=False)
+    gpu.spoil = lambda metadata, arguments: metadata.num_warps < 4 and arguments[1].put(0, 7)
+    with pytest.warns(match=r"transpose \(its results differ"):
+        assert not tune(file, transpose()).choice
 
 
 def test_ctrl_c_in_the_middle_of_a_save_loses_nothing(

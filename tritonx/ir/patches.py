@@ -86,7 +86,7 @@ def _wrapped(original: Callable[..., Any], patch: Any) -> Callable[..., Any]:
     return replacement
 
 
-def when_imported(name: str, callback: Callable[[Any], None]) -> None:
+def when_imported(name: str, callback: Callable[[Any], object]) -> None:
     """Calls back with a module now, or else as soon as the program has imported it."""
     if name in sys.modules:
         callback(importlib.import_module(name))
@@ -95,7 +95,7 @@ def when_imported(name: str, callback: Callable[[Any], None]) -> None:
 
 
 class _ImportWatcher:
-    def __init__(self, name: str, callback: Callable[[Any], None]) -> None:
+    def __init__(self, name: str, callback: Callable[[Any], object]) -> None:
         self._name = name
         self._callback = callback
         self._searching = False

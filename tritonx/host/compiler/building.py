@@ -103,10 +103,10 @@ def _agreed_options(
 
 def _check_options(backend: Any, options: dict[str, Any]) -> None:
     try:
-        known = vars(backend.parse_options(dict(options)))
-    except (AssertionError, TypeError, ValueError) as refusal:
+        (parsed := backend.parse_options(dict(options))).hash()  # It reads the `extern_libs`.
+    except (AssertionError, TypeError, ValueError, OSError) as refusal:
         raise PassError(f"Triton refuses the options {options}: {refusal}") from None
-    for name in options.keys() - known:  # Triton would pass over a misspelled one.
+    for name in options.keys() - (known := vars(parsed)):  # Triton would pass over a typing error.
         raise PassError(
             f"Triton has no option '{name}' for this target{suggestion(name, known, 0.6)}"
         )

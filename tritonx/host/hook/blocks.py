@@ -5,7 +5,6 @@ key into their cache keys, and a compile later looks its rewrites up by that sam
 done to a kernel is always what it is cached as, in whichever thread and however late it is built.
 """
 
-import functools
 import hashlib
 import threading
 from collections.abc import Callable, Generator
@@ -86,7 +85,6 @@ def current_key() -> str:
     return key or ""
 
 
-@functools.cache
 def key_of_kernels(key: str) -> str:
     """The key itself, or the empty one if its blocks only watch and so share ordinary kernels."""
     return key if any(each.edit or each.replace for each in _rewrites[key]) else ""

@@ -217,6 +217,15 @@ class Task:
     def _note_failure(self, what: object, error: Exception) -> None:
         _log.debug("%s failed with %s: %s", self._source.name, what, error)
         self._failure = self._failure or first_line(error)
+        if not isinstance(error, Unfit) or error.lasting:
+            self._drop_if_saved(what, first_line(error))
+
+    def _drop_if_saved(self, choice: object, reason: str) -> None:
+        """A saved winner that proves wrong must not stand, even if no other is found in time."""
+        if choice and choice == self._earlier_winner:
+            self._settings.report_unfit(f"{self._source.name} ({reason})")
+            self._earlier_winner = {}
+            self._saved = self._new([f"no gain: its winner is dropped: {reason}"], False, None)
 
     def _judge(self, groups: list[list[Candidate]]) -> None:
         """If one of the finalists crashes the process, each then gets a turn by itself."""
@@ -224,7 +233,7 @@ class Task:
         def then(verdict: Verdict | Exception) -> None:
             if not isinstance(verdict, Exception):
                 return self._finish(self._judged(groups[0], verdict))
-            self._note_failure("its finalists", verdict)
+            self._note_failure("its finalists" if groups[0][1:] else groups[0][0].choice, verdict)
             if groups[1:]:
                 return self._judge(groups[1:])
             self._finish(self._undecided(f"no finalist could be judged: {first_line(verdict)}"))
@@ -234,6 +243,8 @@ class Task:
     def _judged(self, finalists: list[Candidate], verdict: Verdict) -> Result:
         self._before = before = verdict.before
         if not verdict.ratios:
+            for each in finalists:
+                self._drop_if_saved(each.choice, "it was not clearly faster and right")
             return self._without_winner()
         ranked = [(finalists[index], ratio) for index, ratio in verdict.ratios.items()]
         winner, ratio = ranked[0]
@@ -259,7 +270,7 @@ class Task:
         return self._searched([note], done=self._has_ended)
 
     def _undecided(self, reason: str) -> Result:
-        """A failure may pass, as a lack of memory does, so it does not cost an earlier winner."""
+        """A lack of memory may pass, so it does not cost a saved winner."""
         failed = self._searched([f"no gain: {reason}"], done=False)
         return self._saved if self._earlier_winner else failed
 
