@@ -182,6 +182,7 @@ ASSEMBLY = """%y = tt.elementwise_inline_asm "nonsense $0, $1;"
         "ptxas",
         "option",
         "value",
+        "library",
         "argument",
         "descriptor",
         "result",
