@@ -142,6 +142,7 @@ def _computation(
 def _split(kernel: tt.FuncOp, rewriter: PatternRewriter) -> scf.IfOp:
     *body, end = ops_in(kernel.body.block)
     fast, slow = scf.YieldOp(), scf.YieldOp()
+    fast.location = slow.location = end.location
     always = Builder(rewriter, end)(arith.ConstantOp(TRUE))
     branch = scf.IfOp(always, (), Region(Block([fast])), Region(Block([slow])))
     branch.attributes[_MARK] = UNIT

@@ -72,7 +72,7 @@ def _fuse(rewriter: PatternRewriter, first: tt.ReduceOp, second: tt.ReduceOp) ->
     both = tt.ReduceOp([*first.srcs, *second.srcs], first.axis.value.data)
     block, count = both.combine_op.block, len(both.srcs)
     block.add_op(end := tt.ReduceReturnOp())
-    insert_before(rewriter, both, second)
+    end.location = insert_before(rewriter, both, second).location
     combined: list[SSAValue] = []
     for part in (first, second):
         slots = slice(len(combined), len(combined) + len(part.srcs))
