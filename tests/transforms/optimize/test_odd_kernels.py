@@ -110,6 +110,16 @@ def test_a_guard_may_grow_after_cse_and_canonicalize(more):
     assert memory_after(after, 300, 32) == memory_after(text, 300, 32)
 
 
+def test_assembly_that_declares_a_register_still_compiles(tmp_path):
+    text = kernel(f"""{TILE}
+        %own = tt.elementwise_inline_asm ".reg .b32 own; mov.b32 own, $1; mov.b32 $0, own;"
+          {{constraints = "=r,r", packed_element = 1 : i32, pure = false}} %w : i32 -> i32
+        %owns = tt.splat %own : i32 -> T
+        %value = tt.load %tile, %mask, %owns : P
+        tt.store %tile, %value : P""")
+    assert loads_in_ptx(rewritten(text, "triton-optimize"), tmp_path) == {"ld.global.b32"}
+
+
 def test_an_effect_before_a_fast_path_is_not_copied_into_it():
     text = kernel(f"""{TILE}
         %old = tt.atomic_rmw add, relaxed, gpu, %x, %w : (!tt.ptr<i32>, i32) -> i32

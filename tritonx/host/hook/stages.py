@@ -78,7 +78,8 @@ class _Compilation:
 
     def _run_mended(self, stage: _Function, source: TritonModule) -> TritonModule:
         """For a rewrite that has a `mend`, the stage also runs on a copy without that rewrite."""
-        if not (mend := next((each.mend for each in self._rewrites if each.mend), None)):
+        mend = next((each.mend for each in self._rewrites if each.mend), None)
+        if mend is None or "ttir" not in self._stage_names:
             return self._run(stage, source)
         twin = copy.copy(self)
         twin._rewrites = tuple(each for each in self._rewrites if not each.mend)

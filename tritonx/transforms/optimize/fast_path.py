@@ -39,8 +39,9 @@ _GUARD = "tritonx.guard"
 would then take to be false. That would no longer hold once a pass had added to the guard."""
 _COPYABLE_DIALECTS = ("tt", "arith", "math", "scf", "ub")
 _COPYABLE_OPS = ("gpu.barrier", "ttg.barrier", "llvm.intr.assume")
-_RESERVING_OPS = DOTS | {"tt.make_tensor_descriptor"}
-"""Triton sets memory or warps aside for each of these, which a second copy could exhaust."""
+_UNCOPYABLE_OPS = DOTS | {"tt.make_tensor_descriptor", "tt.elementwise_inline_asm"}
+"""Triton sets memory or warps aside for the first two, which a second copy could exhaust.
+Assembly may declare a register or a label, which `ptxas` takes only once."""
 
 
 def find_fast_path(kernel: tt.FuncOp) -> scf.IfOp | None:
@@ -64,7 +65,7 @@ def hot_ops(kernel: tt.FuncOp) -> list[Operation]:
 def is_copyable(root: Operation) -> bool:
     return all(
         (op.dialect_name() in _COPYABLE_DIALECTS or op.name in _COPYABLE_OPS)
-        and op.name not in _RESERVING_OPS
+        and op.name not in _UNCOPYABLE_OPS
         for op in ops_under(root)
     )
 

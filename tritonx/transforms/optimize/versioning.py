@@ -57,7 +57,7 @@ class VersionScalarsPass(KernelPass):
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         if not may_have_fast_path(kernel):
-            trace(kernel, "refusal", "is not copied: it returns early, or has dots or unknown ops")
+            trace(kernel, "refusal", "is not copied: it returns early, or has dots or opaque ops")
             return False
         constants = self._constants(kernel)
         bounds = useful_bounds(kernel)
