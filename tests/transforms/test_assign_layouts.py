@@ -115,6 +115,63 @@ def test_live_tensors_take_registers():
     assert many > 3 * few
 
 
+def below(name, bound):
+    constant = f"%{name}_bound = arith.constant dense<{bound}> : {I}"
+    return constant, f"%{name} = arith.cmpi slt, %i, %{name}_bound : {I}"
+
+
+def test_registers_that_hold_only_padding_are_dropped():
+    def held(run, *masks):
+        lines = *masks, f"%x = tt.load %pa, %m : {P}", f"tt.store %pb, %x, %m : {P}"
+        live = tritonx.estimate(kernel(*lines, run=run)).live
+        return next(registers for value, registers in live if value.owner.name == "tt.load")
+
+    assert held(4, *below("m", 1536)) == 12
+    assert held(16, *below("m", 1536)) == held(4, *below("m", 2048)) == 16
+    assert held(4, *below("m", 1536), *below("other", 1800)) == 16
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "evictionPolicy = evict_last",
+        "{cachePolicy = #tt.cache_policy<cache_modifier = none, eviction_policy = evict_last>}",
+    ],
+)
+def test_a_load_that_is_kept_in_the_cache_costs_less(hint):
+    kept = kernel(f"%x = tt.load %pa {hint} : {P}", store("pb", "x"), run=4)
+    assert total(kept) < total(kernel(*COPY, run=4))
+
+
+def test_what_follows_from_a_remainder_is_computed_once():
+    def with_period(period):
+        lines = (
+            f"%c = arith.constant dense<{period}> : {I}",
+            f"%j = arith.remsi %i, %c : {I}",
+            f"%f = arith.sitofp %j : {I} to {F}",
+            f"%x = math.sin %f : {F}",
+        )
+        return total(kernel(*lines, store("pb", "x"), run=4))
+
+    assert with_period(64) < with_period(96)
+
+
+def branches(first, second, attributes="{tritonx.fast_path}"):
+    return (
+        "%g = arith.cmpi eq, %n, %n : i32",
+        "scf.if %g {",
+        *first,
+        "} else {",
+        *second,
+        f"}} {attributes}",
+    )
+
+
+def test_a_fast_path_counts_for_most():
+    marked, plain = branches(COPY, ()), branches(COPY, (), "")
+    assert total(kernel(*marked)) > total(kernel(*plain)) > total(kernel(*branches((), COPY)))
+
+
 def test_ttir_is_refused():
     text = "tt.func @f() { %i = tt.make_range {start = 0 : i32, end = 8 : i32} : tensor<8xi32>\ntt.return }"  # noqa: E501
     with pytest.raises(tritonx.Error, match=r"f\.ttir:1:.*TTIR"):
@@ -136,6 +193,21 @@ def test_the_pass_takes_arguments_to_overlap_and_pays_for_the_barrier():
     names = [op.name for op in after.walk() if op.name in ("tt.load", "gpu.barrier", "tt.store")]
     assert names == ["tt.load", "gpu.barrier", "tt.store"]
     assert total(kernel(*ROUND_TRIP)) / total(after) == pytest.approx(predicted)
+
+
+def test_the_branch_beside_a_fast_path_keeps_layouts_that_suit_it():
+    byte_pointers = P.replace("f32", "i8")
+    copy_of_bytes = (
+        f"%r = tt.make_range {{start = 0 : i32, end = 2048 : i32}} : {I}",
+        "%bytes = tt.bitcast %b : !tt.ptr<f32> -> !tt.ptr<i8>",
+        f"%s = tt.splat %bytes : !tt.ptr<i8> -> {byte_pointers}",
+        f"%p = tt.addptr %s, %r : {byte_pointers}, {I}",
+        f"%y = tt.load %p : {byte_pointers}",
+        f"tt.store %p, %y : {byte_pointers}",
+    )
+    module = tritonx.run(kernel(*branches(COPY, copy_of_bytes)), PASS)
+    loads = [op.results[0].type for op in module.walk() if op.name == "tt.load"]
+    assert [each.encoding.size_per_thread for each in loads] == [(4,), (16,)]
 
 
 def test_only_a_pointer_can_be_disjoint():

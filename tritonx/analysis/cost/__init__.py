@@ -2,6 +2,7 @@
 
 samples.py    how addresses and values change from element to element
 schedule.py   when each op runs, and how often
+padding.py    the end of a tile that a constant mask cuts off
 work.py       what one warp does for an access, a conversion or a reduction
 pricing.py    a `Step` for each op: its work and live tensors, in its own layouts or in others
 timing.py     registers, occupancy, and the cycles of all the steps together
@@ -97,4 +98,4 @@ def _kind(step: Step) -> Kind:
         return "reduction"
     if is_dot(step.op):
         return "dot"
-    return "shared" if step.work.passes or step.work.barriers else "arithmetic"
+    return "shared" if step.work.shared_passes or step.work.barriers else "arithmetic"

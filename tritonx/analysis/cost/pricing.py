@@ -12,17 +12,19 @@ from tritonx.analysis.axis_info.lattice import pointee_bytes
 from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS
 from tritonx.analysis.barriers import BARRIERS, crosses_warps, is_barrier
 from tritonx.analysis.cost import work
+from tritonx.analysis.cost.padding import find_bounds, used_shares
 from tritonx.analysis.cost.rates import rates_of
 from tritonx.analysis.cost.samples import Sampler, bits_within
 from tritonx.analysis.cost.schedule import Schedule
 from tritonx.analysis.cost.work import GlobalAccess, Price, Work, distinct_elements
 from tritonx.analysis.gpus import gpu_of
-from tritonx.dialects import scf, tt, ttg
+from tritonx.dialects import tt, ttg
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import DistributedEncoding, MmaEncoding
 from tritonx.dialects.encodings.base import contiguous_run, has_layout
 from tritonx.dialects.encodings.memory import SharedEncoding
 from tritonx.dialects.layout_rules import Elementwise, layout_rule
+from tritonx.dialects.tt.attributes import EVICTION_POLICY
 from tritonx.dialects.tt.base import num_warps, threads_per_warp, types_of
 from tritonx.dialects.tt.types import PointerType
 from tritonx.dialects.ttg.types import contents_of
@@ -35,7 +37,6 @@ _USUAL_SHARED_BYTES = 48 * 1024
 """What CUDA gives any kernel; assumed for a GPU whose limit is not known."""
 
 _STAGING = ttg.LocalAllocOp | ttg.LocalStoreOp | ttg.LocalLoadOp
-_WHOLE_TENSOR_OPS = tt.ReduceOp | tt.ScanOp | scf.ForOp | scf.YieldOp | ttg.LocalAllocOp
 
 
 class LaidOut(NamedTuple):
@@ -75,8 +76,6 @@ class Step(NamedTuple):
     work: Work
     """Of all the runs together."""
     scratch_bytes: int = 0
-    needs_whole_tensors: bool = True
-    """Between two such steps, the compiler can take each element through all the ops in turn."""
     is_barrier: bool = False
     """Whether all warps are sure to wait for each other in it."""
     results: Sequence[Result] = ()
@@ -115,6 +114,7 @@ class Pricer:
         self.schedule = Schedule(function)
         self._facts = AxisInfoAnalysis(function, like_triton=True)
         self._samples = Sampler(self.schedule.ops, self._facts)
+        self._bounds = find_bounds(self.schedule.ops, self._samples)
 
     def present_steps(self) -> list[Step]:
         """The function as it stands."""
@@ -136,9 +136,6 @@ class Pricer:
             runs := schedule.runs(op),
             once.times(runs),
             scratch_bytes,
-            bool(once.barriers or once.memory_bytes)
-            or isinstance(op, _WHOLE_TENSOR_OPS)
-            or is_dot(op),
             bool(once.barriers) and is_barrier(op, [*layouts]),
             [Result(each, schedule.time(each.value), self._registers(each)) for each in results],
             [Operand(each, schedule.needed_until(each.value, op)) for each in operands],
@@ -155,7 +152,6 @@ class Pricer:
             runs,
             once.times(runs),
             scratch_bytes,
-            bool(once.barriers),
             crosses_warps(source.layout, target.layout),
             [Result(target, time, self._registers(target))],
             [Operand(source, schedule.needed_until(value, op) if op else time)],
@@ -186,18 +182,23 @@ class Pricer:
         varying = self._samples[value].varying
         if varying and not is_float(element_of(value.type)):
             varying &= ~bits_within(shape_of(value.type), self._facts[value].contiguity)
-        return distinct_elements(tensor.layout.flat_bases(REGISTER), varying) * (
-            1 if bits == 1 else bits / 32
-        )
+        held = distinct_elements(tensor.layout.flat_bases(REGISTER), varying)
+        return held * self._used(tensor)[1] * (1 if bits == 1 else bits / 32)
+
+    def _used(self, tensor: LaidOut) -> tuple[float, float]:
+        shape = shape_of(tensor.value.type)
+        return used_shares(self._bounds, shape, tensor.layout) if self._bounds else (1, 1)
 
     def _price(
         self, op: Operation, operands: Sequence[LaidOut], results: Sequence[LaidOut]
     ) -> Price:
         if operands and isinstance(op, tt.ReduceOp | tt.ScanOp):
-            return work.reduction_price(op, operands[0].layout)
+            once, scratch_bytes = work.reduction_price(op, operands[0].layout)
+            return Price(once.without_padding(*self._used(operands[0])), scratch_bytes)
         if operands and results and isinstance(op, ttg.ConvertLayoutOp):
             return work.conversion_price(operands[0].type, results[0].type, self.gpu)
-        return Price(self._work_without_scratch(op, (*results, *operands)))
+        once = self._work_without_scratch(op, tensors := (*results, *operands))
+        return Price(once.without_padding(*self._used(tensors[0])) if tensors else once)
 
     def _work_without_scratch(self, op: Operation, tensors: Sequence[LaidOut]) -> Work:
         if isinstance(layout_rule(op), Elementwise):
@@ -242,4 +243,9 @@ def _kind_of_access(op: Operation) -> work.AccessKind:
     written = {effect.resource for effect in effects_of(op) or () if effect.kind is WRITE}
     if GLOBAL_MEMORY in written:
         return "atomic" if op.results else "store"
-    return "copy" if SHARED_MEMORY in written else "load"
+    if SHARED_MEMORY in written:
+        return "copy"
+    # Inductor asks for `evict_last` where other programs, or a later loop, read the same data.
+    policy = getattr(op.properties.get("cachePolicy"), "eviction_policy", None)
+    is_kept = policy == "evict_last" or op.properties.get("evict") == EVICTION_POLICY["evict_last"]
+    return "cached load" if is_kept else "load"

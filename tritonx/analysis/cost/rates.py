@@ -13,11 +13,13 @@ from tritonx.analysis.gpus import Gpu
 class Rates:
     error: float
     """The predicted gain, as a fraction, below which the pass keeps Triton's layouts. On an H200,
-    kernels predicted to gain up to 18% gained nothing. For the others, 30% is a guess."""
+    with their models held out of the fit, 8 of 68 layouts predicted to gain 15 to 20% lost over 5%,
+    and 1 of the 197 above that. For the others, 30% is a guess."""
 
     # The throughput of units that work at the same time. `Work` says what each counts.
     instructions_per_cycle: float
     cycles_per_pass: float
+    cycles_per_shared_pass: float
     cycles_per_request: float
     memory_bytes_per_cycle: float
     product_bytes_per_cycle: float
@@ -32,30 +34,34 @@ class Rates:
     exchange_latency: float
     instruction_latency: float
     access_latency: float
+    pass_latency: float
+    """For each cycle of its passes."""
 
 
 H200 = Rates(
     error=0.2,
     instructions_per_cycle=4,
-    cycles_per_pass=1,
-    cycles_per_request=1.3,
-    memory_bytes_per_cycle=24,
+    cycles_per_pass=0.74,
+    cycles_per_shared_pass=0.37,
+    cycles_per_request=1.26,
+    memory_bytes_per_cycle=17.4,
     product_bytes_per_cycle=4096,
-    cycles_per_barrier=6,
-    cycles_per_copy=3.5,
-    start_latency=4500,
-    load_latency=180,
-    exchange_latency=21,
-    instruction_latency=0.3,
-    access_latency=1.2,
+    cycles_per_barrier=2,
+    cycles_per_copy=3.1,
+    start_latency=2700,
+    load_latency=70,
+    exchange_latency=23,
+    instruction_latency=0.5,
+    access_latency=0.87,
+    pass_latency=2.3,
 )
 _UNFITTED = replace(H200, error=0.3)
-A100 = replace(_UNFITTED, memory_bytes_per_cycle=13, product_bytes_per_cycle=2048)
-B200 = replace(_UNFITTED, memory_bytes_per_cycle=28, product_bytes_per_cycle=8192)
+A100 = replace(_UNFITTED, memory_bytes_per_cycle=9, product_bytes_per_cycle=2048)
+B200 = replace(_UNFITTED, memory_bytes_per_cycle=20, product_bytes_per_cycle=8192)
 MI300X = replace(
     _UNFITTED,
     instructions_per_cycle=1,
-    memory_bytes_per_cycle=8,
+    memory_bytes_per_cycle=6,
     product_bytes_per_cycle=2048,
 )
 

@@ -122,10 +122,18 @@ class Sampler:
         function = None if is_float(element_of(result.type)) else _function_of(op)
         if function is None:
             # Indices that were loaded are taken to be in order, as they most often nearly are.
-            return _unknown(shape, varying)
+            samples = _unknown(shape, varying)
+            # The compiler merges no loads, even of one address.
+            is_load = isinstance(op, tt.LoadOp)
+            return samples._replace(varying=_unknown(shape).varying) if is_load else samples
         count = len(_unknown(shape).numbers)
         columns = ((self[operand].numbers * count)[:count] for operand in op.operands)
-        return Samples(varying, tuple(map(function, *columns)))
+        samples = Samples(varying, tuple(map(function, *columns)))
+        if isinstance(op, arith.RemSIOp | arith.RemUIOp) and not self[op.rhs].varying:
+            # A remainder repeats, and the compiler computes what follows from it only once.
+            moving = sum(1 << bit for bit, stride in enumerate(samples.strides) if stride)
+            return samples._replace(varying=varying & moving)
+        return samples
 
     def _without_constant_runs(self, value: SSAValue, samples: Samples) -> Samples:
         if not samples.varying:

@@ -15,6 +15,8 @@ from tritonx.ir.ties import TiedOp
 
 _UNKNOWN_TRIPS = 16
 """The trips of a loop whose bounds do not say. A guess, which the rates were fitted with."""
+FAST_PATH_SHARE = 0.9
+"""The share of programs that take a fast path. A guess likewise."""
 _MOST_RUNS = 1e12
 """Keeps the weight of a deep nest of loops finite."""
 
@@ -37,25 +39,26 @@ class Schedule:
         self._runs: dict[Block | None, float] = {}
         self._number(function, 1)
 
-    def _number(self, parent: Operation, runs: float) -> None:
-        for region in parent.regions:
+    def _number(self, parent: Operation, entries: float) -> None:
+        for region, share in zip(parent.regions, _shares(parent)):
+            runs = min(entries * share, _MOST_RUNS)
             for block in region.blocks:
                 self._runs[block], first = runs, len(self.ops)
                 for op in block.ops:
                     self.ops.append(op)
                     time = len(self.ops)
                     if op.regions and not isinstance(op, tt.ReduceOp | tt.ScanOp):
-                        self._number(op, min(runs * self._runs_of_regions(op), _MOST_RUNS))
+                        self._number(op, runs * self._trips(op))
                     self._spans[op] = time, len(self.ops)
                 self._spans[block] = first, len(self.ops)
 
-    def _runs_of_regions(self, op: Operation) -> float:
+    def _trips(self, op: Operation) -> float:
         if isinstance(op, scf.ForOp) and (trips := op.trip_count()) is not None:
             return trips
         if isinstance(op, scf.ForOp | scf.WhileOp):
             self.has_unknown_trips = True
             return _UNKNOWN_TRIPS
-        return 1 / len(op.regions) if isinstance(op, TiedOp) else 1
+        return 1
 
     def runs(self, place: Operation | SSAValue) -> float:
         """How often one program runs an op, or defines a value."""
@@ -81,6 +84,10 @@ class Schedule:
         return until
 
     @cached_property
+    def off_fast_path(self) -> set[Operation]:
+        return {each for op in self.ops if _is_fast_path(op) for each in op.regions[1].walk()}
+
+    @cached_property
     def buffers(self) -> list[Buffer]:
         found: list[Buffer] = []
         for op in self.ops:
@@ -104,3 +111,15 @@ class Schedule:
 
 def _block_of(value: SSAValue) -> Block | None:
     return value.owner if isinstance(value.owner, Block) else value.owner.parent
+
+
+def _is_fast_path(op: Operation) -> bool:
+    return isinstance(op, scf.IfOp) and scf.FAST_PATH in op.attributes
+
+
+def _shares(op: Operation) -> list[float]:
+    """How often each region runs when the op runs once, or a loop makes one trip."""
+    if _is_fast_path(op):
+        return [FAST_PATH_SHARE, 1 - FAST_PATH_SHARE]
+    is_branch = isinstance(op, TiedOp) and not isinstance(op, scf.ForOp | scf.WhileOp)
+    return [1 / len(op.regions) if is_branch else 1 for _ in op.regions]

@@ -12,21 +12,20 @@ from operator import attrgetter, mul
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.cost.pricing import LaidOut, Pricer, Result, Step
+from tritonx.analysis.cost.schedule import FAST_PATH_SHARE
 from tritonx.analysis.cost.work import Work, total
 
 # These were chosen to match the timings and register counts that `rates.py` was fitted to.
-_OVERLAP = 4
+_OVERLAP = 3
 """The p of the p-norm that combines the units' times: 1 gives their sum, infinity their maximum."""
-_REGISTERS_PER_LIVE_WORD, _FIXED_REGISTERS = 0.7, 8
+_REGISTERS_PER_LIVE_WORD, _FIXED_REGISTERS = 0.6, 13
 """`ptxas` gives a thread about this many registers for each live word of 32 bits, plus so many."""
-_HEADROOM = 1.3
-"""The factor by which it needs more registers than those in order to schedule well."""
-_SPILL_SLOWDOWN = 1.5
-"""The fraction that is added to the time if a thread wants twice the registers that it may have."""
-_WARPS_OF_LOOPING_KERNELS = 4
-"""A kernel that loops over its input tends to be launched with only so many warps for each SM."""
-_MOST_USEFUL_PROGRAMS = 16
-"""No more programs than this on an SM are taken to hide each other's latency."""
+_WANTED_PER_LIVE_WORD, _FIXED_WANTED = 1.19, 7
+"""The same for the registers that it would need in order to schedule well."""
+_SQUEEZE = 0.75
+"""The share of those that it can make do with. With fewer, the time grows in proportion."""
+_WARPS_OF_LOOPING_KERNELS = 2
+"""A kernel that loops over its input acts as if only so many warps hid each other's latency."""
 
 _RESERVED_SHARED_BYTES = 1024
 """What CUDA keeps for itself of the shared memory of each CTA."""
@@ -38,18 +37,17 @@ class Timing:
     def __init__(self, steps: Sequence[Step], pricer: Pricer) -> None:
         self._steps, self._pricer = steps, pricer
         gpu, threads = pricer.gpu, pricer.warps * pricer.lanes
-        whole = sorted((step for step in steps if step.needs_whole_tensors), key=attrgetter("time"))
-        self._waits = _first_loads(whole)
-        words, self.peak_time = self._peak(whole)
+        self._waits = _first_loads(steps)
+        words, self.peak_time = self._peak()
         self.registers = _FIXED_REGISTERS + _REGISTERS_PER_LIVE_WORD * words
         """For each thread."""
-        wanted = self.registers * _HEADROOM
+        wanted = _FIXED_WANTED + _WANTED_PER_LIVE_WORD * words
         allowed = min(gpu.registers_per_thread, gpu.registers_per_sm / threads)
-        self._slowdown = 1 + _SPILL_SLOWDOWN * max(wanted / allowed - 1, 0)
+        self._slowdown = max(wanted * _SQUEEZE / allowed, 1)
         buffers = pricer.schedule.buffer_bytes
-        shared = max((buffers[step.time] + step.scratch_bytes for step in whole), default=0)
+        shared = max((buffers[step.time] + step.scratch_bytes for step in steps), default=0)
         fitting = min(
-            min(gpu.programs_per_sm, _MOST_USEFUL_PROGRAMS),
+            gpu.programs_per_sm,
             gpu.warps_per_sm / pricer.warps,
             gpu.registers_per_sm / (wanted * threads),
             pricer.shared_limit / (shared + _RESERVED_SHARED_BYTES),
@@ -76,17 +74,21 @@ class Timing:
 
     def _cycles(self, work: Work) -> float:
         rates, warps = self._pricer.rates, self._pricer.warps
+        in_l1 = (
+            work.passes * rates.cycles_per_pass + work.shared_passes * rates.cycles_per_shared_pass
+        )
         latency = (
             rates.start_latency
             + work.load_rounds * rates.load_latency
             + work.exchange_rounds * rates.exchange_latency
             + work.instructions * rates.instruction_latency
             + work.accesses * rates.access_latency
+            + in_l1 * rates.pass_latency
         )
         times = (
             latency / self._programs,
             warps * work.instructions / rates.instructions_per_cycle,
-            warps * work.passes * rates.cycles_per_pass,
+            warps * in_l1,
             warps * work.requests * rates.cycles_per_request,
             warps * work.memory_bytes / rates.memory_bytes_per_cycle,
             warps * work.product_bytes / rates.product_bytes_per_cycle,
@@ -105,15 +107,14 @@ class Timing:
             if result.live_from <= self.peak_time < end
         ]
 
-    def _peak(self, whole: Sequence[Step]) -> tuple[float, int]:
-        """The most words that a thread holds around a step that needs whole tensors, and when."""
+    def _peak(self) -> tuple[float, int]:
+        """The most words that a thread holds at once, and when."""
         changes = [0.0] * (len(self._pricer.schedule.ops) + 1)
         for (_, start, words), end in self._lifetimes():
             changes[start] += words
             changes[end] -= words
         live = [*accumulate(changes)]
-        times = (time for step in whole for time in (step.time - 1, step.time))
-        return live[time := max(times, key=live.__getitem__, default=0)], time
+        return (most := max(live)), live.index(most)
 
     def _lifetimes(self) -> list[tuple[Result, int]]:
         """Each result that is used, with the time of its last use."""
@@ -126,11 +127,19 @@ class Timing:
         return [(result, end) for result, end in ends if end > result.live_from]
 
 
-def _first_loads(whole: Sequence[Step]) -> dict[Operation, Work]:
+def cycles_off_fast_path(steps: Sequence[Step], pricer: Pricer) -> float:
+    """The cycles of the branch beside a fast path, for a program that takes it."""
+    scale, ops = 1 / (1 - FAST_PATH_SHARE), pricer.schedule.off_fast_path
+    kept = (step for step in steps if step.op in ops)
+    always = [each._replace(runs=each.runs * scale, work=each.work.times(scale)) for each in kept]
+    return Timing(always, pricer).cycles
+
+
+def _first_loads(steps: Sequence[Step]) -> dict[Operation, Work]:
     """The loads of a block are in flight together, unless a barrier comes between them."""
     waits: dict[Operation, Work] = {}
     block = None
-    for step in whole:
+    for step in sorted(steps, key=attrgetter("time")):
         if step.work.barriers:
             block = None
         elif step.work.memory_bytes and step.results and step.op.parent is not block:

@@ -11,7 +11,7 @@ from tritonx.analysis.bank_conflicts import bank_conflicts
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.analysis.cost.samples import bits_by_dim
 from tritonx.analysis.gpus import Gpu
-from tritonx.dialects import arith, tt, ttg
+from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings import layout_of
 from tritonx.ir.types import bit_width, shape_of
 from tritonx.linear import LinearLayout
@@ -25,19 +25,24 @@ RANGE_INSTRUCTIONS = 5
 """The instructions with which a thread finds its first index in a layout."""
 _EXCHANGE_INSTRUCTIONS = 10
 """Those with which it finds where to write and read in a conversion or a reduction."""
+_UNCACHED_SHARE = 0.15
+"""The share of a load with `evict_last` that comes from memory, and not from a cache."""
 _PASSES_PER_SHUFFLE = 0.5
 """A shuffle takes the path of shared memory, for this share of a pass."""
 _LINES_PER_COPY = 16
 """An asynchronous copy costs as much as one more for each so many cache lines that it touches."""
 _BARRIERS_PER_ROUND, _BARRIERS_PER_REDUCTION = 2, 3
 """As Triton 3.6 lowers them: one before shared memory is reused, and one after each write to it."""
-_SLOW_INSTRUCTIONS = {
+_INSTRUCTIONS = {
+    **dict.fromkeys(("tt.bitcast", "arith.bitcast", "arith.extui", "arith.trunci"), 0),
     **dict.fromkeys(("arith.divsi", "arith.divui", "arith.remsi", "arith.remui"), 4),
     **dict.fromkeys(("arith.divf", "math.exp", "math.exp2", "math.sqrt", "math.rsqrt"), 5),
     **dict.fromkeys(("tt.extern_elementwise", "tt.precise_divf", "tt.precise_sqrt"), 12),
-    **dict.fromkeys(("math.log", "math.log2", "math.sin", "math.cos", "math.erf"), 20),
+    **dict.fromkeys(("math.log", "math.log2", "math.sin", "math.cos", "math.erf"), 25),
+    **dict.fromkeys(("__nv_logf", "__nv_sinf", "__nv_cosf", "__nv_erff", "__nv_tanhf"), 25),
+    **{"__nv_rsqrtf": 3, "__nv_expf": 8, "__nv_powf": 70},
 }
-"""The instructions for one element, where that is more than one."""
+"""The instructions for one element of an op or a function of libdevice, where that is not one."""
 
 
 class Work(NamedTuple):
@@ -47,9 +52,12 @@ class Work(NamedTuple):
     accesses: float = 0
     """The instructions that go to memory or to other lanes."""
     passes: float = 0
-    """The accesses to L1 and shared memory, which serve one cache line at a time."""
+    """The accesses to L1, which serves one cache line at a time."""
+    shared_passes: float = 0
+    """Those to shared memory, which takes the same path."""
     requests: float = 0
-    """The requests to L2: each line that misses L1, and each line and sector that is written."""
+    """The requests to L2: each line that misses L1, each line and sector that is written, and
+    each element of an atomic."""
     memory_bytes: float = 0
     product_bytes: float = 0
     """The multiplications of a matrix unit, times the bytes of a factor."""
@@ -63,6 +71,18 @@ class Work(NamedTuple):
 
     def times(self, runs: float) -> "Work":
         return self if runs == 1 else Work(*[each * runs for each in self])
+
+    def without_padding(self, elements: float, registers: float) -> "Work":
+        """Given the share of each that is used. Masked lanes run, but stay out of memory."""
+        if elements == 1:
+            return self
+        return self._replace(
+            instructions=self.instructions * registers,
+            accesses=self.accesses * (registers if self.memory_bytes else 1),
+            passes=self.passes * elements,
+            requests=self.requests * elements,
+            memory_bytes=self.memory_bytes * elements,
+        )
 
 
 class Price(NamedTuple):
@@ -84,16 +104,19 @@ def distinct_elements(bases: Iterable[int], mask: int = -1) -> int:
 
 def instructions_per_element(op: Operation) -> int:
     """For an elementwise op, or a scalar one."""
-    if not op.operands or not op.results or isinstance(op, tt.BitcastOp | arith.BitcastOp):
+    if not op.operands or not op.results:
         return 0
-    return _SLOW_INSTRUCTIONS.get(op.name, 1) * _words(op.results[0].type)
+    count = _INSTRUCTIONS.get(op.name, 1)
+    if isinstance(op, tt.ExternElementwiseOp):
+        count = _INSTRUCTIONS.get(op.symbol.data, count)
+    return count * _words(op.results[0].type)
 
 
 def _words(value_type: Attribute) -> int:
     return 2 if bit_width(value_type) > 8 * WORD_BYTES else 1
 
 
-AccessKind = Literal["load", "copy", "store", "atomic"]
+AccessKind = Literal["load", "cached load", "copy", "store", "atomic"]
 
 
 class GlobalAccess(NamedTuple):
@@ -133,7 +156,8 @@ def global_work(access: GlobalAccess, kind: AccessKind) -> Work:
         # Of the warps that hold an element, only one writes it.
         issued *= distinct_elements(layout.flat_bases(WARP)) / warps
         # An atomic is applied element by element, however many share a sector.
-        requests = issued * (lines + sectors if kind == "store" else lines)
+        elements = access.vector * layout.in_dims[LANE]
+        requests = issued * (lines + (sectors if kind == "store" else elements))
     else:
         # A load finds in L1 what an earlier one has fetched. A copy goes past L1.
         requests = lines * (issued if kind == "copy" else min(issued, needed / sectors))
@@ -142,7 +166,7 @@ def global_work(access: GlobalAccess, kind: AccessKind) -> Work:
         accesses=instructions,
         passes=issued * passes,
         requests=requests,
-        memory_bytes=needed * SECTOR_BYTES,
+        memory_bytes=needed * SECTOR_BYTES * (_UNCACHED_SHARE if kind == "cached load" else 1),
         copies=issued * (1 + lines / _LINES_PER_COPY) if kind == "copy" else 0,
     )
 
@@ -179,12 +203,12 @@ def _through_shared(layout: LinearLayout, size: int, vector_bytes: int, ways: in
     vector_bytes = min(vector_bytes, held)
     instructions = held / vector_bytes
     phases = max(vector_bytes * layout.in_dims[LANE] / LINE_BYTES, 1)
-    return Work(instructions, accesses=instructions, passes=instructions * phases * ways)
+    return Work(instructions, accesses=instructions, shared_passes=instructions * phases * ways)
 
 
 def _shuffles(shuffles: int, rounds: int) -> Work:
     passes = shuffles * _PASSES_PER_SHUFFLE
-    return Work(shuffles, accesses=shuffles, passes=passes, exchange_rounds=rounds)
+    return Work(shuffles, accesses=shuffles, shared_passes=passes, exchange_rounds=rounds)
 
 
 def conversion_price(source: Attribute, target: Attribute, gpu: Gpu) -> Price:
@@ -239,6 +263,6 @@ def reduction_price(op: tt.ReduceOp | tt.ScanOp, layout: LinearLayout) -> Price:
         _shuffles(shuffles * words, rounds),
     ]
     if accesses := accesses * words:
-        works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, passes=accesses))
+        works.append(Work(_EXCHANGE_INSTRUCTIONS + accesses, accesses, shared_passes=accesses))
         works.append(Work(barriers=_BARRIERS_PER_REDUCTION, exchange_rounds=accesses))
     return Price(total(works), exchanged * words * WORD_BYTES)

@@ -9,6 +9,9 @@ from tritonx.ir.xdsl_patches import patch_xdsl
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 
+FAST_PATH = "tritonx.fast_path"
+"""The attribute of an `scf.if` whose first branch is a faster copy that nearly always runs."""
+
 DIALECT = collect_dialect("scf", globals())
 
 if_patterns.RULES.attach()

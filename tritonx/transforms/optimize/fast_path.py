@@ -33,7 +33,6 @@ from tritonx.ir.rewrite.edits import (
 from tritonx.ir.types import is_tensor
 from tritonx.transforms.building import Builder
 
-_MARK = "tritonx.fast_path"
 _GUARD = "tritonx.guard"
 """Keeps `cse` from merging a condition with an equal one in the original, which `canonicalize`
 would then take to be false. That would no longer hold once a pass had added to the guard."""
@@ -50,7 +49,9 @@ def find_fast_path(kernel: tt.FuncOp) -> scf.IfOp | None:
 
 
 def _is_fast_path(op: Operation | None) -> TypeGuard[scf.IfOp]:
-    return isinstance(op, scf.IfOp) and _MARK in op.attributes and bool(op.else_region.blocks)
+    return (
+        isinstance(op, scf.IfOp) and scf.FAST_PATH in op.attributes and bool(op.else_region.blocks)
+    )
 
 
 def hot_region(kernel: tt.FuncOp) -> Region:
@@ -146,7 +147,7 @@ def _split(kernel: tt.FuncOp, rewriter: PatternRewriter) -> scf.IfOp:
     fast.location = slow.location = end.location
     always = Builder(rewriter, end)(arith.ConstantOp(TRUE))
     branch = scf.IfOp(always, (), Region(Block([fast])), Region(Block([slow])))
-    branch.attributes[_MARK] = UNIT
+    branch.attributes[scf.FAST_PATH] = UNIT
     insert_before(rewriter, branch, end)
     clone_before(rewriter, body, slow, {})
     for op in body:

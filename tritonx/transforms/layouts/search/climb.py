@@ -20,7 +20,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 
 from tritonx.analysis.cost.pricing import Pricer
-from tritonx.analysis.cost.timing import Timing
+from tritonx.analysis.cost.timing import Timing, cycles_off_fast_path
 from tritonx.dialects.encodings import DistributedEncoding, layout_of
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.types import with_encoding
@@ -95,25 +95,31 @@ class _FunctionSearch:
                 self.priced[key] = _Priced(layouts, Timing(steps, self.pricer).cycles, moved)
         return self.priced[key]
 
-    def climb(self, novel_gain: float) -> _Priced:
-        """Tries the fine moves only when no coarse one gains.
-
-        A move to a layout that the function does not have yet must gain the factor `novel_gain`.
-        """
+    def climb(self) -> _Priced:
+        """Tries the fine moves only when no coarse one gains."""
         best, end = self.start, len(self.priced) + self._budget
         while len(self.priced) < end:
             before = best
             for stage in (self.moves.coarse, self.moves.fine):
                 for move in self._until(end, stage(best.layouts)):
                     found = self._after(best.layouts, move)
-                    gain = novel_gain if move.is_novel else _LEAST_GAIN
-                    if found and found.cycles * gain < best.cycles:
+                    if found and found.cycles * _LEAST_GAIN < best.cycles:
                         best = found
                 if best is not before:
                     break
             else:
                 break
         return best
+
+    def clear_winner(self) -> _Priced | None:
+        """Some launches never take a fast path, so the other branch must not pay for the gain."""
+        best, pricer = self.climb(), self.pricer
+        if spared := pricer.schedule.off_fast_path:
+            before = cycles_off_fast_path(pricer.present_steps(), pricer)
+            if cycles_off_fast_path(self._preview.steps(best.layouts), pricer) > before:
+                kept = {site: new for site, new in best.layouts.items() if site.op not in spared}
+                best = (self.guards.allow(kept) and self.price(kept)) or self.start
+        return best if best.cycles * (1 + pricer.rates.error) < self.start.cycles else None
 
     def neighbours(self, layouts: Layouts) -> list[_Priced]:
         moves = chain(self.moves.coarse(layouts), self.moves.fine(layouts))
@@ -181,19 +187,15 @@ class LayoutSearch:
 
     def clear_winner(self) -> Candidate | None:
         """The best layouts found, in each function whose gain is clear of the model's error."""
-        winners: dict[_FunctionSearch, _Priced] = {}
         with collector_paused():
-            for each in self._functions:
-                best = each.climb(gain := 1 + each.pricer.rates.error)
-                if best.cycles * gain < each.start.cycles:
-                    winners[each] = best
+            winners = {each: best for each in self._functions if (best := each.clear_winner())}
         return self._candidate(winners) if winners else None
 
     def best(self, count: int) -> list[Candidate]:
         """The most promising few that differ from the module and each other, even if they lose."""
         with collector_paused():
             for each in self._functions:
-                each.climb(_LEAST_GAIN)
+                each.climb()
             found = {each: filter(None, each.priced.values()) for each in self._functions}
             return [*islice(self._in_order(found, {}), count)]
 

@@ -37,8 +37,6 @@ class Move(NamedTuple):
     seeds: Sequence[Site]
     encoding: DistributedEncoding
     within: Collection[Site]
-    is_novel: bool = False
-    """Whether the encoding is a variation, and not one that the function has already."""
 
 
 class Moves:
@@ -147,7 +145,7 @@ def _variations(
     layouts: Layouts, seeds: Sequence[Site], within: Collection[Site]
 ) -> Iterator[Move]:
     for encoding in variations(layouts.get(seeds[0], seeds[0].encoding), shape_of(seeds[0].type)):
-        yield Move(seeds, encoding, within, is_novel=True)
+        yield Move(seeds, encoding, within)
 
 
 def _is_within_piece(flow: Flow) -> bool:
