@@ -237,3 +237,17 @@ def test_optimized_orders_the_accesses_that_one_thread_no_longer_makes():
     assert "bar.sync" not in ptx()
     with tritonx.optimized():
         assert re.search(r"(?s)st\.global\.v4((?!ld\.global).)*bar\.sync", ptx())
+
+
+def copy(source, target, size):
+    i = tl.program_id(0) * 512 + tl.arange(0, 512)
+    tl.store(target + i, tl.load(source + i, i < size), i < size)
+
+
+def test_optimized_adds_no_barrier_where_only_a_mask_goes():
+    signature = {"source": "*i32", "target": "*i32", "size": "i32"}
+    aligned = {(index,): [["tt.divisibility", 16]] for index in (0, 1)}
+    with tritonx.optimized():
+        source = triton.compiler.ASTSource(triton.jit(copy), signature, attrs=aligned)
+        ptx = triton.compile(source, target=TARGET).asm["ptx"]
+    assert "st.global.v4" in ptx and "bar.sync" not in ptx

@@ -134,7 +134,8 @@ class AccessOrder:
                 threads = _thread_bases(layout_of(tensors[0])) if tensors else _scalar_bases(op)
                 origins = (self._origins[each.address] for each in accesses_of(op))
                 arguments = frozenset(each and each.index for found in origins for each in found)
-                key = name, op.name, arguments, *((shape_of(t), element_of(t)) for t in tensors)
+                addresses = ((shape_of(t), element_of(t)) for t in tensors[:1])  # A mask may go.
+                key = name, op.name, arguments, *addresses
                 number = None if op in unnumbered else stretch
                 self._accesses[op] = _Access(effects, threads, number, key)
             if effects or op in waiting:
