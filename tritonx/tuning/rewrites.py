@@ -46,7 +46,7 @@ class _Rewrite(Kind):
     def passes(self, value: Value) -> Sequence[KernelPass]: ...
 
     def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
-        return (Proposal(value, self.is_first_guess) for value in self.values)
+        return (Proposal(v, self.is_first_guess and v == self.values[0]) for v in self.values)
 
     def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
         # Triton chooses layouts anew for the rewritten kernel, and sums follow their layouts.
@@ -188,13 +188,11 @@ class BatchedSoftmax(_Rewrite):
     name = "batched-softmax"
     accuracy = Accuracy.REORDERED
     values = (4, 2, 8)
+    is_first_guess = True
     note = "the online softmax rescales once in {} trips"
 
     def passes(self, value: Value) -> Sequence[KernelPass]:
         return [BatchSoftmaxPass(factor=value)]
-
-    def alternatives(self, kernel: tt.FuncOp, situation: Situation) -> Iterable[Proposal]:
-        return (Proposal(value, value == self.values[0]) for value in self.values)
 
     def _rewrite(self, kernel: tt.FuncOp, value: Value) -> bool:
         """A step is only seen where no mask chooses between it and the old sum."""

@@ -47,10 +47,8 @@ class ShareExponential(RewritePattern):
         larger = build(math.FmaOp(largest, zero, one))
         is_select = isinstance(op, arith.SelectOp)
         a_wins = op.operands[0] if is_select else build(arith.CmpFOp("oeq", a, largest))
-        new_a = build(arith.SelectOp(a_wins, larger, smaller))
-        new_b = build(arith.SelectOp(a_wins, smaller, larger))
-        replace(rewriter, of_a, new_a)
-        replace(rewriter, of_b, new_b)
+        replace(rewriter, of_a, build(arith.SelectOp(a_wins, larger, smaller)))
+        replace(rewriter, of_b, build(arith.SelectOp(a_wins, smaller, larger)))
 
 
 def is_exponential(op: Operation) -> bool:
