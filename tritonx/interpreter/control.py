@@ -22,6 +22,8 @@ _LEAVING = (
     *(scf.YieldOp, scf.ConditionOp, tt.ReturnOp, "llvm.return", "func.return"),
     *(tt.ReduceReturnOp, tt.ScanReturnOp, tt.MapElementwiseReturnOp),
 )
+_TRIPS_BEFORE_GIVING_UP = 32
+"""A loop that is too long still makes so many, in which a race in its pipeline would show."""
 
 MEANINGS = Meanings()
 MEANINGS.of(*_LEAVING)(same_values)
@@ -35,7 +37,9 @@ def _for(op: scf.ForOp, machine: Machine, *operands: Value) -> Running[list[Valu
     if step <= 0 and start < stop:
         raise Unfinished(f"a loop has the step {step}")
     carried, dtype = list(operands[3:]), operands[0].dtype
-    for index in range(start, stop, max(step, 1)):
+    for trip, index in enumerate(range(start, stop, max(step, 1))):
+        if trip == _TRIPS_BEFORE_GIVING_UP:
+            machine.require_steps_for(op.body.block, (stop - index) // step)
         counter = wrap(np.uint64(index % (1 << 64)), dtype)
         carried = yield from machine.run_region(op.body, [counter, *carried])
     return carried

@@ -209,6 +209,11 @@ class Machine:
         if self.steps > self._max_steps:
             raise Unfinished(f"the step limit of {self._max_steps} was reached")
 
+    def require_steps_for(self, block: Block, times: int) -> None:
+        """Reaches the step limit at once if running the block so often is sure to reach it."""
+        if self.steps + times * self._blocks[block][1] > self._max_steps:
+            self.spend(int(self._max_steps) + 1 - self.steps)
+
     def require_arrived(self, op: Operation, operands: Sequence[Value]) -> None:
         for operand in operands:
             if unfinished := self.program.unfinished_dots.get(id(operand)):

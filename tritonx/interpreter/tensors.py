@@ -10,6 +10,7 @@ from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings.base import has_layout, layout_of
 from tritonx.interpreter import elementwise, external
 from tritonx.interpreter.errors import InterpreterError
+from tritonx.interpreter.functions import callee_of, entry_of
 from tritonx.interpreter.machine import Machine, Meanings, attribute, finish, same_value
 from tritonx.interpreter.numbers import Array, dtype_of, unsigned
 from tritonx.ir.constants import ints_of
@@ -17,6 +18,7 @@ from tritonx.ir.types import is_tensor, shape_of
 from tritonx.linear.tensors import HARDWARE, REGISTER
 
 MEANINGS = Meanings({ttg.ConvertLayoutOp.name: same_value})
+_ELEMENTWISE = elementwise.MEANINGS.keys() | external.MEANINGS.keys()
 
 
 def _shape(op: Operation) -> tuple[int, ...]:
@@ -115,7 +117,6 @@ def _histogram(op: tt.HistogramOp, _: Machine, source: Array, mask: Array = True
 
 def _on_arrays(region: Region, machine: Machine) -> Callable[..., list[Array]]:
     """Lifts a region on scalars to arrays of one shape."""
-    *body, terminator = region.blocks[0].ops
 
     def at_once(*arrays: Array) -> list[Array]:
         shape = arrays[0].shape
@@ -126,12 +127,22 @@ def _on_arrays(region: Region, machine: Machine) -> Callable[..., list[Array]]:
         rows = [finish(machine.run_region(region, row)) for row in zip(*map(np.ravel, arrays))]
         return [np.array(column).reshape(arrays[0].shape) for column in zip(*rows)]
 
-    arithmetic = not terminator.successors and all(
-        (op.name in elementwise.MEANINGS or op.name in external.MEANINGS)
-        and not is_tensor(op.results[0].type)
-        for op in body
-    )
-    return at_once if arithmetic else one_by_one
+    return at_once if _is_arithmetic(region, machine) else one_by_one
+
+
+def _is_arithmetic(region: Region, machine: Machine) -> bool:
+    """Whether it only computes on scalars. Before inlining, a combiner is a call."""
+    blocks = [region.blocks[0]]
+    for block in blocks:
+        *body, terminator = block.ops
+        if terminator.successors:
+            return False
+        for op in body:
+            if isinstance(op, tt.CallOp) and (callee := machine.functions.get(callee_of(op) or "")):
+                blocks += {entry_of(callee)}.difference(blocks)
+            elif op.name not in _ELEMENTWISE or is_tensor(op.results[0].type):
+                return False
+    return True
 
 
 def _axis_first(op: tt.ReduceOp | tt.ScanOp, sources: Sequence[Array]) -> list[Array]:

@@ -12,7 +12,7 @@ that are masked off later. So the checker runs the kernel again with the shortcu
 
 from collections.abc import Collection
 from functools import partial
-from math import gcd
+from math import gcd, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class _Vector(NamedTuple):
         """Those that the op acts on as vectors, unless that comes to the same."""
         addresses, mask = given[self.addresses], (*given, None)[self.mask]
         shape = addresses.shape
-        runs = (*shape[: self.dim], -1, self.width, int(np.prod(shape[self.dim + 1 :])))
+        runs = (*shape[: self.dim], -1, self.width, prod(shape[self.dim + 1 :]))
         addresses, first = addresses.reshape(runs), np.s_[..., :1, :]
         # The GPU would trap on an address that is not aligned. Here it reads the wrong elements.
         aligned = addresses[first] & -self.alignment

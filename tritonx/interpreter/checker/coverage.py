@@ -57,7 +57,10 @@ class Coverage:
     def _latest_trips(self, loop: Loop) -> float | None:
         """None if the latest trial did not come to the loop."""
         starts = self._latest[loop.op.parent] if loop.op.parent else 0
-        return self._latest[loop.body] / starts if starts else None
+        trips = self._latest[loop.body]
+        # A branch runs once for each trip, and once more to leave its loop.
+        loops = max(starts - trips, 1) if loop.op.successors else starts
+        return trips / loops if starts else None
 
     def most_stages(self) -> int:
         types = [result.type for op in self.kernel.ops for result in op.results]
@@ -69,10 +72,12 @@ class Coverage:
         Each trial is to be recorded before the next is asked for. The flag says whether the loop
         has yet to run at all.
         """
+        # A branch that has never repeated may close no loop, and need only be taken.
+        goals = {each: trips for each, n in self._trips.items() if n > 1 or not each.op.successors}
         # A loop may have gone that far by chance, but past the end of its tensors.
         self._trips = {loop: min(count, 1) for loop, count in self._trips.items()}
         for loop in self._loops:
-            yield from self._grow(loop, 1 if loop.op.successors else trips)
+            yield from self._grow(loop, goals.get(loop, 1))
 
     def _grow(self, loop: Loop, trips: int) -> Iterator[tuple[Edge, bool]]:
         start, step, factor = 0, 1, 1
@@ -98,12 +103,13 @@ class Coverage:
 
     def gaps(self) -> Iterator[tuple[Operation, int]]:
         """The first op of each outermost block that never ran, and how many ops that leaves out."""
+        working = set(filter(_does_work, self.kernel.ops))
         # What combines the elements along an axis of length one can never run.
         for op in (op for op in self.kernel.ops if not isinstance(op, tt.ReduceOp | tt.ScanOp)):
             if op.parent in self.entered or op.parent is self.kernel.function.parent:
                 for block in (block for region in op.regions for block in region.blocks):
-                    idle = [] if block in self.entered else [*filter(_does_work, block.walk())]
-                    if idle:
+                    inside = () if block in self.entered else block.walk()
+                    if idle := [each for each in inside if each in working]:
                         yield idle[0], len(idle)
 
     def size(self) -> int:

@@ -19,6 +19,7 @@ from tritonx.dialects.arith.folding import float_of, int_of
 from tritonx.interpreter.functions import CALLS, callee_of, entry_of
 from tritonx.interpreter.numbers import Array
 from tritonx.ir.edges import BranchingOp
+from tritonx.ir.effects import is_effect_free
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import element_count, shape_of
 
@@ -112,7 +113,10 @@ def constant_in(value: SSAValue, depth: int = _DEEPEST_CONSTANT) -> float | None
 
 
 class Kernel:
-    """A function together with those that it calls."""
+    """A function together with those that it calls.
+
+    `ops` leaves out arithmetic that nothing uses, such as the front end's tests for overflow.
+    """
 
     def __init__(self, function: Operation, functions: Mapping[str, Operation]) -> None:
         self.function, self.module = function, function.parent_op() or function
@@ -126,6 +130,12 @@ class Kernel:
                 if (callee := self._callee(op)) is not None:
                     pending += [] if callee in self._calls else [callee]
                     self._calls.setdefault(callee, []).append(op)
+        unused: set[Operation] = set()
+        for op in reversed(self.ops):
+            users = (use.operation for result in op.results for use in result.uses)
+            if op.results and not op.regions and unused.issuperset(users) and is_effect_free(op):
+                unused.add(op)
+        self.ops = [op for op in self.ops if op not in unused]
 
     def solve(self, value: SSAValue, wanted: Array) -> dict[Source, Array]:
         """What each input should be for `value` to be `wanted`, which may list several numbers."""
