@@ -127,6 +127,36 @@ def test_the_builds_of_two_caches_are_paired_by_their_settings(diff):
     assert out.endswith("@gone is only in old/3/gone.ttgir\n\n2 of 3 kernels changed\n")
 
 
+def test_every_kind_of_file_in_a_folder_counts(diff):
+    files = {f"{side}/a.ttgir": copy() for side in ("old", "new")}
+    files |= {"old/b.mlir": copy("b"), "new/b.mlir": copy("b", aligned="x")}
+    files |= {"old/a.ttir": "is not read, as its TTGIR is there"}
+    status, out, _ = diff("old", "new", **files)
+    assert status == 1 and out.endswith("1 of 2 kernels changed\n")
+
+
+def test_passes_on_ttir_get_the_ttir_of_a_cache(diff):
+    files = {"c/k.ttgir": copy(), "c/k.ttir": (KERNELS / "row_sums.ttir").read_text()}
+    convert = "convert-triton-to-tritongpu{target=cuda:90}"
+    status, out, _ = diff("c", "-p", convert, "-p", f"{convert},tritongpu-coalesce", **files)
+    assert status == 1 and "c/k.ttir" in out and "k.ttgir" not in out
+
+
+def test_only_two_files_are_paired_whatever_their_kernels_are_called(diff):
+    out = diff("old", "new", **{"old/a.ttgir": copy("a"), "new/b.ttgir": copy("b")})[1]
+    assert "@a is only in" in out and "@b is only in" in out
+    assert "only in" not in diff("old/a.ttgir", "new/b.ttgir")[1]
+
+
+def test_a_compile_that_dies_is_a_change(diff):
+    dumps = log(("convert-scf-to-cf", copy()), ("lower", copy()))
+    whole = dumps + log(("cse", "llvm.func @copy() {\n  llvm.return\n}"))
+    status, out, _ = diff("a", "b", a=whole, b=dumps + "LLVM ERROR: no luck\n")
+    assert status == 1 and "stopped in: no pass -> lower" in out
+    status, out, _ = diff("a", "b", b=log(("one", copy()), ("two", copy()))[:-99])
+    assert status == 1 and "stopped in: no pass -> two" in out
+
+
 def test_a_bad_file_costs_only_itself(diff):
     files = {"old/a.ttgir": copy(), "new/a.ttgir": copy(aligned=""), "new/b.ttgir": "module {"}
     status, out, err = diff("old", "new", **files)
@@ -155,7 +185,7 @@ def test_logs_that_differ_only_on_the_way(diff):
         (["a"], "expected two files"),
         (["a", "missing"], "cannot read missing"),
         (["a", "empty"], "the file is empty"),
-        (["a", "."], "there is no .ttgir file"),
+        (["a", "."], "there is no .ttir or .ttgir or .mlir file"),
         (["a", "-p", "no-such-pass"], "unknown pass"),
         (["log", "-p", "cse"], "is a log of dumps"),
         (["-", "-"], "standard input"),

@@ -56,6 +56,13 @@ def test_each_pipeline_runs_and_a_reciprocal_shows_in_the_last_bits(passes, tmp_
     assert "the first pass to change the meaning is canonicalize\n" in capsys.readouterr().out
 
 
+def test_no_pass_and_a_log_in_place_of_a_module_are_bad_input(capsys):
+    _write_log("x", "y")
+    assert main(["check", "x", "-p", ""]) == main(["check", "log", "-p", "cse"]) == 2
+    no_pass, log = capsys.readouterr().err.splitlines()
+    assert "at least one pass" in no_pass and "--each-pass" in log
+
+
 def _write_log(*files, end="llvm"):
     """The dump before the pass `pass0` is the first file, and so on."""
     Path("llvm").write_text("llvm.func @f() {\nllvm.return\n}\n")

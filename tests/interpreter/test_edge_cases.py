@@ -1,9 +1,11 @@
 """The default trials include loops without trips, negative integers, and other edge cases."""
 
+import numpy as np
 import pytest
 
+import tritonx
 from tests.interpreter.snippets import function
-from tritonx.interpreter import Verdict, check
+from tritonx.interpreter import Verdict, check, run_kernel
 
 ARGUMENTS = "%p: !tt.ptr<i32>, %q: !tt.ptr<i32>, %n: i32, %m: i32"
 ALIGNED = ARGUMENTS.replace(": i32", ": i32 {tt.divisibility = 16 : i32}")
@@ -169,3 +171,45 @@ def test_a_loop_makes_no_trip_in_a_branch_that_only_far_programs_take():
         scf.if %far {{ {LOOPS["argument"]} }}
         tt.store %q, %m : !tt.ptr<i32>"""
     assert _verdicts(ALIGNED, body, "%v", "%c1") == {Verdict.DIFFERENT}
+
+
+def test_a_comparison_that_nothing_uses_gets_no_trials():
+    store = "tt.store %p, %n : !tt.ptr<i32>"
+    plain, unused = (
+        function(ARGUMENTS, CONSTANTS + more + store)
+        for more in ("", "%t = arith.cmpi sle, %n, %c1000 : i32\n%u = arith.andi %t, %t : i1\n")
+    )
+    assert check(unused, plain).trials == check(plain, plain).trials
+
+
+def test_a_loop_of_branches_grows_no_more_than_it_needs_to():
+    body = """cf.br ^test(%c0 : i32)
+    ^test(%i: i32):
+      %go = arith.cmpi slt, %i, %n : i32
+      cf.cond_br %go, ^body, ^end
+    ^body:
+      tt.store %p, %i : !tt.ptr<i32>
+      %next = arith.addi %i, %c1 : i32
+      cf.br ^test(%next : i32)
+    ^end:"""
+    module = function(ARGUMENTS, CONSTANTS + body)
+    result = check(module, module)
+    assert result.verdict is Verdict.SAME and result.values < 100 * result.trials
+
+
+def test_a_combiner_that_is_a_call_takes_a_step_for_many_elements():
+    module = tritonx.parse(
+        """tt.func private @add(%a: f32, %b: f32) -> f32 {
+          %c = arith.addf %a, %b : f32
+          tt.return %c : f32
+        }
+        tt.func @f(%x: tensor<4096xf32>) -> f32 {
+          %r = "tt.reduce"(%x) <{axis = 0 : i32}> ({
+          ^bb0(%a: f32, %b: f32):
+            %c = tt.call @add(%a, %b) : (f32, f32) -> f32
+            tt.reduce.return %c : f32
+          }) : (tensor<4096xf32>) -> f32
+          tt.return %r : f32
+        }"""
+    )
+    assert run_kernel(module, 1, np.ones(4096, np.float32), max_steps=100) == [4096]

@@ -8,6 +8,8 @@ from xdsl.ir import Operation
 
 from tritonx.dialects.tt.base import module_attribute
 
+MOST_THREADS = 1024
+"""In one program, on NVIDIA's and AMD's GPUs."""
 _SHARED_KIB = {
     **dict.fromkeys(("cuda:70", "cuda:72"), 96),
     "cuda:75": 64,

@@ -224,6 +224,8 @@ class CauseFinder:
         rising, other = op.operands
         if isinstance(op, arith.AddIOp | arith.MulIOp | tt.AddPtrOp):
             rising, other = sorted(op.operands, key=lambda each: self._step(each, need.dim) or inf)
+        if isinstance(op, arith.SubIOp) and not self._step(rising, need.dim):
+            return  # It counts down, if at all.
         if isinstance(op, _SUMS + _REMAINDERS):
             yield need._replace(value=rising)
             yield need._replace(fact=_Fact.EQUAL, value=other)

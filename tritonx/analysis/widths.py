@@ -5,6 +5,7 @@ size, their mask is the same, the thread holds them all, and the GPU has such an
 `width_causes.py` follows a limit on the addresses or the mask back to where it arises.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -23,11 +24,14 @@ from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.dialects.tt.base import num_ctas, num_warps, threads_per_warp
 from tritonx.dialects.tt.types import pointee_like
 from tritonx.dialects.ttg.types import MemDescType
+from tritonx.ir.effects import GLOBAL_MEMORY, effects_of
 from tritonx.ir.internals import ops_under
-from tritonx.ir.types import bit_width, element_count, element_of, is_integer, shape_of
+from tritonx.ir.types import bit_width, element_count, element_of, is_integer, is_tensor, shape_of
 
 ALIGNMENT = 16
 """The multiple that Triton's launcher looks for in an integer argument. No access needs more."""
+
+_MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
 
 PointerAccess = tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp
 
@@ -78,8 +82,9 @@ class VectorAccess(NamedTuple):
         return min(aligned, offsets.contiguity[dim], extents(self.addresses.type)[dim])
 
     def mask_limit(self, facts: AxisInfoAnalysis, dim: int) -> int:
-        is_tensor = self.mask is not None and shape_of(self.mask.type)
-        return facts[self.mask].constancy[dim] if self.mask and is_tensor else MAX_ACCESS_BITS
+        if self.mask is None or not is_tensor(self.mask.type):
+            return MAX_ACCESS_BITS
+        return facts[self.mask].constancy[dim]
 
     def most_contiguous_dim(self, facts: AxisInfoAnalysis) -> int:
         contiguity = facts[self.addresses].contiguity
@@ -97,14 +102,34 @@ class VectorAccess(NamedTuple):
         width = max(min(addresses, mask, held), min(noted, mask) if gpu.is_amd else noted)
         for buffer in self.op.operand_types:
             if isinstance(buffer, MemDescType) and buffer.shape == shape_of(self.addresses.type):
-                layouts, bits = (
-                    (layout_of(self.addresses.type), buffer.layout),
-                    8 * self.element_bytes,
-                )
+                layouts = layout_of(self.addresses.type), buffer.layout
+                bits = 8 * self.element_bytes
                 run = bank_conflicts(*layouts, bits, gpu, store=True, plain=True).vector_bytes
                 width = min(width, run // self.element_bytes)  # It must be adjacent there too.
         has_wider = gpu.capability >= 100 and isinstance(self.op, tt.LoadOp | tt.StoreOp)
         return min(width, self.instruction_limit * (2 if has_wider else 1))
+
+
+def is_global_access(op: Operation) -> bool:
+    if op.regions or isinstance(op, tt.AssertOp | tt.PrintOp):
+        return False
+    return any(effect.resource == GLOBAL_MEMORY for effect in effects_of(op) or ())
+
+
+def is_access(op: Operation) -> bool:
+    """Whether it is a load, a store or an atomic, through pointers or a descriptor."""
+    return bool(_MOVES_DATA(op.name)) and is_global_access(op) and any(map(is_address, op.operands))
+
+
+def vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
+    """The accesses through pointers to single elements."""
+    addresses = {op: next(filter(is_address, op.operands)).type for op in filter(is_access, ops)}
+    pointers = {op: element_of(each) for op, each in addresses.items()}
+    return [
+        op
+        for op, p in pointers.items()
+        if isinstance(p, tt.PointerType) and not is_tensor(p.pointee)
+    ]
 
 
 def vector_access(op: Operation) -> VectorAccess:

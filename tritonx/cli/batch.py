@@ -2,8 +2,7 @@
 
 import json
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Generic, TypeVar
 
 from tritonx.cli.exit_status import FAILURE, as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name
+from tritonx.cli.progress import clear_progress, show_progress
 from tritonx.ir.errors import Error
 from tritonx.processes import JobError, Workers, default_worker_count
 
@@ -43,7 +43,7 @@ def run_batch(work: Callable[[str], _T], paths: Sequence[str], *suffixes: str) -
     if len(files) == 1 or STANDARD_STREAM in files or not hasattr(os, "fork"):
         outcomes = dict(enumerate(map(attempt, files)))
     else:
-        outcomes = dict(_with_progress(_in_workers(attempt, files), len(files)))
+        outcomes = _in_workers(attempt, files)
     results: list[tuple[str, _T]] = []
     for index, file in enumerate(files):
         if isinstance(outcome := outcomes[index], Error):
@@ -53,6 +53,12 @@ def run_batch(work: Callable[[str], _T], paths: Sequence[str], *suffixes: str) -
     has_folder = any(map(os.path.isdir, paths))
     status = 0 if len(results) == len(files) else FAILURE
     return Batch(results, status, has_folder, is_one_file=len(files) == 1 and not has_folder)
+
+
+def suffixes_for(pipelines: Sequence[str]) -> list[str]:
+    """Those of the files in a folder that the pipelines can run on."""
+    needs_ttir = any("convert-triton-to-tritongpu" in pipeline for pipeline in pipelines)
+    return [".ttir"] if needs_ttir else [".ttir", ".ttgir", ".mlir"]
 
 
 def _files_in(path: str, suffixes: Sequence[str]) -> list[str]:
@@ -72,30 +78,14 @@ def _attempt(work: Callable[[str], _T], path: str) -> _T | Error:
         return Error(error.message, error.position, error.source_line)
 
 
-def _in_workers(
-    attempt: Callable[[str], _T], files: Sequence[str]
-) -> Iterator[tuple[int, _T | Error]]:
-    """The index and the outcome of each file, as it is finished."""
+def _in_workers(attempt: Callable[[str], _T], files: Sequence[str]) -> dict[int, _T | Error]:
+    """The outcome of each file, by its index."""
+    outcomes: dict[int, _T | Error] = {}
     with Workers[int](default_worker_count()) as workers:
         for index, outcome in workers.run_all(enumerate(partial(attempt, f) for f in files)):
             if isinstance(outcome, JobError):
                 outcome = Error(f"the process that worked on {files[index]} died ({outcome})")
-            yield index, outcome
-
-
-def _with_progress(items: Iterable[_T], total: int) -> Iterable[_T]:
-    if not sys.stderr.isatty():
-        return items
-    try:
-        from tqdm import tqdm
-    except ImportError:
-        return _counted(items, total)
-    return tqdm(items, total=total, unit="file", leave=False)
-
-
-def _counted(items: Iterable[_T], total: int) -> Iterator[_T]:
-    """The plain bar for when the `progress` extra is not installed."""
-    for done, item in enumerate(items, 1):
-        print(f"\r[{'#' * (30 * done // total):30}] {done}/{total}", end="", file=sys.stderr)
-        yield item
-    print("\r\033[K", end="", file=sys.stderr)
+            outcomes[index] = outcome
+            show_progress(len(outcomes) / len(files), f"{len(outcomes)}/{len(files)}")
+    clear_progress()
+    return outcomes

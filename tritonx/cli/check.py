@@ -7,10 +7,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tritonx import api
-from tritonx.cli.batch import run_batch
+from tritonx.cli.batch import run_batch, suffixes_for
 from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.cli.pass_flags import add_pass_flags, finder_from, passes_from
@@ -22,6 +22,8 @@ from tritonx.reports.quoting import printable
 from tritonx.transforms.rewriting import RewritePass
 
 if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
     from tritonx.interpreter.checker.each_pass import Compare, Stage, Step
 
 _SAME, _DIFFERENT, _BAD_INPUT, _UNKNOWN = range(4)
@@ -87,8 +89,12 @@ def comparison_from(args: Namespace) -> Compare:
         if missing.name not in ("numpy", "ml_dtypes"):
             raise
         raise Error(str(missing)) from None
-    options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
-    return partial(check, arguments=dict(args.arg), **{o: getattr(args, o) for o in options})
+    return partial(check, arguments=dict(args.arg), **comparison_options(args))
+
+
+def comparison_options(args: Namespace) -> dict[str, Any]:
+    names = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
+    return {name: getattr(args, name) for name in names}
 
 
 def _binding(text: str) -> tuple[str, int | float]:
@@ -127,16 +133,14 @@ def _check(args: Namespace) -> int:
         raise Error("expected either a second file or -p PASSES; for a log, add --each-pass")
     if args.before == args.after == STANDARD_STREAM:
         raise Error("only one of the two files can be standard input")
+    if args.passes is not None and not passes_from(args, args.passes):
+        raise Error("expected at least one pass")
     return _check_folder(args) if is_folder else _check_file(args, args.before, _show)
 
 
 def _check_folder(args: Namespace) -> int:
-    # A mistake in the flags is then reported once, and the workers find everything loaded.
-    comparison_from(args)
-    passes_from(args, args.passes)
-    needs_ttir = any("convert-triton-to-tritongpu" in pipeline for pipeline in args.passes)
-    suffixes = [".ttir"] if needs_ttir else [".ttir", ".ttgir", ".mlir"]
-    batch = run_batch(partial(_status_and_lines, args), [args.before], *suffixes)
+    comparison_from(args)  # The workers then find NumPy loaded.
+    batch = run_batch(partial(_status_and_lines, args), [args.before], *suffixes_for(args.passes))
     for name, (status, lines) in batch.results:
         if status != _SAME:
             _show([f"{name}:", *(f"  {line}" for line in lines)])
@@ -159,15 +163,21 @@ def _check_file(args: Namespace, path: str, show: _Show) -> int:
 
     if args.each_pass or args.bisect:
         return (_check_log if args.passes is None else _check_passes)(args, path, show)
-    text, name = read_text(path), display_name(path)
-    before = api.parse(text, name)
+    before = _module_at(path)
     if args.after is None:
-        after = api.run(api.parse(text, name), passes_from(args, args.passes))
+        after = api.run(before.clone(), passes_from(args, args.passes))
     else:
-        after = api.parse(read_text(args.after), display_name(args.after))
+        after = _module_at(args.after)
     result = compare(before, after)
     show(describe(result, Path(path)))
     return _STATUSES[result.verdict.value]
+
+
+def _module_at(path: str) -> ModuleOp:
+    text, name = read_text(path), display_name(path)
+    if len(split_log(text, name)) > 1:
+        raise Error(f"{name} is a log of dumps, which goes with --each-pass alone")
+    return api.parse(text, name)
 
 
 def _check_passes(args: Namespace, path: str, show: _Show) -> int:
@@ -175,9 +185,8 @@ def _check_passes(args: Namespace, path: str, show: _Show) -> int:
     from tritonx.interpreter.checker.each_pass import stages_of
     from tritonx.reports.check import describe_culprits
 
-    module, finder = api.parse(read_text(path), display_name(path)), finder_from(args)
-    if not (passes := [each for pipeline in args.passes for each in finder.parse(pipeline)]):
-        raise Error("expected at least one pass")
+    module, finder = _module_at(path), finder_from(args)
+    passes = [each for pipeline in args.passes for each in finder.parse(pipeline)]
     reached: list[Stage] = []
 
     def stages() -> Iterator[Stage]:

@@ -4,18 +4,18 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tritonx.api import parse, run as run_passes
-from tritonx.cli.batch import run_batch
+from tritonx.api import run as run_passes
+from tritonx.cli.batch import run_batch, suffixes_for
 from tritonx.cli.exit_status import as_error, report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
-from tritonx.cli.kernels import recorded_metadata
+from tritonx.cli.kernels import module_in, recorded_metadata
 from tritonx.cli.pass_flags import add_pass_flags, passes_from
-from tritonx.ir.errors import Error, Position
+from tritonx.ir.errors import Error, ParseError
 from tritonx.pipeline.logs import Compile, compiles_in
-from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.source import split_log
 from tritonx.reports.diff import formatting
 from tritonx.reports.diff.changes import compare
@@ -71,20 +71,22 @@ def _sides(args: Namespace) -> list[tuple[str, str]]:
 
 
 def _builds(args: Namespace, path: str, pipeline: str) -> tuple[list[Build], bool]:
-    """Also whether every file could be read. A cache has each kernel as TTIR too, which is left."""
-    suffixes = (each for each in (".ttgir", ".mlir", ".ttir") if any(Path(path).rglob(f"*{each}")))
-    batch = run_batch(partial(_builds_in, args, path, pipeline), [path], next(suffixes, ".ttgir"))
+    """Also whether every file could be read."""
+    batch = run_batch(partial(_builds_in, args, path, pipeline), [path], *suffixes_for(args.passes))
     return [build for _, builds in batch.results for build in builds], not batch.status
 
 
 def _builds_in(args: Namespace, root: str, pipeline: str, path: str) -> list[Build]:
+    # A cache has each kernel twice. Its TTIR adds nothing, unless passes are to run on it.
+    is_twin = path != root and path.endswith(".ttir") and Path(path).with_suffix(".ttgir").exists()
+    if is_twin and not args.passes:
+        return []
     text, file = read_text(path), display_name(path)
     if compiles := compiles_in(split_log(text, file)):
         if pipeline:
             raise Error(f"-p needs modules, but {file} is a log of dumps")
         return [_build_in_log(each, file) for each in compiles]
-    if not (module := parse(text, file)).ops:
-        raise Error("the file is empty: it has no ops", Position(file, 1, 1))
+    module = module_in(text, file)
     if pipeline:
         run_passes(module, passes_from(args, [pipeline]))
     build = build_of(module, file, recorded_metadata(path).get("num_stages"))
@@ -93,6 +95,12 @@ def _builds_in(args: Namespace, root: str, pipeline: str, path: str) -> list[Bui
 
 def _build_in_log(found: Compile, file: str) -> Build:
     end = found.finished or found.dumps[-1]
-    build = build_of(parse_module(end.text, file, first_line=end.first_line), file)
-    totals = {**build.totals, "stopped_in": (not found.finished and found.stopped_in) or "no pass"}
+    try:
+        build = build_of(module_in(end.text, file, end.first_line), file)
+    except ParseError:
+        if end is not found.dumps[-1] or end is found.dumps[0]:
+            raise
+        # The log breaks off within this dump.
+        return _build_in_log(replace(found, dumps=found.dumps[:-1]), file)
+    totals = {**build.totals, "stopped_in": found.stopped_in or "no pass"}
     return build._replace(dumps=found.dumps, totals=totals)

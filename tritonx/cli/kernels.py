@@ -1,4 +1,4 @@
-"""How a report comes by its TTGIR: from a file, from a log of dumps, or by compiling TTIR."""
+"""How a command comes by its module: from a file, from a log of dumps, or by compiling TTIR."""
 
 import json
 import re
@@ -65,6 +65,13 @@ def run_over_kernels(work: Work[_T], args: Namespace) -> Batch[_T]:
     return run_batch(partial(_work_on_file, work, args), args.paths, suffix)
 
 
+def module_in(text: str, name: str, first_line: int = 1) -> ModuleOp:
+    """A command must not give an all-clear for a file with nothing in it."""
+    if not (module := parse_module(text, name, first_line=first_line)).ops:
+        raise Error("the file is empty: it has no ops", Position(name, first_line, 1))
+    return module
+
+
 def recorded_metadata(path: str) -> dict[str, Any]:
     """What Triton's cache keeps beside a kernel's IR: its options, and figures such as `shared`."""
     with suppress(OSError, ValueError):
@@ -79,15 +86,13 @@ def _work_on_file(work: Work[_T], args: Namespace, path: str) -> _T:
     if (call := kernel_in_xla_call(text, name)) is not None:
         name, text = f"{name}[ir]", call[0]
         options = call[1] | {key: value for key, value in options.items() if value is not None}
+    source = text
     if dumps := split_log(text, name):
         dump = _finished(dumps, name) if args.at_pass is None else _after(args.at_pass, dumps, name)
-        module = parse_module(dump.text, name, first_line=(line := dump.first_line))
+        source, line = dump.text, dump.first_line
     elif args.at_pass is not None:
         raise Error(f"--at-pass needs a log written under MLIR_ENABLE_DUMP=1, which {name} is not")
-    else:
-        module = parse(text, name)
-    if not module.ops:
-        raise Error("the file is empty: it has no ops", Position(name, line, 1))
+    module = module_in(source, name, line)
     _keep_argument_names(module, name, text)
     ttir = None
     if args.target is None:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
@@ -15,15 +14,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tritonx.api import parse, to_text
-from tritonx.cli.check import add_comparison_flags, comparison_from
+from tritonx.cli.check import add_comparison_flags, comparison_from, comparison_options
 from tritonx.cli.exit_status import report
 from tritonx.cli.files import STANDARD_STREAM, display_name, read_text, refuse_inputs, write_text
+from tritonx.cli.kernels import module_in
 from tritonx.cli.pass_flags import add_pass_flags, finder_from
+from tritonx.cli.progress import clear_progress, show_progress
 from tritonx.dialects.functions import functions_in
-from tritonx.ir.errors import Error, PassError, Position
+from tritonx.ir.errors import Error, PassError
 from tritonx.ir.locations import name_in
 from tritonx.pipeline.pass_lists import NestedPass, name_of, parse_pipeline
-from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.reproducers import reproducer_pipeline, reproducer_trailer
 from tritonx.pipeline.source import find_module, split_log
 from tritonx.reduce import failures
@@ -31,8 +31,6 @@ from tritonx.reduce.editor import entry_blocks
 from tritonx.reduce.failures import Failure, Kind
 from tritonx.reduce.search import Search
 from tritonx.reports.quoting import printable
-
-_BAR_WIDTH = 20
 
 
 class _Case(NamedTuple):
@@ -86,8 +84,7 @@ def run(args: Namespace) -> int:
     refuse_inputs(output, [args.file, *args.load_pass_plugin])
     name, reason = display_name(args.file), ""
     for source, line in _sources(read_text(args.file), name, args):
-        if not (module := parse_module(source, name, first_line=line)).ops:
-            raise Error("the file is empty: it has no ops", Position(name, line, 1))
+        module = module_in(source, name, line)
         find = partial(_command_case, args) if args.test else _Pipeline(args, module, source).case
         # Locations make a file hard to read, so they stay only if the failure needs them.
         for locations in (False, True) if "loc(" in source else (False,):
@@ -100,8 +97,10 @@ def run(args: Namespace) -> int:
 
 def _sources(text: str, name: str, args: Namespace) -> list[tuple[str, int]]:
     """The module with its first line or, of a log, each that the first of the passes was given."""
-    if not args.passes or len(dumps := split_log(text, name)) < 2:
+    if len(dumps := split_log(text, name)) < 2:
         return [(text, 1)]
+    if not args.passes:
+        raise Error(f"{name} is a log of dumps, so it needs -p with the pass that fails")
     first = parse_pipeline(args.passes[0], finder_from(args).make)[:1]
     if not (given := [dump for dump in dumps if dump.before in [*map(name_of, first)]]):
         raise Error(f"{name} is a log, but has no dump before the first pass of -p")
@@ -190,8 +189,8 @@ class _Pipeline:
         flags += {False: [], True: ["-with-triton"], "all": ["-with-triton=all"]}[args.with_triton]
         if kind is not Kind.DIFFERENCE:
             return ["tritonx-opt", "%s", *flags, f"--pass-pipeline=builtin.module({pipeline})"]
-        options = ("seed", "kernel", "trials", "max_steps", "rtol", "atol")
-        flags += [f"--{o.replace('_', '-')}={vars(args)[o]}" for o in options if vars(args)[o]]
+        options = comparison_options(args).items()
+        flags += [f"--{name.replace('_', '-')}={value}" for name, value in options if value]
         flags += [f"--arg={name}={value}" for name, value in args.arg]
         return ["tritonx", "check", "%s", *flags, "-p", pipeline, *["--each-pass"] * (count > 1)]
 
@@ -207,7 +206,7 @@ class _Reduction:
     def __init__(self, case: _Case, args: Namespace, start: float) -> None:
         self._case, self._args, self._start = case, args, start
         self._first_lines = self._lines = self._runs = 0
-        self._patience = args.timeout
+        self._timeout = args.timeout
 
     def run(self, locations: bool) -> None:
         self._save()
@@ -215,24 +214,26 @@ class _Reduction:
         self._first_lines, ending = self._lines, ""
         try:
             for subject in Search(self._case.text, self._fails, locations=locations).trials():
-                self._show_progress(subject)
+                # The bar is logarithmic, as the work is: each halving of the module fills as much.
+                share = 1 - log(self._lines) / log(self._first_lines)
+                show_progress(share, f"{self._summary()}: {subject}")
                 if time.monotonic() - self._start > self._args.time_limit:
                     ending = "; stopped at --time-limit"
                     break
         except KeyboardInterrupt:
             report(f"\nnote: interrupted; {self._args.output} has the smallest module so far")
             raise
-        self._show_progress(None)
+        clear_progress()
         print(f"{self._args.output}: {self._summary()}{ending}")
 
     def _fails(self, text: str) -> bool:
         self._runs, start = self._runs + 1, time.monotonic()
-        failure = self._case.test(text, self._patience)
+        failure = self._case.test(text, self._timeout)
         if failure is None or not self._case.failure.is_kept_by(failure):
             return False
         if failure.kind is not Kind.HANG and not self._args.test:
             # An edit may make a loop endless. A smaller module should not take far longer.
-            self._patience = min(4 * (time.monotonic() - start) + 2, self._args.timeout)
+            self._timeout = min(4 * (time.monotonic() - start) + 2, self._args.timeout)
         self._case = self._case._replace(text=text, failure=failure)
         self._save()
         return True
@@ -247,10 +248,3 @@ class _Reduction:
     def _summary(self) -> str:
         seconds = time.monotonic() - self._start
         return f"{self._lines} of {self._first_lines} lines, {self._runs} runs, {seconds:.0f} s"
-
-    def _show_progress(self, subject: str | None) -> None:
-        """The bar is logarithmic, as the work is: each halving of the module fills as much."""
-        if sys.stderr.isatty():
-            done = round(_BAR_WIDTH * (1 - log(self._lines) / log(self._first_lines)))
-            line = f"[{'#' * done:{_BAR_WIDTH}}] {self._summary()}: {subject}" if subject else ""
-            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ def _top_level(module: ModuleOp) -> Iterator[Operation]:
         yield from _top_level(op) if isinstance(op, ModuleOp) else (op,)
 
 
-def functions_in(module: ModuleOp) -> dict[str, Operation]:
+def functions_by_name(module: ModuleOp) -> dict[str, Operation]:
     """The functions that have a body, by name."""
     found: dict[str, Operation] = {}
     for op in _top_level(module):
@@ -38,7 +38,7 @@ def is_public(function: Operation) -> bool:
 
 def kernels_in(module: ModuleOp, name: str | None) -> dict[str, Operation]:
     """The function with this name; without one, the public functions, or else all."""
-    functions = functions_in(module)
+    functions = functions_by_name(module)
     if name is None:
         return {name: op for name, op in functions.items() if is_public(op)} or functions
     if name not in functions:

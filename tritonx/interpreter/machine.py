@@ -16,7 +16,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from tritonx.interpreter.buffers import Buffer
 from tritonx.interpreter.clocks import Barrier, Event, Partition
 from tritonx.interpreter.errors import Hazard, InterpreterError, Unfinished
-from tritonx.interpreter.functions import functions_in
+from tritonx.interpreter.functions import functions_by_name
 from tritonx.interpreter.numbers import Array, DType, dtype_of, require_size
 from tritonx.ir.definitions.operations import Op
 from tritonx.ir.forks import has_unknown_property
@@ -160,7 +160,7 @@ class Machine:
     """The one whose turn it is."""
 
     def __init__(self, module: ModuleOp, meanings: Mapping[str, Meaning]) -> None:
-        self.functions = functions_in(module)
+        self.functions = functions_by_name(module)
         self.meanings = meanings
         self.steps = 0
         self.values: dict[int, Value] = {}

@@ -22,10 +22,7 @@ from tritonx.ir.rewrite.edits import (
 from tritonx.ir.rewrite.regions import erase_unreachable_blocks
 from tritonx.ir.rewrite.tie_removal import drop_ties
 from tritonx.ir.ties import Tie, TiedOp, tie_into
-from tritonx.reduce.editor import (
-    Editor,
-    entry_blocks,
-)
+from tritonx.reduce.editor import Editor, entry_blocks
 from tritonx.reduce.structure import editable_ops, grouped, is_exit, without
 
 

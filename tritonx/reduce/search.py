@@ -20,7 +20,7 @@ from tritonx.api import parse, to_text, verify
 from tritonx.dialects import arith, tt
 from tritonx.ir.internals import ops_under
 from tritonx.ir.ties import TiedOp
-from tritonx.reduce import control_flow as c, structure as s, tensors as t
+from tritonx.reduce import control_flow as flow, structure, tensors
 from tritonx.reduce.editor import Editor, entry_blocks
 
 
@@ -34,42 +34,49 @@ class Reduction(NamedTuple):
 
 
 _NUMBER = re.compile(r"(?<![%#])\d{1,20}")
-_OBSERVE, _STRICT = Editor.observe_cut_ends, t.verify_strictly
+_OBSERVE, _STRICT = Editor.observe_cut_ends, tensors.verify_strictly
 _LONG_ROWS = (  # These go first, because each later run of the interpreter pays for them.
-    Reduction("shapes", partial(t.sizes, above=1024), partial(t.shrink_sizes, factor=16), _STRICT),
+    Reduction(
+        "shapes",
+        partial(tensors.sizes, above=1024),
+        partial(tensors.shrink_sizes, factor=16),
+        _STRICT,
+    ),
 )
 _STRUCTURE = (
-    Reduction("functions", s.symbols, s.drop_symbols, None),
-    Reduction("results", s.function_results, s.drop_results),
-    Reduction("stores", s.effects, s.cut),
-    Reduction("ops", s.computations, s.cut, _OBSERVE),
-    Reduction("arguments", s.unused_arguments, s.drop_arguments, None),
-    Reduction("loops and branches", c.loops_and_branches, c.unwrap, _OBSERVE),
-    Reduction("loops and branches", c.jumps, c.return_early, _OBSERVE),
-    Reduction("loops and branches", c.jumps, partial(c.take_edge, index=0), _OBSERVE),
-    Reduction("loops and branches", c.jumps, partial(c.take_edge, index=-1), _OBSERVE),
-    Reduction("carried values", c.carried_values, partial(c.drop_carried_values, keep_first=True)),
-    Reduction("carried values", c.carried_values, c.drop_carried_values, _OBSERVE),
-    Reduction("partitions", c.partitions, c.drop_partitions),
-    Reduction("ops", s.computations, s.cut),
-    Reduction("ops", s.computations, s.bypass),
+    Reduction("functions", structure.symbols, structure.drop_symbols, None),
+    Reduction("results", structure.function_results, structure.drop_results),
+    Reduction("stores", structure.effects, structure.cut),
+    Reduction("ops", structure.computations, structure.cut, _OBSERVE),
+    Reduction("arguments", structure.unused_arguments, structure.drop_arguments, None),
+    Reduction("loops and branches", flow.loops_and_branches, flow.unwrap, _OBSERVE),
+    Reduction("loops and branches", flow.jumps, flow.return_early, _OBSERVE),
+    Reduction("loops and branches", flow.jumps, partial(flow.take_edge, index=0), _OBSERVE),
+    Reduction("loops and branches", flow.jumps, partial(flow.take_edge, index=-1), _OBSERVE),
+    Reduction(
+        "carried values", flow.carried_values, partial(flow.drop_carried_values, keep_first=True)
+    ),
+    Reduction("carried values", flow.carried_values, flow.drop_carried_values, _OBSERVE),
+    Reduction("partitions", flow.partitions, flow.drop_partitions),
+    Reduction("ops", structure.computations, structure.cut),
+    Reduction("ops", structure.computations, structure.bypass),
 )
 _DETAILS = (
-    Reduction("regions", c.other_ops_with_regions, c.unwrap, _OBSERVE),
-    Reduction("ops", s.computations, s.cut, None),
-    Reduction("ops", s.computations, partial(s.bypass, skip=1)),
-    Reduction("ops", s.computations, partial(s.make_constant, number=1)),
-    Reduction("ops", s.computations, partial(s.make_constant, number=0)),
-    Reduction("operands", s.optional_operands, s.drop_optional_operands),
-    Reduction("attributes", s.attributes, s.drop_attributes, None),
-    Reduction("constants", s.constants, s.cut, None),
-    Reduction("arguments", s.unused_arguments, s.drop_arguments, None),
-    Reduction("layouts", t.layouts, t.use_default_layout, _STRICT),
-    Reduction("layouts", t.layouts, t.merge_layouts, _STRICT),
-    Reduction("layouts", t.modules_with_warps, t.use_one_warp, _STRICT),
-    Reduction("shapes", t.sizes, partial(t.shrink_sizes, factor=16), _STRICT),
-    Reduction("shapes", t.sizes, partial(t.shrink_sizes, factor=2), _STRICT),
-    Reduction("layouts", t.layouts, t.halve_size_per_thread, _STRICT),
+    Reduction("regions", flow.other_ops_with_regions, flow.unwrap, _OBSERVE),
+    Reduction("ops", structure.computations, structure.cut, None),
+    Reduction("ops", structure.computations, partial(structure.bypass, skip=1)),
+    Reduction("ops", structure.computations, partial(structure.make_constant, number=1)),
+    Reduction("ops", structure.computations, partial(structure.make_constant, number=0)),
+    Reduction("operands", structure.optional_operands, structure.drop_optional_operands),
+    Reduction("attributes", structure.attributes, structure.drop_attributes, None),
+    Reduction("constants", structure.constants, structure.cut, None),
+    Reduction("arguments", structure.unused_arguments, structure.drop_arguments, None),
+    Reduction("layouts", tensors.layouts, tensors.use_default_layout, _STRICT),
+    Reduction("layouts", tensors.layouts, tensors.merge_layouts, _STRICT),
+    Reduction("layouts", tensors.modules_with_warps, tensors.use_one_warp, _STRICT),
+    Reduction("shapes", tensors.sizes, partial(tensors.shrink_sizes, factor=16), _STRICT),
+    Reduction("shapes", tensors.sizes, partial(tensors.shrink_sizes, factor=2), _STRICT),
+    Reduction("layouts", tensors.layouts, tensors.halve_size_per_thread, _STRICT),
 )
 
 

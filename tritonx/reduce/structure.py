@@ -18,10 +18,7 @@ from tritonx.ir.constants import DenseAttr, float_attr, int_attr
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import ops_in, ops_under, set_arguments, set_results, used_value
 from tritonx.ir.interning import is_ours
-from tritonx.ir.rewrite.edits import (
-    insert_before,
-    replace_uses,
-)
+from tritonx.ir.rewrite.edits import insert_before, replace_uses
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
 from tritonx.reduce.editor import (

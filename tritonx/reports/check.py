@@ -77,7 +77,7 @@ def describe_step(step: Step, ir_file: Path) -> Iterator[str]:
             yield f"the first pass to change the meaning is {passes}"
         yield from describe(result, ir_file)
     elif result is not None and result.reason is not None:
-        span = f"{first} to {others[-1]}" if others else first
+        span = f"the {len(step.passes)} passes from {first} to {others[-1]}" if others else first
         yield f"{_at(result.position)}cannot tell for {span}: {result.reason}"
 
 

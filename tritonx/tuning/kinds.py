@@ -7,7 +7,7 @@ from pathlib import PurePath
 from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Operation
 
-from tritonx.analysis.gpus import gpu_of
+from tritonx.analysis.gpus import MOST_THREADS, gpu_of
 from tritonx.api import run
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
@@ -22,7 +22,6 @@ from tritonx.transforms.layouts.search.climb import LayoutSearch
 from tritonx.tuning.decisions import Accuracy, Draft, Kind, Proposal, Situation, Stage, Value
 from tritonx.tuning.rewrites import REWRITES
 
-_MOST_THREADS = 1024  # In one program, on NVIDIA's and AMD's cards.
 _REGISTER_STEP, _FEWEST_REGISTERS = 8, 32  # NVIDIA allots in eights; 32 allow a full SM.
 _PREDICTED_BEST = 16  # Layouts that the cost model proposes before any has been timed.
 _NOUNS = {"scf.for": "loop", "scf.while": "loop", "ttg.convert_layout": "conversion"}
@@ -41,7 +40,7 @@ class Warps(Kind):
             return []
         warps, lanes = draft.options["num_warps"], draft.options["target"]["warp_size"]
         counts = (warps // 2, warps * 2, warps // 4, warps * 4, warps // 8)
-        return [Proposal(count) for count in counts if 1 <= count <= _MOST_THREADS // lanes]
+        return [Proposal(count) for count in counts if 1 <= count <= MOST_THREADS // lanes]
 
     def _depends_on_warps(self, op: Operation, exact: bool) -> bool:
         if isinstance(op, tt.ElementwiseInlineAsmOp):  # It may read the number of its thread.

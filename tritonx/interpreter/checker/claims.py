@@ -22,6 +22,7 @@ from tritonx.analysis.axis_info import AxisInfo, AxisInfoAnalysis
 from tritonx.analysis.axis_info.lattice import HINTS, axes_of, pointee_bytes
 from tritonx.analysis.axis_info.solver import MAX_ACCESS_BITS, hints_of
 from tritonx.analysis.pointers import is_address
+from tritonx.analysis.widths import vector_access
 from tritonx.dialects import arith, tt
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
 from tritonx.dialects.tt.attributes import RMW_KIND
@@ -141,18 +142,15 @@ class Claims:
             return None
         if isinstance(op, tt.AtomicRMWOp) and RMW_KIND.word(op.atomic_rmw_op) != "fadd":
             return None
-        addresses, mask = getattr(op, name), getattr(op, "mask", None)
-        info = self._facts[addresses]
-        size = pointee_bytes(next(filter(is_address, op.operands)).type)
+        access, facts = vector_access(op), self._facts
+        addresses, size = access.addresses, access.element_bytes
         if has_layout(addresses.type):
             dim, held = contiguous_run(layout_of(addresses.type))
         else:
-            dim = max(reversed(range(len(info.contiguity))), key=info.contiguity.__getitem__)
+            dim = access.most_contiguous_dim(facts)
             held = element_count(addresses.type) // _FEWEST_THREADS or 1
         step = size if is_address(addresses) else 1
-        width = gcd(info.contiguity[dim], info.divisibility[dim] // step or 1)
-        if mask and is_tensor(mask.type):
-            width = gcd(width, self._facts[mask].constancy[dim])
+        width = gcd(access.address_limit(facts, dim), access.mask_limit(facts, dim))
         if stated := attribute(op, "contiguity"):
             width = max(width, stated.value.data)
         width = gcd(width, held, shape_of(addresses.type)[dim], MAX_ACCESS_BITS // 8 // size)

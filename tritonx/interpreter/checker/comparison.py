@@ -15,7 +15,7 @@ from tritonx.interpreter.checker.kernel_check import MAX_STEPS, KernelCheck
 from tritonx.interpreter.checker.results import CheckResult, Verdict
 from tritonx.interpreter.checker.tolerance import Tolerance
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.functions import entry_of, functions_in, is_public, kernels_in
+from tritonx.interpreter.functions import entry_of, functions_by_name, is_public, kernels_in
 from tritonx.interpreter.machine import Machine, attribute
 from tritonx.interpreter.meanings import MEANINGS
 from tritonx.ir.locations import position_of
@@ -72,7 +72,7 @@ def compare(
     for name in arguments:
         if not any(argument_named(function, name) for function in kernels.values()):
             raise InterpreterError(f"no argument is named '{name}'", position_of(before.location))
-    _require_same_kernels(kernels, functions_in(after), all_kernels=kernel is None)
+    _require_same_kernels(kernels, functions_by_name(after), all_kernels=kernel is None)
     if not kernels:
         return CheckResult(Verdict.UNKNOWN, seed, reason="there is no function to run")
     machines = Machine(before, MEANINGS), Machine(after, MEANINGS)

@@ -103,17 +103,14 @@ class Coverage:
 
     def gaps(self) -> Iterator[tuple[Operation, int]]:
         """The first op of each outermost block that never ran, and how many ops that leaves out."""
-        working = set(filter(_does_work, self.kernel.ops))
         # What combines the elements along an axis of length one can never run.
         for op in (op for op in self.kernel.ops if not isinstance(op, tt.ReduceOp | tt.ScanOp)):
             if op.parent in self.entered or op.parent is self.kernel.function.parent:
                 for block in (block for region in op.regions for block in region.blocks):
-                    inside = () if block in self.entered else block.walk()
-                    if idle := [each for each in inside if each in working]:
+                    idle = [] if block in self.entered else [*filter(_does_work, block.walk())]
+                    if idle:
                         yield idle[0], len(idle)
 
     def size(self) -> int:
-        return sum(
-            op.parent is not self.kernel.function.parent and _does_work(op)
-            for op in self.kernel.ops
-        )
+        functions = (op for op in self.kernel.ops if op.parent is self.kernel.function.parent)
+        return sum(_does_work(op) for each in functions for op in each.regions[0].walk())

@@ -93,9 +93,8 @@ class Side:
         user = next((op for op in suspects if suspects[1:] and matter([op])), suspects[0])
         found: list[FalseClaim] = []
         self.again(trial, contents, self._claims.audit(user, trial.arguments, found))
-        return found[0] if found else FalseClaim(
-            user.operands[0], False, "runs, but has none"
-        ), user
+        claim = found[0] if found else FalseClaim(user.operands[0], False, "runs, but has none")
+        return claim, user
 
 
 class Judge:

@@ -20,6 +20,7 @@ from tritonx.interpreter.functions import CALLS, callee_of, entry_of
 from tritonx.interpreter.numbers import Array
 from tritonx.ir.edges import BranchingOp
 from tritonx.ir.effects import is_effect_free
+from tritonx.ir.internals import used_value
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import element_count, shape_of
 
@@ -186,7 +187,7 @@ class Kernel:
     def _copied_from(self, value: SSAValue) -> Sequence[SSAValue] | None:
         """The values that control flow hands to `value`; None if an op computes it."""
         if (tie := tie_into(value)) is not None:
-            return [use.operation.operands[use.index] for use in tie.sources]
+            return [*map(used_value, tie.sources)]
         if isinstance(value, BlockArgument):
             return self._passed_to(value.block, value.index)
         if isinstance(value.owner, Operation) and (callee := self._callee(value.owner)):
@@ -210,7 +211,7 @@ def _bound_of_count(value: SSAValue, wanted: Array) -> tuple[SSAValue, Array] | 
     """For a counter that a loop carries, the loop's upper bound and what it should be."""
     if (tie := tie_into(value)) is None or not isinstance(loop := tie.op, scf.ForOp):
         return None
-    first, later = (use.operation.operands[use.index] for use in tie.sources)
+    first, later = map(used_value, tie.sources)
     if not isinstance(add := later.owner, arith.AddIOp):
         return None
     start, step = constant_in(first), constant_in(add.rhs)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from tritonx.ir.errors import Position
 from tritonx.reports.diff.facts import Build, Fact, is_python
-from tritonx.reports.diff.logs import Parting, partings
+from tritonx.reports.diff.logs import Divergence, divergences
 from tritonx.reports.quoting import short_place
 
 _T = TypeVar("_T")
@@ -31,13 +31,15 @@ class Comparison(NamedTuple):
     after: Build | None
     changes: Sequence[Change] = ()
     """Those of the source line that changed most come first."""
-    partings: Sequence[Parting] = ()
+    divergences: Sequence[Divergence] = ()
 
     @property
     def differs(self) -> bool:
         if self.before is None or self.after is None or self.before.text != self.after.text:
             return True
-        return any(each.is_lasting for each in self.partings)
+        if self.before.dumps and self.after.dumps and self.before.totals != self.after.totals:
+            return True  # One compile has failed.
+        return any(each.is_lasting for each in self.divergences)
 
     @property
     def ops(self) -> dict[str, int]:
@@ -53,32 +55,32 @@ class Comparison(NamedTuple):
 
 def compare(first: Sequence[Build], second: Sequence[Build]) -> list[Comparison]:
     """The greatest change of cost first. A cache may hold many builds under one kernel's name."""
-    likenesses: list[Callable[[Build], Hashable]] = [
+    keys: list[Callable[[Build], Hashable]] = [
         lambda build: (build.kernel, build.name or id(build)),
         lambda build: (build.kernel, build.text),
         lambda build: (build.kernel, build.settings),
         lambda build: (build.kernel, build.settings[0]),
         lambda build: build.kernel,
-        lambda build: len(first) == len(second) == 1 or id(build),
+        lambda build: (len(first) == len(second) == 1 and not build.name) or id(build),
     ]
     found: list[Comparison] = []
-    for a, b in _paired(first, second, likenesses):
-        changes, parted = (_changes(a, b), partings(a.dumps, b.dumps)) if a and b else ((), ())
-        found.append(Comparison(a, b, changes, parted))
+    for a, b in _paired(first, second, keys):
+        changes, diverged = (_changes(a, b), divergences(a.dumps, b.dumps)) if a and b else ((), ())
+        found.append(Comparison(a, b, changes, diverged))
     return sorted(found, key=lambda each: (None in each[:2], -abs(each.cycles)))
 
 
 def _paired(
-    first: Iterable[_T], second: Iterable[_T], likenesses: Iterable[Callable[[_T], Hashable]]
+    first: Iterable[_T], second: Iterable[_T], keys: Iterable[Callable[[_T], Hashable]]
 ) -> Iterator[tuple[_T | None, _T | None]]:
-    """Pairs those that agree in the first likeness, of the rest those in the second, and so on."""
+    """Pairs those that agree in the first key, of the rest those in the second, and so on."""
     left, right = dict(enumerate(first)), dict(enumerate(second))
-    for likeness in likenesses:
+    for key in keys:
         waiting = defaultdict[Hashable, deque[int]](deque)
         for index, each in right.items():
-            waiting[likeness(each)].append(index)
+            waiting[key(each)].append(index)
         for index, each in [*left.items()]:
-            if alike := waiting[likeness(each)]:
+            if alike := waiting[key(each)]:
                 yield left.pop(index), right.pop(alike.popleft())
     yield from ((each, None) for each in left.values())
     yield from ((None, each) for each in right.values())
@@ -96,7 +98,7 @@ def _changes(before: Build, after: Build) -> list[Change]:
         is_paired = is_same_source or cost.location is None
         return is_paired and abs(cycles) > _NOTABLE_SHARE * max(_cycles(before), _cycles(after))
 
-    likenesses: list[Callable[[Fact], Hashable]] = [
+    keys: list[Callable[[Fact], Hashable]] = [
         lambda fact: (fact.aspect, fact.subject, fact.value, line(fact)),
         lambda fact: (fact.aspect, fact.subject, line(fact)),
         lambda fact: (fact.aspect, fact.subject, fact.value),
@@ -105,7 +107,7 @@ def _changes(before: Build, after: Build) -> list[Change]:
         ),
     ]
     changes: list[Change] = []
-    for old, new in _paired(before.facts, after.facts, likenesses):
+    for old, new in _paired(before.facts, after.facts, keys):
         values = old and old.value, new and new.value
         if (fact := new or old) is not None and values[0] != values[1]:
             cycles = (new.cycles if new else 0) - (old.cycles if old else 0)

@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.aliases import allocations_by_view
 from tritonx.analysis.cost import Part, estimate
+from tritonx.analysis.widths import is_access
 from tritonx.dialects import tt
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.dialects.functions import functions_in
@@ -22,8 +23,7 @@ from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, shape_of
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.source import Dump
-from tritonx.reports.explain.anchors import is_access
-from tritonx.reports.explain.formatting import ROUTES
+from tritonx.reports.explain.formatting import route_of
 from tritonx.reports.explain.report import report_on
 from tritonx.reports.explain.staging import StagingKind, find_stagings, loop_depth
 from tritonx.reports.memory.survey import survey
@@ -66,6 +66,7 @@ def normal_text(module: ModuleOp) -> str:
         respell_for(module, _NEWEST_TRITON)
     if module.attributes.get("ttng.two-ctas") == FALSE:  # Versions add it at different passes.
         del module.attributes["ttng.two-ctas"]
+    module.attributes.pop("ttg.total-num-warps", None)  # A log has it, and a cache does not.
     return print_module(module)
 
 
@@ -106,7 +107,7 @@ def _explained(module: ModuleOp) -> Iterator[Fact]:
     report = report_on(module, with_hints=False)
     for each in (*report, *report.staged):
         if each.kind != StagingKind.PIPELINED_LOAD.value:
-            route = ROUTES[each.kind] + _in_loops(each.loop_depth)
+            route = route_of(each) + _in_loops(each.loop_depth)
             yield Fact("conversion", each.tensor, route, each.location, each.weight)
     for each in report.accesses:
         writes = any(word in each.op for word in ("store", "scatter", "local_to_global"))

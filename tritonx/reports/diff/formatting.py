@@ -25,10 +25,10 @@ def as_json(comparisons: Sequence[Comparison]) -> dict[str, object]:
                 c._asdict() | {"location": c.location and str(c.location)} for c in each.changes
             ],
             "ops": each.ops,
-            "partings": [parting._asdict() for parting in each.partings],
+            "divergences": [divergence._asdict() for divergence in each.divergences],
         }
         for each in comparisons
-        if each.differs or each.partings
+        if each.differs or each.divergences
     ]
     return {"unchanged": sum(not each.differs for each in comparisons), "kernels": kernels}
 
@@ -36,7 +36,7 @@ def as_json(comparisons: Sequence[Comparison]) -> dict[str, object]:
 def as_text(comparisons: Sequence[Comparison]) -> str:
     lines: list[str] = []
     for each in comparisons:
-        lines += [*_described(each), ""] if each.differs or each.partings else []
+        lines += [*_described(each), ""] if each.differs or each.divergences else []
     changed, total = sum(each.differs for each in comparisons), counted(len(comparisons), "kernel")
     lines.append(f"{changed} of {total} changed" if changed else f"no change in {total}")
     return "\n".join(map(printable, lines)) + "\n"
@@ -48,7 +48,7 @@ def _described(comparison: Comparison) -> Iterator[str]:
         yield from (f"@{each.kernel} is only in {each.file}" for each in (before, after) if each)
         return
     yield f"@{before.kernel}: {' -> '.join(dict.fromkeys((before.file, after.file)))}"
-    for each in comparison.partings:
+    for each in comparison.divergences:
         place = f"{(before if each.log == 'before' else after).file}:{each.line}"
         when = "from the start" if each.after is None else f"after {each.after}, at {place}"
         ending = "" if each.is_lasting else ", but end alike"

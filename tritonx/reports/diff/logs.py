@@ -1,7 +1,7 @@
-"""Finds the pass after which two logs of one kernel's compile part.
+"""Finds the pass after which two logs of one kernel's compile diverge.
 
 Two versions of Triton run different passes, and may differ at first and agree later. So the dumps
-are not compared in step: the logs part where they leave the last module that both of them have.
+are not compared in step: the logs diverge where they leave the last module that both have.
 """
 
 from collections import Counter
@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from tritonx.analysis.widths import is_access
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.tt.base import types_of
@@ -17,12 +18,11 @@ from tritonx.ir.internals import ops_under
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.source import Dump
 from tritonx.reports.diff.facts import normal_text
-from tritonx.reports.explain.anchors import is_access
 
 _HEAVY = ttg.ConvertLayoutOp | ttg.LocalAllocOp | ttg.LocalLoadOp | tt.ReduceOp | tt.ScanOp
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     of: str
     """`ir`, or `layouts` for just the accesses, dots, reductions, conversions and buffers."""
     after: str | None
@@ -37,18 +37,18 @@ class Parting(NamedTuple):
 class _Exit(NamedTuple):
     """Where one log leaves what the two have in common."""
 
-    parting: Parting
+    divergence: Divergence
     by: str | None
     idle: list[str | None]
     """The passes before that one that left the common module as it was."""
 
 
-def partings(first: Sequence[Dump], second: Sequence[Dump]) -> list[Parting]:
+def divergences(first: Sequence[Dump], second: Sequence[Dump]) -> list[Divergence]:
     """That of the IR and, if it comes at another pass, that of the layouts."""
     if not first or not second:
         return []
     logs, read = {"before": first, "after": second}, cache(_keys_of)
-    found: list[Parting] = []
+    found: list[Divergence] = []
     for of in ("ir", "layouts"):
         # The first line of a dump is its banner.
         keys = {n: [read(d.text.partition("\n")[2])[of] for d in log] for n, log in logs.items()}
@@ -57,7 +57,7 @@ def partings(first: Sequence[Dump], second: Sequence[Dump]) -> list[Parting]:
         ranks = [
             (own.by not in other.idle, len(own.idle)) for own, other in zip(exits, exits[::-1])
         ]
-        found += [exits[ranks.index(min(ranks))].parting] if exits else []
+        found += [exits[ranks.index(min(ranks))].divergence] if exits else []
     if found[1:] and (found[1].after == found[0].after or not found[1].is_lasting):
         found.pop()
     return found
@@ -75,7 +75,7 @@ def _exit(of: str, name: str, log: Sequence[Dump], keys: dict[str, list[Hashable
     by, run = passes[index], passes[: index + 1].count(passes[index])
     after = None if index == 0 else f"{by}:{run}" if passes.count(by) > 1 else by
     idle = passes[own.index(own[index - 1]) + 1 : index]
-    return _Exit(Parting(of, after, name, log[index].first_line, is_lasting), by, idle)
+    return _Exit(Divergence(of, after, name, log[index].first_line, is_lasting), by, idle)
 
 
 def _keys_of(text: str) -> dict[str, Hashable]:

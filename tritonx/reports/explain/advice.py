@@ -11,6 +11,8 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tritonx.analysis.conversions import ConversionKind
+from tritonx.analysis.gpus import MOST_THREADS
+from tritonx.analysis.widths import is_global_access
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import (
@@ -25,7 +27,7 @@ from tritonx.ir.effects import only_reads
 from tritonx.ir.types import bit_width, element_count, element_of, encoding_of
 from tritonx.linear.tensors import WARP
 from tritonx.reports.explain.accesses import Widths, on_operand_order
-from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors, is_global_access, moves_nothing
+from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors, moves_nothing
 from tritonx.reports.explain.reasons import mention
 from tritonx.reports.explain.staging import (
     Staging,
@@ -42,7 +44,6 @@ _USUAL_WAY = f"{NOTHING_SIMPLE}: this is how a loaded tile reaches a dot"
 _KEEP_THE_LAYOUT = "use the first layout for what follows, and drop the {}"
 _NARROWEST_ASYNC_COPY_BITS = 32
 """NVIDIA's `cp.async` moves 4, 8 or 16 bytes."""
-_MOST_THREADS = 1024
 _MOST_SHRINKING = 8
 """A block that must shrink by more than this factor would be another kernel altogether."""
 
@@ -244,7 +245,7 @@ def _more_threads(why: str, op: Operation, factor: int) -> Advice | str | None:
     if not 2 <= factor <= _MOST_SHRINKING:
         return None
     smaller, warps = f"make the block {factor} times smaller", num_warps(op) * factor
-    if _threads(op) * factor > _MOST_THREADS:
+    if _threads(op) * factor > MOST_THREADS:
         return f"{why}; {smaller}"
     return Advice(f"{why}; use num_warps={warps}, or {smaller}", _with_warps(warps))
 

@@ -8,7 +8,6 @@ end at anchors and at conversions, so an anchor that is reached along links has 
 One search starts from all anchors at once, which takes linear time.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tritonx.analysis.aliases import passed_on_to
 from tritonx.analysis.conversions import ConversionKind, conversion_kind
-from tritonx.analysis.pointers import is_address
+from tritonx.analysis.widths import is_global_access
 from tritonx.dialects import scf, tt, ttg
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.encodings import layout_of
@@ -30,14 +29,13 @@ from tritonx.dialects.layout_rules import (
     WithinThreads,
     layout_rule,
 )
-from tritonx.ir.effects import GLOBAL_MEMORY, effects_of, only_reads
+from tritonx.ir.effects import only_reads
 from tritonx.ir.internals import operand_uses
 from tritonx.ir.ties import TiedOp
-from tritonx.ir.types import element_of, encoding_of, is_tensor
+from tritonx.ir.types import encoding_of
 from tritonx.transforms.layouts.engine.policy import keeps_all_threads_busy
 
 LOOPS = (scf.ForOp, scf.WhileOp)
-_MOVES_DATA = re.compile(r"load|store|atomic|copy|gather|scatter|reduce").search
 _TAKE_ANY_LAYOUT = ("ttg.local_alloc", "ttg.local_store", "tt.assert", "tt.print", "tt.unsplat")
 
 
@@ -146,28 +144,6 @@ def kind_of(conversion: ttg.ConvertLayoutOp) -> ConversionKind:
 
 def moves_nothing(conversion: ttg.ConvertLayoutOp) -> bool:
     return layout_of(conversion.src.type) == layout_of(conversion.result.type)
-
-
-def is_global_access(op: Operation) -> bool:
-    if op.regions or isinstance(op, tt.AssertOp | tt.PrintOp):
-        return False
-    return any(effect.resource == GLOBAL_MEMORY for effect in effects_of(op) or ())
-
-
-def is_access(op: Operation) -> bool:
-    """Whether it is a load, a store or an atomic, through pointers or a descriptor."""
-    return bool(_MOVES_DATA(op.name)) and is_global_access(op) and any(map(is_address, op.operands))
-
-
-def vector_accesses(ops: Sequence[Operation]) -> list[Operation]:
-    """The accesses through pointers to single elements."""
-    addresses = {op: next(filter(is_address, op.operands)).type for op in filter(is_access, ops)}
-    pointers = {op: element_of(each) for op, each in addresses.items()}
-    return [
-        op
-        for op, p in pointers.items()
-        if isinstance(p, tt.PointerType) and not is_tensor(p.pointee)
-    ]
 
 
 def _is_anchor(op: Operation) -> bool:

@@ -28,7 +28,7 @@ Finding = Explanation | StagedChange | Access
 _MOST_LIVE_LINES = 5
 _PLAIN_CAUSES = ("scalar", "descriptor", "widest")
 """For these, the headline of an access says all."""
-ROUTES = {
+_ROUTES = {
     "shared": "through shared memory",
     "warp": "shuffled within each warp",
     "registers": "reordered in registers",
@@ -121,10 +121,10 @@ def as_table(reports: Sequence[tuple[str, str, Report]]) -> str:
 
 
 def _tally(reports: Sequence[Report]) -> str:
-    routes = Counter(_route(each) for report in reports for each in report)
+    routes = Counter(route_of(each) for report in reports for each in report)
     text = "no layout conversions"
     if routes:
-        parts = ", ".join(f"{routes[each]} {each}" for each in ROUTES.values() if routes[each])
+        parts = ", ".join(f"{routes[each]} {each}" for each in _ROUTES.values() if routes[each])
         text = f"{counted(routes.total(), 'layout conversion')}: {parts}"
     if staged := sum(len(report.staged) for report in reports):
         text += f"{';' if routes else ', but'} {counted(staged, 'staged change')}"
@@ -142,7 +142,7 @@ def _ranked(report: Report) -> list[list[Finding]]:
 
 def _what(found: Finding) -> str:
     if not isinstance(found, Access):
-        return f"{found.tensor} ({size_in_words(found.bytes)}) {_route(found)}"
+        return f"{found.tensor} ({size_in_words(found.bytes)}) {route_of(found)}"
     what, size = f"{noun_for(found.op)} of {found.tensor}", counted(found.bytes, "byte")
     if found.cause in ("scalar", "descriptor"):
         return what
@@ -172,7 +172,8 @@ class _Details:
         if isinstance(found, Access):
             first = self._said.setdefault((found.reason, found.advice), found)
             if first is not found:
-                yield from _paragraph("why", f"as at {short_place(first.location)}")
+                same = f"the {noun_for(first.op)} at {short_place(first.location)}"
+                yield from _paragraph("why", f"as for {same}")
                 return
         if isinstance(found, Explanation):
             yield f"   from  {found.source.name}: {found.source.words}"
@@ -201,8 +202,8 @@ def _is_routine(found: Finding) -> bool:
     return found.advice.startswith(NONE_NEEDED)
 
 
-def _route(change: Explanation | StagedChange) -> str:
-    return ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
+def route_of(change: Explanation | StagedChange) -> str:
+    return _ROUTES["equal" if change.reason == SAME_LAYOUTS else change.kind]
 
 
 def _findings(report: Report) -> list[Finding]:

@@ -33,6 +33,7 @@ _NOUNS = {
     **dict.fromkeys(("arith.remsi", "arith.remui"), "remainder"),
     "arith.select": "tl.where",
     "arith.cmpi": "comparison",
+    "arith.subi": "subtraction",
     "tt.get_program_id": "program id",
     **dict.fromkeys(
         ("tt.descriptor_store", "ttng.async_tma_copy_local_to_global"), "descriptor store"

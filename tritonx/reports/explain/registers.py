@@ -11,7 +11,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from tritonx.analysis.allocation.shared_plan import SharedPlan
 from tritonx.analysis.allocation.tensor_plan import columns_granted, place_columns
 from tritonx.analysis.cost import Estimate
-from tritonx.analysis.gpus import Gpu, gpu_of
+from tritonx.analysis.gpus import MOST_THREADS, Gpu, gpu_of
 from tritonx.dialects import ttg
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.ir.constants import ints_of
@@ -23,7 +23,6 @@ from tritonx.reports.explain.reasons import name_of
 from tritonx.reports.quoting import source_position
 
 _MOST_OPS_TO_COMPILE = 5000
-_MOST_THREADS = 1024
 _SCHEDULERS, _REGISTER_GRANULE = 4, 8
 """An SM splits its registers among so many schedulers, and gives a thread so many at a time."""
 _RESERVED_BYTES, _SHARED_GRANULE = 1024, 128
@@ -112,7 +111,7 @@ def _on_spills(module: ModuleOp, compiler: Compiler | None) -> str:
     """More warps split the same tensors further, but they also share the same register file."""
     smaller = "make the blocks of these values smaller"
     for warps in (2 * num_warps(module), 4 * num_warps(module)):
-        if compiler and compiler.ttir and warps * threads_per_warp(module) <= _MOST_THREADS:
+        if compiler and compiler.ttir and warps * threads_per_warp(module) <= MOST_THREADS:
             with suppress(Error):
                 built = compiler.build(compiler.ttir, num_warps=warps)
                 if built and not (found := compiler.resources(built)).spilled_bytes:

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Attribute, Operation
 
 from tritonx.analysis.cost import estimate
-from tritonx.analysis.widths import vector_access
+from tritonx.analysis.widths import is_access, vector_access, vector_accesses
 from tritonx.dialects import ttg
 from tritonx.dialects.adoption import adopted
 from tritonx.dialects.dots import DOTS
@@ -27,13 +27,7 @@ from tritonx.pipeline.reading import parse_module
 from tritonx.reports.compiler import Compiler
 from tritonx.reports.explain.accesses import Width, Widths
 from tritonx.reports.explain.advice import Adviser
-from tritonx.reports.explain.anchors import (
-    Anchors,
-    is_access,
-    kind_of,
-    moves_nothing,
-    vector_accesses,
-)
+from tritonx.reports.explain.anchors import Anchors, kind_of, moves_nothing
 from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.reasons import conversion_reason, name_of, staging_reason
 from tritonx.reports.explain.registers import Registers, registers_of

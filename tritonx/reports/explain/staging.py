@@ -14,15 +14,16 @@ from typing import TypeGuard
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tritonx.analysis.aliases import allocations_by_view, passed_on_to
+from tritonx.analysis.widths import is_global_access
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.amdg.registers import InThreadTransposeOp
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.tt.base import enclosing
 from tritonx.ir.effects import GLOBAL_MEMORY, WRITE, effects_of, only_reads
-from tritonx.ir.internals import operand_uses
+from tritonx.ir.internals import operand_uses, used_value
 from tritonx.ir.ties import tie_into
 from tritonx.ir.types import is_tensor, shape_of
-from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors, is_global_access
+from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors
 
 _WRITERS = (ttg.LocalAllocOp, ttg.LocalStoreOp)
 _ONLY_REARRANGE = (ttg.ConvertLayoutOp, InThreadTransposeOp, tt.TransOp, tt.ReshapeOp)
@@ -184,7 +185,7 @@ def load_behind(value: SSAValue, steps: int = _MOST_STEPS_FROM_LOAD) -> Operatio
     if not steps:
         return None
     if (tie := tie_into(value)) is not None:
-        sources = (use.operation.operands[use.index] for use in tie.sources)
+        sources = map(used_value, tie.sources)
         loads = [load_behind(source, steps - 1) for source in sources]
         return loads[-1] if all(loads) else None
     if not isinstance(op := value.owner, Operation):

@@ -12,7 +12,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from tritonx.analysis.axis_info import AxisInfoAnalysis
 from tritonx.analysis.width_causes import Cause
-from tritonx.analysis.widths import vector_access
+from tritonx.analysis.widths import vector_access, vector_accesses
 from tritonx.api import parse, run, to_text
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.functions import parameters_of
@@ -22,7 +22,7 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import positions_of
 from tritonx.ir.types import element_of, shape_of, tensor_type
 from tritonx.reports.compiler import Compiler
-from tritonx.reports.explain.anchors import kind_of, vector_accesses
+from tritonx.reports.explain.anchors import kind_of
 from tritonx.reports.explain.staging import find_stagings
 
 NONE_NEEDED = "none needed"
