@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tritonx.host.hook.blocks import Place, Rewrite, open_block
@@ -100,10 +101,17 @@ def _made_safe(stock: str, rewritten: str) -> str:
     """Triton chooses other layouts for a rewritten kernel, so other threads make its accesses."""
     try:
         module = parse_kernel(rewritten, "<Triton's IR>")
+        before = _ops_in_loops(module)
         make_safe(parse_kernel(stock, "<Triton's IR>"), module)
     except Error:
         return stock
-    return print_kernel(module)
+    # On an H200, barriers in a loop cost more than the rewrites gained there.
+    return print_kernel(module) if _ops_in_loops(module) == before else stock
+
+
+def _ops_in_loops(module: ModuleOp) -> int:
+    loops = (op for op in module.walk() if op.name in ("scf.for", "scf.while"))
+    return sum(1 for loop in loops for _ in loop.walk())
 
 
 def _if_possible(
