@@ -40,7 +40,7 @@ MODELS = ("bert", "efficientnet", "decoder", "vit", "bert-dynamic")
 VARIANTS = ("descent", "tune", "both", "fast-math", "optimized")
 SEARCHED = ("tune", "both", "fast-math")
 WITH_DESCENT = ("descent", "both")
-TURNS, STEPS_A_TURN = 5, 3
+TURNS, STEPS_A_TURN = 6, 3
 
 START = time.monotonic()
 
@@ -168,8 +168,9 @@ def time_variants(name: str, args: argparse.Namespace, pipe: Connection) -> dict
     pipe.recv()
     turns: dict[str, list[tuple[Counter[str], float]]] = {variant: [] for variant in rows}
     with card_to_itself(args.folder), warnings.catch_warnings(action="ignore"):
-        for _ in range(TURNS):
-            for variant, found in turns.items():
+        for turn in range(TURNS):
+            # A card that has been busy for longer has a slower clock, so no variant is always last.
+            for variant, found in [*turns.items()][:: -1 if turn % 2 else 1]:
                 with block_of(variant, file_of(args.folder, name, variant)):
                     found.append(time_steps(training, variant in WITH_DESCENT))
     for variant, found in turns.items():

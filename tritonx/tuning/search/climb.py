@@ -5,7 +5,7 @@ The next step is always the one that is expected to give the fastest kernel:
 1. The first guesses together, and then each decision at the TTIR stage by itself.
 2. The fastest mix of such decisions so far is the *leader*. Each further decision is tried on top
    of it, and is expected to have the effect that it had before. So those that gained are combined
-   first, and those that lost come last or never.
+   first, and those that lost come last or never. Each is also tried on top of the first guesses.
 3. Decisions at the TTGIR stage name ops of one build, so they are proposed for a *parent*: the
    fastest mix for each number of warps, and the fastest build that has come from each of those.
 """
@@ -22,6 +22,7 @@ from tritonx.tuning.kinds import KINDS, Layouts
 # What a step is expected to do to the time before any like it has been timed. Only the order that
 # these give matters: first guesses, each kind's best proposal, the TTGIR stage, and then the rest.
 _FIRST_GUESS, _BEST_PROPOSAL, _ASKING, _EACH_RANK = 0.98, 0.99, 0.993, 0.005
+_SECOND_OPINION = 0.995  # Of a decision on top of the first guesses, once those no longer lead.
 _FAILED = 1.05  # The effect of a decision that failed, or changed nothing.
 _HOPELESS = 1.1  # A step is not taken if it is expected to be this much slower than the best.
 _PROGRESS = 0.988  # A smaller gain may be noise, and is not worth proposing everything anew.
@@ -170,8 +171,18 @@ class Climb:
             if best and (expected := self._expected(best, 1, 0)) < _PROGRESS:
                 gainers[kind], together = best.choice[kind], together * expected
         yield together, Build(leader.choice | gainers, leader)
+        yield from self._steps_from_guess()
         for kind, value in leader.choice.items():
             yield 1 / self._effect(kind, value, 1), Build(_with(leader.choice, kind, None), leader)
+
+    def _steps_from_guess(self) -> Iterator[tuple[float, Build]]:
+        """The leader may owe its lead to a decision that stands in the way of a better one."""
+        guess = next((each for each in self.trials if each.choice == self._guesses[-1]), None)
+        if guess is not None and guess is not self._leader:
+            for kind in (each for each in self._proposals if each not in guess.choice):
+                for rank, proposal in enumerate(self._proposals[kind]):
+                    step = Build(_with(guess.choice, kind, proposal.value), guess, kind)
+                    yield _SECOND_OPINION + _EACH_RANK * rank, step
 
     def _expected(self, step: Build, prior: float, rank: int) -> float:
         effect = self._effect(step.kind, step.choice[step.kind or ""], 0)

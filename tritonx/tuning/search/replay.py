@@ -23,6 +23,8 @@ FAST_MATH_TOLERANCES = TOLERANCES | {"float32": 2e-4, "float16": 4e-3}
 
 _PERIOD = 65_521  # Elements after which made-up data repeats. It is prime, so no two rows agree.
 _COMPARED_AT_ONCE = 128 << 20  # Bytes. Comparing needs a few times as many.
+_SUMMING_ERROR = 1e-6  # Of a sum in float32, as a share of its terms: some units in the last place.
+_WIDEST_SPREAD = 1e3  # How many times the median an element may be and still count as ordinary.
 _MEDIAN_SAMPLE = 1021  # Elements.
 _LONGEST_COPY = 256 << 20  # Bytes. The time of a longer copy is in proportion.
 
@@ -206,9 +208,14 @@ def _random_like(tensor: Tensor, count: int, random: np.random.Generator) -> Any
 
 
 def _is_close(tolerance: float, found: Any, expected: Any) -> bool:
-    """A sum that nearly cancels has the error of its terms, so the median size counts too."""
-    sample = abs(expected[:: len(expected) // _MEDIAN_SAMPLE | 1]).tolist()
-    typical = median([each for each in sample if 0 < each < math.inf] or [0])
+    """A sum that nearly cancels has the error of its terms, so the other elements' sizes count."""
+    sizes = abs(expected)
+    ordinary = sizes[(sizes > 0) & (sizes < math.inf)]
+    sample = sorted(ordinary[:: len(ordinary) // _MEDIAN_SAMPLE | 1].tolist()) or [0]
+    typical = median(sample)
+    # The rows of a gradient can differ widely in size. A mask's -3e38 must not excuse everything.
+    large = min(sample[len(sample) * 19 // 20], _WIDEST_SPREAD * typical)
     error = abs(found - expected)
-    near = (error <= tolerance * (abs(expected) + typical)) & (error < math.inf)
+    allowed = tolerance * (sizes + typical) + min(tolerance, _SUMMING_ERROR) * large
+    near = (error <= allowed) & (error < math.inf)
     return bool((near | (found == expected) | ((found != found) & (expected != expected))).all())

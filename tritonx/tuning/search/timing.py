@@ -32,7 +32,7 @@ SHORTEST = 7  # Microseconds. On an H200, an empty kernel takes 3 to 4 between t
 # On an H200, two timings of one kernel rarely differ by more than both of these.
 _NOISE_SHARE, _NOISE_MICROSECONDS = 0.02, 0.8
 _TURNS_TO_WIN = 0.75  # As a share of all turns.
-_HANDICAP = 0.003  # For each decision. Of two that are as fast, the simpler suits more sizes.
+_HANDICAP = 0.008  # For each decision. Of two that are as fast, the simpler suits more sizes.
 _SPARE_BYTES = 1 << 30  # For flushing the cache, for comparing, and for timing a copy.
 
 
