@@ -23,6 +23,7 @@ from tritonx.ir.errors import Error
 from tritonx.transforms.layouts.search.safety import make_safe
 from tritonx.tuning.decisions import Accuracy, Choice, Draft, Kind, Proposal, Situation, Stage
 from tritonx.tuning.kinds import KINDS
+from tritonx.tuning.ptx import SPLIT_POLYNOMIALS, split_polynomials
 
 _KERNEL_NAME = re.compile(r'(?<=tt\.func public @)("[^"]*"|[^(]+)')
 
@@ -137,7 +138,10 @@ def compiled(source: Source, plan: Plan, key: str) -> Binary:
     metadata["target"] = _target(metadata)
     texts = {"ttir": source.ttir, "ttgir": plan.ttgir}
     for name in [*stages][[*stages].index("ttgir") + 1 :]:
-        result = texts[name] = stages[name](result, metadata)
+        result = stages[name](result, metadata)
+        if name == "ptx" and SPLIT_POLYNOMIALS in plan.ttgir:
+            result = split_polynomials(result)
+        texts[name] = result
     texts["json"] = json.dumps(metadata, default=vars)
     cache = import_triton("runtime.cache").get_cache_manager(key)
     names = {_file_name(source, suffix): text for suffix, text in texts.items() if text}

@@ -12,19 +12,38 @@ from tritonx.api import run
 from tritonx.dialects import arith, tt, ttg
 from tritonx.dialects.tt.base import num_warps, threads_per_warp
 from tritonx.dialects.ttg.types import MemDescType
-from tritonx.ir.constants import DenseAttr, int_attr
+from tritonx.ir.constants import UNIT, DenseAttr, int_attr
 from tritonx.ir.internals import retype
 from tritonx.ir.types import is_tensor, with_encoding
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import counted, source_position
 from tritonx.transforms.layouts.search.choices import apply_choice, changes_of
 from tritonx.transforms.layouts.search.climb import LayoutSearch
+from tritonx.transforms.optimize.fast_math import argument_of
 from tritonx.tuning.decisions import Accuracy, Draft, Kind, Proposal, Situation, Stage, Value
+from tritonx.tuning.ptx import SPLIT_POLYNOMIALS
 from tritonx.tuning.rewrites import REWRITES
 
 _REGISTER_STEP, _FEWEST_REGISTERS = 8, 32  # NVIDIA allots in eights; 32 allow a full SM.
 _PREDICTED_BEST = 16  # Layouts that the cost model proposes before any has been timed.
 _NOUNS = {"scf.for": "loop", "scf.while": "loop", "ttg.convert_layout": "conversion"}
+
+
+class Polynomials(Kind):
+    """Marks the module for the peephole of `ptx.py`."""
+
+    name = "polynomials"
+
+    def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
+        is_nvidia = draft.options["target"]["backend"] == "cuda"
+        has_erf = any(argument_of(op, "erf") for op in draft.module.walk())
+        return [Proposal(True, is_first_guess=True)] if is_nvidia and has_erf else []
+
+    def apply(self, draft: Draft, value: Value) -> None:
+        draft.module.attributes[SPLIT_POLYNOMIALS] = UNIT
+
+    def describe(self, draft: Draft, value: Value) -> list[str]:
+        return ["erf computes both of its polynomials, which saves moving their coefficients"]
 
 
 class Warps(Kind):
@@ -177,7 +196,8 @@ class Registers(Kind):
 
 
 KINDS: dict[str, Kind] = {
-    each.name: each for each in (*REWRITES, Warps(), WarpsOfTtgir(), Layouts(), Registers())
+    each.name: each
+    for each in (*REWRITES, Polynomials(), Warps(), WarpsOfTtgir(), Layouts(), Registers())
 }
 """In the order in which they are applied, so those at the TTIR stage come first."""
 

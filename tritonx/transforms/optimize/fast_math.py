@@ -43,7 +43,7 @@ class FastMathPass(KernelPass):
         return apply_once(kernel.body, rewriter, *patterns)
 
 
-def _argument(op: Operation, function: str) -> SSAValue | None:
+def argument_of(op: Operation, function: str) -> SSAValue | None:
     """The operand of an op that applies this function to `f32`, from `math` or a library."""
     names = f"math.{function}", f"__nv_{function}f", f"__ocml_{function}_f32"
     name = op.symbol.data if isinstance(op, tt.ExternElementwiseOp) else op.name
@@ -72,7 +72,7 @@ class FastExp(RewritePattern):
     """The relative error is below `(3 + |x|) * 2^-23`."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (x := _argument(op, "exp")) is not None:
+        if (x := argument_of(op, "exp")) is not None:
             replace(rewriter, op, _exp(Builder(rewriter, op), x))
 
 
@@ -80,7 +80,7 @@ class FastErf(RewritePattern):
     """The absolute error is below 1e-6."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (x := _argument(op, "erf")) is None:
+        if (x := argument_of(op, "erf")) is None:
             return
         build = Builder(rewriter, op)
         size = build(math.AbsFOp(x))
@@ -121,7 +121,7 @@ class FastTanh(RewritePattern):
     divide: FastDivision
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (x := _argument(op, "tanh")) is None:
+        if (x := argument_of(op, "tanh")) is None:
             return
         build = Builder(rewriter, op)
         one, two = build.constant(1, x.type), build.constant(2, x.type)
@@ -133,8 +133,8 @@ class FastSine(RewritePattern):
     """`sin` and `cos`. The absolute error is below 2e-6 if the argument's size is below 1e6."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        is_sine = _argument(op, "sin") is not None
-        if (x := _argument(op, "sin" if is_sine else "cos")) is None:
+        is_sine = argument_of(op, "sin") is not None
+        if (x := argument_of(op, "sin" if is_sine else "cos")) is None:
             return
         build = Builder(rewriter, op)
         rounder = build.constant(_ROUNDER, x.type)
