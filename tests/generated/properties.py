@@ -18,8 +18,7 @@ from tests.generated.kernels import kernel
 from tests.generated.reference import LOWER, Reference, TritonFailed
 from tests.generated.tapes import Tape
 from tests.wheel import LAYOUT_PASS, fingerprint
-from tritonx.interpreter import Verdict
-from tritonx.interpreter.checker.comparison import compare
+from tritonx.interpreter import Verdict, check
 from tritonx.pipeline.running import run_passes
 from tritonx.transforms.layouts.search.choices import apply_choice
 from tritonx.transforms.layouts.search.climb import LayoutSearch
@@ -52,7 +51,7 @@ _ALLOWED_DOUBTS = ("only in the order of elements", "no trial tested it")
 """A pass may reorder a reshape that allows it, and may rewrite code that never runs."""
 _VOLATILE = "isVolatile = true"
 
-_compare = partial(compare, seed=0, arguments={}, max_steps=30_000)
+_compare = partial(check, max_steps=30_000)
 
 
 class Fault(NamedTuple):

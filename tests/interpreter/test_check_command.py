@@ -248,3 +248,15 @@ def test_without_numpy_it_says_what_to_install():
     assert done.returncode == 2
     assert 'pip install ".[check]"' in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_pass_that_exits_with_0_does_not_pass(capsys):
+    Path("quits.py").write_text(
+        "from xdsl.passes import ModulePass\n"
+        "class Quit(ModulePass):\n"
+        "    name = 'quit'\n"
+        "    def apply(self, ctx, op): raise SystemExit(0)\n"
+    )
+    for command in ("check", "diff"):
+        assert main([command, "x", "--load-pass-plugin=quits.py", "-p", "quit"]) == 2
+        assert "quits.py:4:1: error: this plugin failed" in capsys.readouterr().err

@@ -28,7 +28,7 @@ from tritonx.analysis.axis_info.lattice import (
 )
 from tritonx.analysis.cost.samples import Sampler, bits_by_dim
 from tritonx.analysis.pointers import is_address
-from tritonx.analysis.widths import ALIGNMENT, VectorAccess
+from tritonx.analysis.widths import VectorAccess, facts_if_aligned
 from tritonx.dialects import arith, scf, tt, ttg
 from tritonx.dialects.functions import functions_in, parameters_of
 from tritonx.ir.constants import ints_of
@@ -126,11 +126,9 @@ class CauseFinder:
 
     @cached_property
     def _if_aligned(self) -> AxisInfoAnalysis:
-        """The axis info if every integer argument were a multiple of `ALIGNMENT`."""
+        """The axis info if every integer argument were aligned."""
         arguments = (each for op in functions_in(self._module) for each in parameters_of(op))
-        sizes = (each for each in arguments if is_integer(each.type))
-        aligned: dict[SSAValue, AxisInfo] = dict.fromkeys(sizes, from_axes([Axis(1, ALIGNMENT)]))
-        return AxisInfoAnalysis(self._module, aligned, like_triton=True)
+        return facts_if_aligned(self._module, [each for each in arguments if is_integer(each.type)])
 
     def of_addresses(self, access: VectorAccess, dim: int, width: int) -> list[Cause]:
         causes = self._find(_Need(_Fact.RUNS, access.addresses, width, dim))

@@ -152,7 +152,7 @@ def possible_width(op: Operation, facts: AxisInfoAnalysis, *, masked: bool = Tru
 
 
 def facts_if_aligned(
-    kernel: tt.FuncOp, arguments: Collection[SSAValue], multiple: int = ALIGNMENT
+    kernel: Operation, arguments: Collection[SSAValue], multiple: int = ALIGNMENT
 ) -> AxisInfoAnalysis:
     """What Triton would find if these scalar arguments were multiples of `multiple`."""
     assumed = dict.fromkeys(arguments, AxisInfo((1,), (multiple,), (1,)))

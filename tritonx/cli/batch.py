@@ -15,6 +15,7 @@ from tritonx.ir.errors import Error
 from tritonx.processes import JobError, Workers, default_worker_count
 
 _T = TypeVar("_T")
+_TTIR_PASSES = ("convert-triton-to-tritongpu", "triton-optimize")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def run_batch(work: Callable[[str], _T], paths: Sequence[str], *suffixes: str) -
 
 def suffixes_for(pipelines: Sequence[str]) -> list[str]:
     """Those of the files in a folder that the pipelines can run on."""
-    needs_ttir = any("convert-triton-to-tritongpu" in pipeline for pipeline in pipelines)
+    needs_ttir = any(name in text for name in _TTIR_PASSES for text in pipelines)
     return [".ttir"] if needs_ttir else [".ttir", ".ttgir", ".mlir"]
 
 
@@ -73,7 +74,7 @@ def _files_in(path: str, suffixes: Sequence[str]) -> list[str]:
 def _attempt(work: Callable[[str], _T], path: str) -> _T | Error:
     try:
         return work(path)
-    except Exception as failure:
+    except (Exception, SystemExit) as failure:
         error = as_error(failure, display_name(path))
         return Error(error.message, error.position, error.source_line)
 

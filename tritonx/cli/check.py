@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -110,16 +110,13 @@ def _binding(text: str) -> tuple[str, int | float]:
 def run(args: Namespace) -> int:
     try:
         return _check(args)
-    except Error as error:
-        report(error)
-        return _BAD_INPUT
-    except Exception as failure:
-        in_plugin = place_in_plugin(failure) is not None
-        if isinstance(failure, OSError) and not in_plugin:
+    except (Exception, SystemExit) as failure:
+        is_users = isinstance(failure, Error) or place_in_plugin(failure) is not None
+        if isinstance(failure, OSError) and not is_users:
             raise  # The output cannot be written, which `exit_status` reports for every command.
         report(as_error(failure, display_name(args.before)))
         # The usual status of a failure, 1, would claim a difference.
-        return _BAD_INPUT if in_plugin else _UNKNOWN
+        return _BAD_INPUT if is_users else _UNKNOWN
 
 
 def _check(args: Namespace) -> int:
@@ -187,20 +184,13 @@ def _check_passes(args: Namespace, path: str, show: _Show) -> int:
 
     module, finder = _module_at(path), finder_from(args)
     passes = [each for pipeline in args.passes for each in finder.parse(pipeline)]
-    reached: list[Stage] = []
-
-    def stages() -> Iterator[Stage]:
-        for stage in stages_of(module, passes):
-            reached.append(stage)
-            yield stage
-
-    status, step = _check_stages(stages(), args, path, show)
-    if args.bisect and step and step.result and step.result.difference:
-        (_, start), (name, _), last = *reached[-2:], passes[len(reached) - 2]
-        if not isinstance(last, RewritePass):
-            show([f"note: {name} is no RewritePass, so its rewrites cannot be told apart"])
-        elif step.result.difference.faulty != "before" and not isinstance(start, Error):
-            culprits = first_wrong_rewrite(start, last, comparison_from(args))
+    status, steps = _check_stages(stages_of(module, passes), args, path, show)
+    (names, result, before), last = steps[-1], passes[sum(len(each.passes) for each in steps) - 1]
+    if args.bisect and before and result and result.difference:
+        if names[1:] or not isinstance(last, RewritePass):
+            show(["note: only the rewrites of one RewritePass on the whole module can be searched"])
+        elif result.difference.faulty != "before":
+            culprits = first_wrong_rewrite(before, last, comparison_from(args))
             show(describe_culprits(culprits, Path(path)))
     return status
 
@@ -229,19 +219,19 @@ def _check_log(args: Namespace, path: str, show: _Show) -> int:
 
 def _check_stages(
     stages: Iterable[Stage], args: Namespace, path: str, show: _Show
-) -> tuple[int, Step | None]:
-    """Gives the step that changes the meaning too, if one does."""
+) -> tuple[int, list[Step]]:
+    """Gives the steps too, up to the one that changes the meaning."""
     from tritonx.interpreter.checker.each_pass import check_stages
     from tritonx.reports.check import describe_step, summarize_steps
 
     steps = []
     for step in check_stages(stages, comparison_from(args), args.seed):
         show(describe_step(step, Path(path)))
-        if step.result is not None and step.result.difference is not None:
-            return _DIFFERENT, step
         steps.append(step)
+        if step.result is not None and step.result.difference is not None:
+            return _DIFFERENT, steps
     show(summarize_steps(steps))
-    return _UNKNOWN if any(step.result and step.result.reason for step in steps) else _SAME, None
+    return _UNKNOWN if any(step.result and step.result.reason for step in steps) else _SAME, steps
 
 
 def _show(lines: Iterable[str]) -> None:

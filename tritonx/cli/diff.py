@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
         if not all(builds for builds, _ in sides):
             return _BAD_INPUT
         comparisons = compare(sides[0][0], sides[1][0])
-    except Exception as failure:
+    except (Exception, SystemExit) as failure:
         report(as_error(failure))
         return _BAD_INPUT  # The usual status of a failure, 1, would claim a change.
     if args.json:

@@ -39,17 +39,18 @@ def report(error: Error | str) -> None:
     print(error, file=sys.stderr)
 
 
-def as_error(failure: Exception, filename: str | None = None) -> Error:
+def as_error(failure: BaseException, filename: str | None = None) -> Error:
     """The diagnostic for any exception. `TRITONX_TRACEBACK=1` lets an unforeseen one through."""
     if isinstance(failure, Error) and not isinstance(failure, Invalid):
         return failure
-    if os.environ.get("TRITONX_TRACEBACK"):
+    place = place_in_plugin(failure)
+    if os.environ.get("TRITONX_TRACEBACK") or (isinstance(failure, SystemExit) and not place):
         raise failure
     subject = "" if filename is None else f" on {filename}"
     if isinstance(failure, MemoryError):
         return Error(f"tritonx ran out of memory{subject}")
     detail = " ".join(str(failure).split())[:300]
-    if (place := place_in_plugin(failure)) is not None:
+    if place is not None:
         if (op := op_in_plugin(failure)) is not None:
             position = position_of(op.location)
             subject = f" on the {op.name}" + (f" at {position}" if position else "")

@@ -23,7 +23,6 @@ _FAILING_KINDS = {"shared": _THROUGH_SHARED, "warp": (*_THROUGH_SHARED, "warp")}
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_kernel_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="write JSON, in program order")
     parser.add_argument(
         "--fail-on",
         choices=_FAILING_KINDS,

@@ -49,6 +49,7 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="give estimates at once, and do not have Triton count registers or try advice",
     )
+    parser.add_argument("--json", action="store_true", help="write JSON")
     parser.add_argument(
         "--at-pass",
         metavar="PASS[:N]",

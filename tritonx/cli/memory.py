@@ -19,7 +19,6 @@ from tritonx.reports.memory.survey import Survey, survey
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_kernel_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="write JSON")
     parser.add_argument(
         "-o",
         dest="output",

@@ -97,7 +97,7 @@ class _Driver:
         result, error = "", None
         try:
             result = self._transform(section)
-        except Exception as failure:
+        except (Exception, SystemExit) as failure:  # A plugin may call `sys.exit(0)`.
             error = as_error(failure, self._filename)
         errors: list[Error] = [] if error is None else [error]
         if "verify-diagnostics" in self._switches:

@@ -35,10 +35,9 @@ from tritonx.pipeline.running import run_passes
 from tritonx.processes import JobError, run_in_child
 
 if TYPE_CHECKING:
-    from tritonx.interpreter import CheckResult
+    from tritonx.interpreter.checker.each_pass import Compare
 
 _T = TypeVar("_T")
-Compare = Callable[[ModuleOp, ModuleOp], "CheckResult"]
 
 _MOST_LINES_FOR_ALL_TRIALS = 400
 """A longer module need only be free of faults up to the trial that differs. All trials of a module
@@ -85,7 +84,7 @@ def first_crash(text: str, passes: Sequence[ModulePass], seconds: float) -> Find
 
 
 def first_difference(
-    text: str, passes: Sequence[ModulePass], compare: Compare, seconds: float
+    text: str, passes: Sequence[ModulePass], compare: "Compare", seconds: float
 ) -> Finding | str:
     """The first pass that changes what the module does, or else why there is none."""
 
@@ -115,7 +114,7 @@ def crash(text: str, passes: Sequence[ModulePass], seconds: float) -> Failure | 
 
 
 def difference(
-    text: str, passes: Sequence[ModulePass], compare: Compare, seconds: float
+    text: str, passes: Sequence[ModulePass], compare: "Compare", seconds: float
 ) -> Failure | None:
     """How the last of the passes changes what the module does, if it does."""
 
@@ -128,7 +127,7 @@ def difference(
     return None
 
 
-def _compared(first: str, second: str, culprit: str, compare: Compare) -> Failure | str:
+def _compared(first: str, second: str, culprit: str, compare: "Compare") -> Failure | str:
     """A difference, or why none can be told. That is empty if the modules do the same."""
     try:
         before, after = parse(first), parse(second)
@@ -148,7 +147,8 @@ def _compared(first: str, second: str, culprit: str, compare: Compare) -> Failur
         what = f"brings a fault into @{found.kernel}: {found.subject}"
     else:
         values = f"from {found.before.value} to {found.after.value}"
-        what = f"changes {found.subject} of @{found.kernel} {values}"
+        subject = found.subject.partition(" at <string>")[0]  # That line is in no file.
+        what = f"changes {subject} of @{found.kernel} {values}"
         what += ", which may be rounding" * found.within_last_bits
     signature = found.faulty and _outline(found.subject)
     return Failure(Kind.DIFFERENCE, signature, f"{culprit} {what}", found.within_last_bits)

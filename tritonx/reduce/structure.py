@@ -14,13 +14,14 @@ from xdsl.irdl import OptionalDef
 from xdsl.traits import IsTerminator
 
 from tritonx.dialects import arith, scf, tt
-from tritonx.ir.constants import DenseAttr, float_attr, int_attr
+from tritonx.dialects.arith.folding import filled
+from tritonx.ir.constants import float_attr, int_attr
 from tritonx.ir.effects import is_dead_if_unused, is_effect_free
 from tritonx.ir.internals import ops_in, ops_under, set_arguments, set_results, used_value
 from tritonx.ir.interning import is_ours
 from tritonx.ir.rewrite.edits import insert_before, replace_uses
 from tritonx.ir.ties import TiedOp
-from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
+from tritonx.ir.types import element_of, is_float, is_integer
 from tritonx.reduce.editor import (
     Editor,
     drop_operands,
@@ -115,8 +116,7 @@ def make_constant(editor: Editor, ops: Sequence[Operation], *, number: int) -> N
         element = element_of(result.type)
         if is_float(element) or is_integer(element):
             scalar = (float_attr if is_float(element) else int_attr)(number, element)
-            value = DenseAttr(result.type, (scalar,)) if is_tensor(result.type) else scalar
-            constant = insert_before(editor.rewriter, arith.ConstantOp(value), result.op)
+            constant = insert_before(editor.rewriter, filled(result.type, scalar), result.op)
             replace_uses(editor.rewriter, result, constant.result)
 
 

@@ -88,3 +88,7 @@ def printable(line: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def in_loops(depth: int) -> str:
+    return "" if not depth else " in a loop" if depth == 1 else f" in {depth} loops"

@@ -1,9 +1,10 @@
-"""What a report asks of the module that it is about."""
+"""What a report asks of a module, its functions and its tiles."""
 
 import re
+from math import prod
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolOpInterface
 
 from tritonx.dialects import ttg
@@ -11,7 +12,8 @@ from tritonx.dialects.functions import functions_in
 from tritonx.dialects.tt.base import types_of
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
-from tritonx.ir.types import encoding_of, is_tensor
+from tritonx.ir.text.attribute_writer import spell, spell_shape
+from tritonx.ir.types import Shape, bit_width, element_of, encoding_of, is_tensor, shape_of
 from tritonx.reports.quoting import source_line, source_position
 
 
@@ -27,6 +29,24 @@ def require_ttgir(module: ModuleOp, position: Position | None = None) -> None:
     if is_bare and (tensors or "ttg.num-warps" not in module.attributes):
         advice = "compile it first, as the flag --target cuda:90 does"
         raise Error(f"this is TTIR, which has no layouts yet; {advice}", position)
+
+
+def tile_of(found: Attribute) -> tuple[Shape, Attribute, Attribute | None]:
+    """The shape, element type and encoding of a tensor, or of one stage of a buffer."""
+    if isinstance(found, ttg.MemDescType):
+        return found.tile_shape, found.element_type, found.encoding
+    return shape_of(found), element_of(found), encoding_of(found)
+
+
+def tile_in_words(tile: Attribute) -> str:
+    """Such as `128x64xf16`."""
+    shape, element, _ = tile_of(tile)
+    return spell_shape(shape) + spell(element)
+
+
+def tile_bytes(tile: Attribute) -> int:
+    shape, element, _ = tile_of(tile)
+    return prod(shape) * ((bit_width(element) + 7) // 8)
 
 
 def function_name(function: Operation) -> str:

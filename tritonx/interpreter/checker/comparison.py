@@ -45,39 +45,26 @@ def check(
     and some store has not run. Floats may differ by `atol + rtol * abs(before)`.
     Raises `InterpreterError` if the two cannot be compared at all.
     """
-    options = int(seed), arguments or {}, kernel, trials, max_steps, Tolerance(rtol, atol)
-    with adopted(before), adopted(after):
-        verify_module(before)
-        verify_module(after)
-        return compare(before, after, *options)
-
-
-def compare(
-    before: ModuleOp,
-    after: ModuleOp,
-    seed: int,
-    arguments: Mapping[str, int | float],
-    kernel: str | None = None,
-    trials: int | None = None,
-    max_steps: int | None = None,
-    tolerance: Tolerance = Tolerance(),  # noqa: B008
-) -> CheckResult:
-    """`check` for modules that are known to be valid."""
+    seed, arguments, tolerance = int(seed), arguments or {}, Tolerance(rtol, atol)
     max_steps = MAX_STEPS if max_steps is None else max_steps
     if max_steps < 1 or (trials is not None and trials < 1):
         raise InterpreterError("the number of trials and the step limit must be positive")
     if not all(0 <= each < math.inf for each in tolerance):
         raise InterpreterError("a tolerance must be finite, and not negative")
-    kernels = kernels_in(before, kernel)
-    for name in arguments:
-        if not any(argument_named(function, name) for function in kernels.values()):
-            raise InterpreterError(f"no argument is named '{name}'", position_of(before.location))
-    _require_same_kernels(kernels, functions_by_name(after), all_kernels=kernel is None)
-    if not kernels:
-        return CheckResult(Verdict.UNKNOWN, seed, reason="there is no function to run")
-    machines = Machine(before, MEANINGS), Machine(after, MEANINGS)
-    results: list[CheckResult] = []
-    with np.errstate(all="ignore"):
+    with adopted(before), adopted(after), np.errstate(all="ignore"):
+        verify_module(before)
+        verify_module(after)
+        kernels = kernels_in(before, kernel)
+        for name in arguments:
+            if not any(argument_named(function, name) for function in kernels.values()):
+                raise InterpreterError(
+                    f"no argument is named '{name}'", position_of(before.location)
+                )
+        _require_same_kernels(kernels, functions_by_name(after), all_kernels=kernel is None)
+        if not kernels:
+            return CheckResult(Verdict.UNKNOWN, seed, reason="there is no function to run")
+        machines = Machine(before, MEANINGS), Machine(after, MEANINGS)
+        results: list[CheckResult] = []
         options = machines, seed, arguments, tolerance, trials, max_steps
         for kernel_check in [KernelCheck(name, *options) for name in kernels]:
             results.append(kernel_check.run())

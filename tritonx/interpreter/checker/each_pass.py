@@ -30,6 +30,7 @@ class Step(NamedTuple):
     """Several, if the modules between them could not be run."""
     result: CheckResult | None
     """None if the module came out as it went in."""
+    before: ModuleOp | None
 
 
 def stages_in_log(compile: Compile, filename: str) -> Iterator[Stage]:
@@ -77,8 +78,8 @@ def check_stages(stages: Iterable[Stage], compare: Compare, seed: int) -> Iterat
                 if result.reason and compare(module, module).reason:
                     continue
         if passes:
-            yield Step(passes, result)
+            yield Step(passes, result, base)
         # The first module is run even if no pass changes it, since it may have a race.
         base, base_text, passes = module, text if index else None, []
     if passes:
-        yield Step(passes, result)
+        yield Step(passes, result, base)

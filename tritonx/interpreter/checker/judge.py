@@ -1,6 +1,7 @@
 """Runs one trial on both modules, and decides whether it shows a difference."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from xdsl.ir import Operation
@@ -20,7 +21,7 @@ from tritonx.interpreter.checker.results import Observation
 from tritonx.interpreter.checker.seeded import Contents, SeededWorld
 from tritonx.interpreter.checker.sources import Kernel
 from tritonx.interpreter.checker.tolerance import Tolerance
-from tritonx.interpreter.checker.trials import Trial
+from tritonx.interpreter.checker.trials import ORDINARY, Trial
 from tritonx.interpreter.checker.unspecified import (
     keeping_order,
     marked_nsw,
@@ -178,7 +179,7 @@ class Judge:
         if trial.edge.is_extreme and self._overflows(trial, contents):
             return True
         if trial.edge.variation is with_junk:
-            with_zeros = self._before.again(trial.without_variation(), contents, {})
+            with_zeros = self._before.again(replace(trial, edge=ORDINARY), contents, {})
             if disagreement(before, with_zeros, Tolerance()):
                 return True
         if op := next(filter(may_reorder, self._before.kernel.ops), None):

@@ -67,9 +67,6 @@ class Trial:
     promises_range: bool
     """Whether offsets are said to fit in 32 bits, so that Triton may narrow them."""
 
-    def without_variation(self) -> "Trial":
-        return replace(self, edge=replace(self.edge, variation=None))
-
     def arguments_for(self, function: Operation) -> list[Value]:
         """A run may change the buffers that it is given, so each gets its own."""
         values = list(self.arguments)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from tritonx.analysis.aliases import allocations_by_view
 from tritonx.analysis.cost import Part, estimate
@@ -15,11 +15,10 @@ from tritonx.dialects import tt
 from tritonx.dialects.encodings import BlockedEncoding
 from tritonx.dialects.functions import functions_in
 from tritonx.dialects.tt.base import num_warps, types_of
-from tritonx.dialects.ttg.types import contents_of, memdesc_of
+from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.ir.constants import FALSE
 from tritonx.ir.errors import Error, PassError, Position
 from tritonx.ir.internals import ops_under
-from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import encoding_of, shape_of
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.source import Dump
@@ -27,8 +26,8 @@ from tritonx.reports.explain.formatting import route_of
 from tritonx.reports.explain.report import report_on
 from tritonx.reports.explain.staging import StagingKind, find_stagings, loop_depth
 from tritonx.reports.memory.survey import survey
-from tritonx.reports.quoting import counted, size_in_words, source_position
-from tritonx.reports.subject import function_name, require_ttgir
+from tritonx.reports.quoting import counted, in_loops, size_in_words, source_position
+from tritonx.reports.subject import function_name, require_ttgir, tile_in_words
 from tritonx.transforms.respell import respell_for
 
 _NEWEST_TRITON = 3, 9
@@ -107,12 +106,12 @@ def _explained(module: ModuleOp) -> Iterator[Fact]:
     report = report_on(module, with_hints=False)
     for each in (*report, *report.staged):
         if each.kind != StagingKind.PIPELINED_LOAD.value:
-            route = route_of(each) + _in_loops(each.loop_depth)
+            route = route_of(each) + in_loops(each.loop_depth)
             yield Fact("conversion", each.tensor, route, each.location, each.weight)
     for each in report.accesses:
         writes = any(word in each.op for word in ("store", "scatter", "local_to_global"))
         verb = "atomic" if "atomic" in each.op else "store" if writes else "load"
-        subject = f"{verb} of {each.tensor}{_in_loops(each.loop_depth)}"
+        subject = f"{verb} of {each.tensor}{in_loops(each.loop_depth)}"
         width = f"{counted(each.bytes, 'byte')} at a time"
         yield Fact("access", subject, width, each.location, each.weight)
 
@@ -124,7 +123,7 @@ def _pipelines(module: ModuleOp, ops: Sequence[Operation]) -> Iterator[Fact]:
             buffers = (b for view in each.op.operands for b in allocations.get(view, ()))
             count = next((memdesc_of(buffer.results[0]).stages for buffer in buffers), 1)
             value = f"{counted(count, 'buffer')} by {each.op.name}"
-            yield Fact("pipelining", _tile(each.tile), value, source_position(each.op))
+            yield Fact("pipelining", tile_in_words(each.tile.type), value, source_position(each.op))
 
 
 def _computations(parts: Sequence[Part]) -> Iterator[Fact]:
@@ -133,7 +132,7 @@ def _computations(parts: Sequence[Part]) -> Iterator[Fact]:
     for part in parts:
         place, cycles = source_position(op := part.op), round(part.cycles)
         if part.kind == "dot":
-            tiles = " by ".join(map(_tile, op.operands[:2])) + _in_loops(loop_depth(op))
+            tiles = " by ".join(map(tile_in_words, op.operand_types[:2])) + in_loops(loop_depth(op))
             yield Fact("dot", tiles, ", ".join(_on_dot(op)), place, cycles)
         elif part.kind in ("arithmetic", "reduction"):
             line = Position(place.file, place.line, 1) if place and is_python(place) else None
@@ -152,12 +151,3 @@ def _on_dot(op: Operation) -> Iterator[str]:
     for field, noun in (("instr_shape", "instructions"), ("warps_per_cta", "warps")):
         if sizes := getattr(layout, field, None):
             yield f"{'x'.join(map(str, sizes))} {noun}"
-
-
-def _tile(value: SSAValue) -> str:
-    shape, element, _ = contents_of(value)
-    return "x".join([*map(str, shape), spell(element)])
-
-
-def _in_loops(depth: int) -> str:
-    return "" if not depth else " in a loop" if depth == 1 else f" in {depth} loops"

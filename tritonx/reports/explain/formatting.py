@@ -16,6 +16,7 @@ from tritonx.reports.explain.trials import NONE_NEEDED
 from tritonx.reports.quoting import (
     WIDTH,
     counted,
+    in_loops,
     printable,
     quote_source,
     short_place,
@@ -153,7 +154,7 @@ def _headline(alike: Sequence[Finding], report: Report) -> str:
     depth, parts = alike[0].loop_depth, [_what(alike[0])]
     if (copies := sum(each.loop_depth == depth for each in alike)) > 1:
         parts.append(f"{copies} times")
-    loops = "in no loop" if not depth else "in a loop" if depth == 1 else f"in {depth} loops"
+    loops = in_loops(depth).lstrip() or "in no loop"
     parts.append(loops if copies == len(alike) else f"{loops} and outside")
     percent = round(100 * _weight(alike) / (report.weight or 1))
     parts.append(f"{percent or '<1'}% of the cost")

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Any, Protocol
 
 from xdsl.dialects.builtin import ModuleOp, i8
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 
 from tritonx.analysis.cost import estimate
 from tritonx.analysis.widths import is_access, vector_access, vector_accesses
@@ -22,7 +21,7 @@ from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.writer import Writer
-from tritonx.ir.types import bit_width, element_of, is_tensor, with_element
+from tritonx.ir.types import is_tensor, with_element
 from tritonx.pipeline.reading import parse_module
 from tritonx.reports.compiler import Compiler
 from tritonx.reports.explain.accesses import Width, Widths
@@ -31,11 +30,11 @@ from tritonx.reports.explain.anchors import Anchors, kind_of, moves_nothing
 from tritonx.reports.explain.hints import hints_on
 from tritonx.reports.explain.reasons import conversion_reason, name_of, staging_reason
 from tritonx.reports.explain.registers import Registers, registers_of
-from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth, tile_shape
+from tritonx.reports.explain.staging import Staging, find_stagings, loop_depth
 from tritonx.reports.explain.trials import NOTHING_SIMPLE, OPTIMIZE, Advice, Trials
 from tritonx.reports.layouts.words import contrast
 from tritonx.reports.quoting import source_position
-from tritonx.reports.subject import function_name, require_ttgir
+from tritonx.reports.subject import function_name, require_ttgir, tile_bytes, tile_in_words
 from tritonx.transforms.layouts.engine.rematerialize import Rematerialize
 from tritonx.transforms.layouts.slice_query import policy_for
 
@@ -211,8 +210,8 @@ class _Explainer:
     def _access(self, op: Operation) -> Access:
         if (width := self._widths.of.get(op)) is None:
             tiles = (t for t in types_of(op) if is_tensor(t) or isinstance(t, ttg.MemDescType))
-            tile = max(tiles, key=_bytes, default=i8)
-            size, count = _bytes(tile), 1
+            tile = max(tiles, key=tile_bytes, default=i8)
+            size, count = tile_bytes(tile), 1
             width = Width(1, "descriptor", "a descriptor moves the whole tile")
         else:
             access = vector_access(op)
@@ -223,7 +222,7 @@ class _Explainer:
             kernel=_kernel_of(op),
             location=source_position(op),
             op=op.name,
-            tensor=self._in_words(tile),
+            tensor=tile_in_words(tile),
             bytes=width.elements * size,
             instructions=max(count // width.elements, 1),
             loop_depth=loop_depth(op),
@@ -260,11 +259,11 @@ class _Explainer:
         return Explanation(
             kernel=_kernel_of(op),
             location=source_position(op),
-            tensor=self._in_words(op.src.type),
+            tensor=tile_in_words(op.src.type),
             source=source,
             target=target,
             kind=kind.value,
-            bytes=_bytes(op.src.type),
+            bytes=tile_bytes(op.src.type),
             loop_depth=loop_depth(op),
             cause=reason.cause,
             reason=reason.text,
@@ -278,9 +277,9 @@ class _Explainer:
         return StagedChange(
             kernel=_kernel_of(staging.op),
             location=source_position(staging.op),
-            tensor=self._in_words(staging.tile.type),
+            tensor=tile_in_words(staging.tile.type),
             kind=staging.kind.value,
-            bytes=_bytes(staging.tile.type),
+            bytes=tile_bytes(staging.tile.type),
             loop_depth=loop_depth(staging.op),
             reason=reason.text,
             blamed=_blames(reason.blamed),
@@ -291,17 +290,6 @@ class _Explainer:
     def _weight(self, ops: Iterable[Operation]) -> int:
         """A tile must be fetched whatever its layouts, so that does not count."""
         return sum(self._cycles[op] for op in ops if not is_access(op))
-
-    def _in_words(self, tile: Attribute) -> str:
-        return "x".join([*map(str, tile_shape(tile)), self._writer.resolved(_element(tile))])
-
-
-def _element(tile: Attribute) -> Attribute:
-    return tile.element_type if isinstance(tile, ttg.MemDescType) else element_of(tile)
-
-
-def _bytes(tile: Attribute) -> int:
-    return prod(tile_shape(tile)) * ((bit_width(_element(tile)) + 7) // 8)
 
 
 def _kernel_of(op: Operation) -> str | None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TypeGuard
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from tritonx.analysis.aliases import allocations_by_view, passed_on_to
 from tritonx.analysis.widths import is_global_access
@@ -19,10 +19,11 @@ from tritonx.dialects import tt, ttg
 from tritonx.dialects.amdg.registers import InThreadTransposeOp
 from tritonx.dialects.dots import DOTS
 from tritonx.dialects.tt.base import enclosing
+from tritonx.dialects.ttg.types import contents_of, memdesc_of
 from tritonx.ir.effects import GLOBAL_MEMORY, WRITE, effects_of, only_reads
 from tritonx.ir.internals import operand_uses, used_value
 from tritonx.ir.ties import tie_into
-from tritonx.ir.types import is_tensor, shape_of
+from tritonx.ir.types import is_tensor
 from tritonx.reports.explain.anchors import LOOPS, Anchor, Anchors
 
 _WRITERS = (ttg.LocalAllocOp, ttg.LocalStoreOp)
@@ -87,10 +88,6 @@ def loop_depth(op: Operation) -> int:
     return sum(isinstance(each, LOOPS) for each in enclosing(op))
 
 
-def tile_shape(tile: Attribute) -> tuple[int, ...]:
-    return tile.shape if isinstance(tile, ttg.MemDescType) else shape_of(tile)
-
-
 def find_stagings(module: Operation, ops: Sequence[Operation]) -> list[Staging]:
     """In program order. A buffer that only goes on to global memory changes no layout."""
     allocations = allocations_by_view(module)
@@ -151,8 +148,8 @@ def _stagings_in(
 
 def _is_pipeline(allocation: Operation, loads: Sequence[Staging]) -> bool:
     """Whether the buffer has stages, or its tiles are fetched both before a loop and in it."""
-    rank = len(tile_shape(allocation.results[0].type))
-    if any(rank > len(tile_shape(each.tile.type)) for each in loads):
+    rank = memdesc_of(allocation.results[0]).rank
+    if any(rank > len(contents_of(each.tile)[0]) for each in loads):
         return True
     fetched_at = {loop_depth(each.op) for each in loads}
     return len(fetched_at) > 1 or any(_is_carried(each.tile) for each in loads)

@@ -28,14 +28,12 @@ from tritonx.ir.text.reader import Reader
 from tritonx.ir.types import (
     Shape,
     bit_width,
-    element_of,
-    encoding_of,
     integer_type,
-    shape_of,
     tensor_type,
 )
 from tritonx.pipeline.reading import read_module
 from tritonx.pipeline.source import find_module
+from tritonx.reports.subject import tile_of
 
 _VALUE = re.compile(r"%([^#@]+)(?:#([0-9]{1,9}))?(?:@([0-9]{1,9}))?")
 _SUFFIX = re.compile(r"_[0-9]+$")
@@ -62,8 +60,8 @@ class Names:
         self._file = _NameKeeper(find_module(text, filename), filename)
         self.gpu = gpu_of(read_module(self._file))
         values = [value for _, _, values in self._file.definitions for value in values]
-        values.sort(key=lambda value: prod(_contents(value.type)[0]))
-        self._largest = {_contents(value.type)[2]: value.type for value in values}
+        values.sort(key=lambda value: prod(tile_of(value.type)[0]))
+        self._largest = {tile_of(value.type)[2]: value.type for value in values}
 
     def aliases(self) -> dict[str, Attribute]:
         """Each alias of an encoding that is in use, with its largest tensor or buffer."""
@@ -80,18 +78,18 @@ class Names:
         largest use in the file.
         """
         found = self._value_type(wanted) if wanted.startswith("%") else self._attribute(wanted)
-        encoding, example = _contents(found)[2], found
+        encoding, example = tile_of(found)[2], found
         if isinstance(found, Encoding):
             encoding, example = found, self._largest.get(found, beside)
-            shape = shape or (None if beside is None else _contents(beside)[0])
+            shape = shape or (None if beside is None else tile_of(beside)[0])
         if not isinstance(encoding, DistributedEncoding | MemoryEncoding):
             message = f"expected an encoding, or a type that has one, found {spell(found)}"
             raise _about(wanted, message + self._namesakes(wanted))
-        own_shape, element, _ = (None, None, None) if example is None else _contents(example)
+        own_shape, element, _ = (None, None, None) if example is None else tile_of(example)
         if (shape := shape or own_shape) is None:
             raise _about(wanted, "this encoding needs a shape; give one with --shape")
         try:
-            if isinstance(example, MemDescType) and (shape, encoding) == _contents(example)[::2]:
+            if isinstance(example, MemDescType) and (shape, encoding) == tile_of(example)[::2]:
                 return example
             if example is beside and isinstance(element, PointerType):
                 element = element.pointee
@@ -140,13 +138,6 @@ class Names:
             choices = ", ".join(f"{wanted}@{line}" for line in sorted(types)[:_MAX_CHOICES])
             raise _about(wanted, f"values of several types have this name; try {choices}")
         return next(iter(types.values()))
-
-
-def _contents(found: Attribute) -> tuple[Shape, Attribute, Attribute | None]:
-    """The shape, element type and encoding of a tensor, or of one stage of a buffer."""
-    if isinstance(found, MemDescType):
-        return found.tile_shape, found.element_type, found.encoding
-    return shape_of(found), element_of(found), encoding_of(found)
 
 
 def _type_with(shape: Shape, element: Attribute | None, encoding: Encoding) -> Attribute:

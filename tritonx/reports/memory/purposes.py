@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation
 
 from tritonx.analysis.aliases import ALLOCATIONS, views_of
 from tritonx.analysis.allocation.scratch import ATOMICS, scratch_of
@@ -15,13 +15,12 @@ from tritonx.dialects.dots import ASYNC_DOTS, DOTS
 from tritonx.dialects.encodings import DotOperandEncoding, MmaEncoding, layout_of
 from tritonx.dialects.encodings.base import has_layout
 from tritonx.dialects.encodings.tensor_memory import TensorMemoryScalesEncoding
-from tritonx.dialects.ttg.types import contents_of, memdesc_of
+from tritonx.dialects.ttg.types import memdesc_of
 from tritonx.ir.errors import Position
 from tritonx.ir.locations import name_in
-from tritonx.ir.text.attribute_writer import spell, spell_shape
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.reports.quoting import counted, short_place, source_position
-from tritonx.reports.subject import python_name
+from tritonx.reports.subject import python_name, tile_in_words
 
 _SCRATCH_KINDS = {
     "ttg.convert_layout": "conversion",
@@ -74,7 +73,7 @@ def purpose_of(op: Operation) -> Purpose:
 def _scratch(op: Operation) -> tuple[str, str]:
     if kind := _SCRATCH_KINDS.get(op.name):
         value = op.results[0] if kind in ("conversion", "atomic") else op.operands[0]
-        return kind, f"{kind} scratch, {_contents(value)}"
+        return kind, f"{kind} scratch, {tile_in_words(value.type)}"
     if (callee := callee_of(op)) is not None:
         return "call", f"all that {python_name(callee)} needs"
     if isinstance(op, ttg.WarpSpecializeOp):
@@ -107,7 +106,7 @@ def _allocation(op: Operation) -> Purpose:
     filler = op.operands[0].owner if kind == "operand" and op.operands else origin
     name = _variable(filler, [] if kind == "accumulator" else users)
     name = f" ({name})" if name else ""
-    words = f"{stages}{role}{name}, {_contents(op.results[0])}"
+    words = f"{stages}{role}{name}, {tile_in_words(memdesc)}"
     return Purpose(kind, words, source_position(origin))
 
 
@@ -162,13 +161,6 @@ def _feeds_dot(op: Operation) -> bool:
     return any(
         isinstance(use.operation, tt.DotScaledOp) for each in op.results for use in each.uses
     )
-
-
-def _contents(value: SSAValue) -> str:
-    shape, element, _ = contents_of(value)
-    if isinstance(value.type, ttg.MemDescType):
-        shape = value.type.tile_shape
-    return spell_shape(shape) + ("ptr" if isinstance(element, tt.PointerType) else spell(element))
 
 
 def shared_accesses_of(op: Operation, gpu: Gpu) -> list[SharedAccess]:
