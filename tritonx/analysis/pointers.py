@@ -16,6 +16,7 @@ from tritonx.analysis.aliases import passed_on_to
 from tritonx.analysis.calls import flow_through_calls
 from tritonx.dialects import tt
 from tritonx.dialects.tt.types import AnyTensorDescType, PointerType
+from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, effects_of, is_effect_free
 from tritonx.ir.internals import ops_under
 from tritonx.ir.types import element_of
@@ -79,7 +80,7 @@ class PointerOrigins:
             receivers[source].append(target)
         derived = {target for targets in receivers.values() for target in targets}
         self._origins: dict[SSAValue, Origins] = {}
-        for value in (value for op in ops for value in _values_defined_by(op)):
+        for value in filter(is_address, values_of(ops)):
             if isinstance(value, BlockArgument) and _is_kernel_argument(value):
                 self._origins[value] = frozenset([value])
             elif value not in derived:
@@ -121,17 +122,12 @@ def _flows(ops: list[Operation]) -> Iterator[tuple[SSAValue, SSAValue]]:
     """Each address, with each that is computed from it or receives it."""
     for target, sources in flow_through_calls(ops).sources.items():
         yield from ((source, target) for source in sources if is_address(source))
-    for source in (value for op in ops for value in _values_defined_by(op)):
+    for source in filter(is_address, values_of(ops)):
         for use in source.uses:
             targets = passed_on_to(use)
             if targets is None and not use.operation.regions and is_effect_free(use.operation):
                 targets = use.operation.results
             yield from ((source, target) for target in targets or () if is_address(target))
-
-
-def _values_defined_by(op: Operation) -> Iterator[SSAValue]:
-    arguments = (each for region in op.regions for block in region.blocks for each in block.args)
-    return filter(is_address, (*op.results, *arguments))
 
 
 def _is_kernel_argument(value: BlockArgument) -> bool:

@@ -26,6 +26,7 @@ from xdsl.traits import IsolatedFromAbove
 from tritonx.dialects import arith, tt
 from tritonx.dialects.tt.base import enclosing
 from tritonx.dialects.tt.types import SCALAR_OR_TENSOR
+from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import FALSE, int_array, ints_of
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.internals import append_operands, keep_operands, ops_under, set_arguments, uses_of
@@ -45,7 +46,7 @@ class Editor:
         self._new_arguments = defaultdict[Operation, dict[BlockArgument, None]](dict)
         for op in ops_under(module):
             if not _is_scope(op) and not isinstance(op, arith.ConstantOp):
-                self._use_counts.update((value, len(uses_of(value))) for value in values_of(op))
+                self._use_counts.update((value, len(uses_of(value))) for value in values_of([op]))
             for each in op.properties.values():
                 if type(each) is SymbolRefAttr:
                     self._references[each.root_reference].append(op)
@@ -85,7 +86,7 @@ class Editor:
         """Returns each value that has lost a use or, where it cannot, prints it."""
         self.erase_dead_ops(arith.ConstantOp)
         by_block = defaultdict[Any, list[SSAValue]](list)
-        for value in (value for op in ops_under(self.module) for value in values_of(op)):
+        for value in values_of(ops_under(self.module)):
             if len(uses_of(value)) < self._use_counts.get(value, 0):
                 owner = value.owner
                 by_block[owner if isinstance(owner, Block) else owner.parent].append(value)
@@ -140,12 +141,6 @@ def _is_scope(op: Operation | None) -> bool:
 
 def has_signature(op: Operation) -> bool:
     return "function_type" in op.properties
-
-
-def values_of(op: Operation) -> list[SSAValue]:
-    """The results of an op, and the arguments of its blocks."""
-    blocks = (block for region in op.regions for block in region.blocks)
-    return [*op.results, *(argument for block in blocks for argument in block.args)]
 
 
 def set_signature(

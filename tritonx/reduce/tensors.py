@@ -19,13 +19,14 @@ from tritonx.dialects.encodings import (
 from tritonx.dialects.tt.base import num_ctas, num_warps, threads_per_warp
 from tritonx.dialects.tt.inference import require_equivalent, reshaped
 from tritonx.dialects.tt.shapes import CatLayout
+from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.internals import ops_under, retype
 from tritonx.ir.interning import Interned
 from tritonx.ir.types import Shape, encoding_of, is_tensor, shape_of, tensor_type
 from tritonx.linear.bits import is_power_of_two
-from tritonx.reduce.editor import Editor, values_of
+from tritonx.reduce.editor import Editor
 
 _SMALLEST_SIZE = 2
 """A dimension of one element would read as a broadcast."""
@@ -167,6 +168,6 @@ def _rewrite(module: ModuleOp, change: Callable[[Any], Attribute]) -> None:
         return old
 
     for op in ops_under(module):
-        for value in values_of(op):
+        for value in values_of([op]):
             retype(value, changed(value.type))
         op.properties = {name: changed(each) for name, each in op.properties.items()}

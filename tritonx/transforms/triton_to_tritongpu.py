@@ -35,6 +35,7 @@ from tritonx.dialects.encodings import (
     elements_per_thread,
 )
 from tritonx.dialects.layout_rules import Elementwise, layout_rule
+from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import DenseAttr, int_attr
 from tritonx.ir.errors import PassError
 from tritonx.ir.forks import has_unknown_property
@@ -98,12 +99,6 @@ def _is_convertible(op: Operation) -> bool:
     return op.name.startswith(_DIALECTS) or isinstance(layout_rule(op), Elementwise)
 
 
-def _defined_by(op: Operation) -> list[SSAValue]:
-    """The op's results, and the arguments of its blocks."""
-    blocks = (block for region in op.regions for block in region.blocks)
-    return [*op.results, *(argument for block in blocks for argument in block.args)]
-
-
 def _lacks_encoding(value_type: Attribute) -> bool:
     if isinstance(value_type, tt.PointerType):  # Triton 3.7 and older have pointers to tensors.
         value_type = value_type.pointee
@@ -128,7 +123,7 @@ class _Converter:
         for op in ops:
             self._fold(op)
         ops = list(module.walk())
-        bare = {value: value.type for op in ops for value in _defined_by(op) if _is_bare(value)}
+        bare = {value: value.type for value in values_of(ops) if _is_bare(value)}
         for value, old in bare.items():
             retype(self.rewriter, value, self._encoded(old))
 
@@ -150,7 +145,7 @@ class _Converter:
 
     def _require_convertible(self, op: Operation) -> None:
         """Refuses before anything has changed."""
-        shapes = [shape_of(v.type) for v in _defined_by(op) if is_tensor(v.type) and _is_bare(v)]
+        shapes = [shape_of(v.type) for v in values_of([op]) if is_tensor(v.type) and _is_bare(v)]
         if not all(shape and all(map(is_power_of_two, shape)) for shape in shapes):
             problem = "an encoding needs a rank above 0, and sizes that are powers of two"
         elif _is_convertible(op) or self.options.enable_source_remat:
