@@ -15,7 +15,7 @@ import tritonx  # noqa: E402
 from tritonx.tuning import record, recorder  # noqa: E402
 from tritonx.tuning.recording import read_recording  # noqa: E402
 from tritonx.tuning.search.hazards import Unfit, find_roles  # noqa: E402
-from tritonx.tuning.search.replay import Agreement, Replay  # noqa: E402
+from tritonx.tuning.search.replay import Agreement, Replay, _is_close  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
 
@@ -224,3 +224,12 @@ def test_a_launch_that_is_left_alone_still_runs(gpu, file, monkeypatch, arrange,
     (result,) = tritonx.tuning.read_results(file)
     assert reason in result.notes[0] and result.done == done and not result.choice
     assert len(gpu.launched) == 1 and y[63] == 63
+
+
+def test_rounding_in_a_few_large_rows_is_no_difference():
+    sizes = np.ones((8, 256), np.float32)
+    sizes[3, 1:] = 500  # Its first element is what is left of large terms.
+    assert _is_close(
+        1e-5, *(sizes.ravel() + error for error in (np.eye(1, 2048, 768)[0] * 1e-4, 0))
+    )
+    assert not _is_close(1e-5, *(sizes.ravel() + error for error in (np.eye(1, 2048)[0] * 1e-4, 0)))

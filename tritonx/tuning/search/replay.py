@@ -23,7 +23,8 @@ FAST_MATH_TOLERANCES = TOLERANCES | {"float32": 2e-4, "float16": 4e-3}
 
 _PERIOD = 65_521  # Elements after which made-up data repeats. It is prime, so no two rows agree.
 _COMPARED_AT_ONCE = 128 << 20  # Bytes. Comparing needs a few times as many.
-_SUMMING_ERROR = 1e-6  # Of a sum in float32, as a share of its terms: some units in the last place.
+_NEIGHBOURS = 256  # Elements, about one row.
+_SUMMING_ERROR = 1e-5  # Of a sum in float32, as a share of the mean size of its terms.
 _WIDEST_SPREAD = 1e3  # How many times the median an element may be and still count as ordinary.
 _MEDIAN_SAMPLE = 1021  # Elements.
 _LONGEST_COPY = 256 << 20  # Bytes. The time of a longer copy is in proportion.
@@ -211,11 +212,13 @@ def _is_close(tolerance: float, found: Any, expected: Any) -> bool:
     """A sum that nearly cancels has the error of its terms, so the other elements' sizes count."""
     sizes = abs(expected)
     ordinary = sizes[(sizes > 0) & (sizes < math.inf)]
-    sample = sorted(ordinary[:: len(ordinary) // _MEDIAN_SAMPLE | 1].tolist()) or [0]
-    typical = median(sample)
-    # The rows of a gradient can differ widely in size. A mask's -3e38 must not excuse everything.
-    large = min(sample[len(sample) * 19 // 20], _WIDEST_SPREAD * typical)
-    error = abs(found - expected)
-    allowed = tolerance * (sizes + typical) + min(tolerance, _SUMMING_ERROR) * large
+    typical = median(ordinary[:: len(ordinary) // _MEDIAN_SAMPLE | 1].tolist() or [0])
+    error, allowed = abs(found - expected), tolerance * (sizes + typical)
+    # The rows of a gradient can differ widely in size. A mask's -3e38 must not excuse its row.
+    whole = len(sizes) // _NEIGHBOURS * _NEIGHBOURS
+    spread = (sizes[:whole] / (typical or 1)).clip(max=_WIDEST_SPREAD).reshape(-1, _NEIGHBOURS)
+    spread[spread != spread] = 0
+    rows = allowed[:whole].reshape(-1, _NEIGHBOURS)
+    rows += spread.mean(1)[:, None] * (min(tolerance, _SUMMING_ERROR) * typical)
     near = (error <= allowed) & (error < math.inf)
     return bool((near | (found == expected) | ((found != found) & (expected != expected))).all())
