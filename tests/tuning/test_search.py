@@ -260,6 +260,21 @@ def test_what_the_budget_or_ctrl_c_left_undone_is_tried_again(gpu, file, transpo
     assert (result.choice, result.done) == ({"warps": 1}, True)
 
 
+def test_sigterm_leaves_no_samples_behind(gpu, file, transpose, only_warps, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    program = os.getpid()
+
+    def terminate(metadata):
+        os.kill(program, signal.SIGTERM)
+        time.sleep(5)
+
+    gpu.microseconds = terminate
+    with pytest.raises(SystemExit, match="143"):
+        tune(file, transpose())
+    assert not [*scratch.iterdir()] and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
 def test_a_rank_whose_peer_waits_for_it_finishes(gpu, file, transpose, only_warps):
     """Its card is busy with a receive until the peer has had an answer, after the block."""
     program, (ours, theirs) = os.getpid(), multiprocessing.Pipe()

@@ -5,6 +5,7 @@ process takes its jobs in the order in which they come.
 """
 
 import signal
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -31,6 +32,7 @@ def search(
 ) -> None:
     """`show` gets the seconds spent. After Ctrl-C, it judges what has been found, and raises."""
     with (
+        _unwinding_on_sigterm(),
         tempfile.TemporaryDirectory(prefix="tritonx-") as folder,
         Workers[Job](settings.workers, fresh=True, time_limit=_BUILD_SECONDS) as workers,
         Workers[Job](1, fresh=True) as timer,
@@ -113,3 +115,18 @@ def _check_card(expected: str, found: str | Exception) -> None:
         raise Error(f"the process that times kernels cannot use the GPU: {first_line(found)}")
     if found != expected:
         raise Error(f"the kernels were recorded on {expected}, but this card is {found}")
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Generator[None]:
+    """SIGTERM would leave the search's folder behind, with samples of the user's data."""
+    is_ours = (
+        current_thread() is main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    )
+    if is_ours:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
