@@ -56,7 +56,7 @@ def optimized(fast_math: bool = False) -> Generator[None]:
     It runs `triton-optimize` on each kernel's TTIR, and `tritongpu-assign-layouts` on its final
     TTGIR. With `fast_math`, functions and division may be approximated.
     """
-    on_ttir = f"triton-optimize{{fast-math={str(bool(fast_math)).lower()}}}"
+    on_ttir = f"triton-optimize{{unordered fast-math={str(bool(fast_math)).lower()}}}"
     with (
         rewriting(_if_possible(on_ttir, _END_OF_TTIR, _made_safe)),
         rewriting(_if_possible("tritongpu-assign-layouts", None)),

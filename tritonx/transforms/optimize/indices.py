@@ -23,6 +23,7 @@ class SimplifyIndicesPass(KernelPass):
     """Makes divisions unsigned and narrow, and folds comparisons, where integer ranges allow it."""
 
     name = "triton-simplify-indices"
+    moves_accesses = True
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         ranges = RangeAnalysis(kernel)

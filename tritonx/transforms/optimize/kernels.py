@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -21,15 +22,20 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.locations import position_of
 from tritonx.ir.rewrite.greedy import apply_greedily
 from tritonx.ir.rewrite.rules import canonicalization_patterns
+from tritonx.ir.tracing import trace
 from tritonx.ir.types import encoding_of
 from tritonx.transforms.cse import eliminate_common_subexpressions
 from tritonx.transforms.optimize.fast_path import separate_copies
+from tritonx.transforms.optimize.read_back import unordered_load
 from tritonx.transforms.rewriting import RewritePass
 
 
 @dataclass(frozen=True)
 class KernelPass(RewritePass):
     """A pass on the TTIR of each function. One that it does not change keeps its very text."""
+
+    moves_accesses: ClassVar[bool] = False
+    """Whether other threads may make the accesses of a kernel that it has changed."""
 
     @abstractmethod
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
@@ -43,9 +49,17 @@ class KernelPass(RewritePass):
         for function in list(functions_in(module)):
             is_known = not any(map(has_unknown_property, ops_under(function)))
             if isinstance(function, tt.FuncOp) and function.body.first_block and is_known:
-                self.run_on(function, rewriter)
+                if self.must_keep_order and (load := unordered_load(function)):
+                    trace(load, "refusal", "may read what was stored, so its kernel stays as it is")
+                else:
+                    self.run_on(function, rewriter)
+
+    @property
+    def must_keep_order(self) -> bool:
+        return self.moves_accesses
 
     def run_on(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
+        """The caller sees to the order of the accesses, as `make_safe` does on the TTGIR."""
         if changed := self.rewrite_kernel(kernel, rewriter):
             clean_up(kernel, rewriter)
         return changed

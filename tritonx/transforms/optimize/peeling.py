@@ -30,6 +30,7 @@ class PeelMasksPass(KernelPass):
     """Runs full tiles without their mask, in loops and across the grid."""
 
     name = "triton-peel-masks"
+    moves_accesses = True
 
     loops: bool = True
     """Split a loop into one over the full tiles and one over the rest."""

@@ -23,6 +23,7 @@ class FuseReductionsPass(KernelPass):
     """Fuses independent reductions of one shape and axis."""
 
     name = "triton-fuse-reductions"
+    moves_accesses = True
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         ops = hot_ops(kernel)

@@ -43,6 +43,12 @@ class OptimizePass(KernelPass):
 
     fast_math: bool = False
     """Also approximate `exp`, `erf`, `tanh` and division, which changes results."""
+    unordered: bool = False
+    """Also rewrite kernels that may read what they store. `make_safe` must then see their TTGIR."""
+
+    @property
+    def must_keep_order(self) -> bool:
+        return not self.unordered
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
         ShareExponentialsPass().run_on(kernel, rewriter)

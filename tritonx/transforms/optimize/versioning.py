@@ -41,6 +41,7 @@ class VersionScalarsPass(KernelPass):
     """Adds a guarded copy of a kernel that knows that its sizes are aligned and its indices fit."""
 
     name = "triton-version-scalars"
+    moves_accesses = True
 
     multiple: int = ALIGNMENT
     """The greatest power of two that a size is tested to be a multiple of. 1 tests none."""
