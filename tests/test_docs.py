@@ -74,7 +74,7 @@ def test_code(page: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> No
             Path(argument).write_text(code, encoding="utf-8")
         elif not note:
             if (
-                re.search(r"\b(import|from) triton\b|-with-triton", code)
+                re.search(r"\b(import|from) triton\b|-with-triton|tritonx\.compile", code)
                 and find_spec("triton") is None
             ):
                 pytest.skip(NO_TRITON)
