@@ -35,7 +35,7 @@ FILES = {
 
 @cache
 def imports_of(path: Path) -> list[str]:
-    return [*_imports_in(path)]
+    return [*_imports_in(path), *BY_NAME.findall(path.read_text(encoding="utf-8"))]
 
 
 def _imports_in(path: Path) -> Iterator[str]:
@@ -61,7 +61,7 @@ def test_layers_import_only_earlier_ones() -> None:
     upward = [
         f"{path.relative_to(PACKAGE)} imports {module}"
         for path in sorted(PACKAGE.rglob("*.py"))
-        for module in (*imports_of(path), *BY_NAME.findall(path.read_text(encoding="utf-8")))
+        for module in imports_of(path)
         if module.split(".")[0] == "tritonx"
         and layer_of(module) > RANK[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
     ]

@@ -6,7 +6,7 @@ from types import CodeType, FunctionType, ModuleType
 from xdsl.irdl import OpDef
 
 from tritonx.dialects import dialect_factories, tt
-from tritonx.dialects.versions.older_forms import FORMS
+from tritonx.dialects.tt.older_syntax import OLDER_FORMS
 from tritonx.interpreter import amd
 from tritonx.interpreter.global_memory import Access
 from tritonx.interpreter.meanings import MEANINGS
@@ -44,7 +44,8 @@ IRRELEVANT = {
 }
 """The properties that meanings do not read, by the reason: `name`, `op:name`, or `op:*` for all."""
 
-CLASSES = [op for load in dialect_factories().values() for op in load().operations] + [*FORMS]
+CLASSES = [op for load in dialect_factories().values() for op in load().operations]
+CLASSES += [form for forms in OLDER_FORMS.values() for form in forms]
 SUPPORTED = [op for op in CLASSES if op.name in MEANINGS]
 DECLARED = {entry for entries in IRRELEVANT.values() for entry in entries}
 # The machine divides operands by the first two. A switch reads the others through `cases`.

@@ -4,11 +4,10 @@ from typing import Self
 
 from xdsl.ir import Attribute
 
-from tritonx.dialects.amdg import registers, synchronization
+from tritonx.dialects.amdg import older_forms, registers, synchronization
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.tt.older_syntax import renamed, respelled
 from tritonx.dialects.ttg import retired_ops
-from tritonx.dialects.versions import older_forms
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter

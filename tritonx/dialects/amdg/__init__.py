@@ -5,6 +5,7 @@ from tritonx.dialects.amdg import (
     concat_patterns,
     data_mover,
     masked,
+    older_forms,
     registers,
     synchronization,
 )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from typing import Any, ClassVar
 
 from xdsl.ir import Attribute
@@ -20,13 +19,16 @@ from tritonx.ir.text.reader import Reader
 _SYNTAX_ERRORS = (ParseError, exceptions.ParseError)
 """A reader that works for xDSL's parser fails with xDSL's error."""
 
+OLDER_FORMS: dict[str, list[type[Op]]] = {}
+"""By an op's name, in the order in which they are tried. Each dialect adds its own."""
+
 
 class OlderOp(TritonOp):
     """An op, or a form of one, that Triton 3.9 does not read."""
 
 
 class ChangedOp(TritonOp):
-    """An op whose syntax has changed. Text that is not today's is offered to `older_forms`."""
+    """An op whose syntax has changed. Text that is not today's is offered to `OLDER_FORMS`."""
 
     OLDER_TEXT: ClassVar[re.Pattern[str] | None] = None
     """Matches, from the op's name on, older text that today's format would seem to accept."""
@@ -37,7 +39,7 @@ class ChangedOp(TritonOp):
             return super().read(reader)
         start = reader.pos
         if cls.OLDER_TEXT and cls.OLDER_TEXT.match(reader.text, reader.op_start):
-            return _older_forms(cls.name)[0].read(reader)
+            return OLDER_FORMS[cls.name][0].read(reader)
         try:
             op = super().read(reader)
         except _SYNTAX_ERRORS:
@@ -59,7 +61,7 @@ class ChangedOp(TritonOp):
         op = super().create(**parts)
         if issubclass(cls, OlderOp) or op.regions or _fits_signature(op):
             return op
-        for form in _older_forms(cls.name):
+        for form in OLDER_FORMS.get(cls.name, ()):
             older = form.create(**parts)
             if _fits_signature(older):
                 op.drop_all_references()
@@ -76,6 +78,11 @@ def respelled(current: type[Op], today: str = "", earlier: str = "", name: str =
     form: Any = type(current.__name__, bases, members)
     form.FORMAT = Format(form, current.SIGNATURE, text)
     return form
+
+
+def add_older_forms(*forms: type[Op]) -> None:
+    for form in forms:
+        OLDER_FORMS.setdefault(form.name, []).append(form)
 
 
 def renamed(ops: Iterable[type[Any]], dialect: str) -> dict[str, object]:
@@ -112,14 +119,8 @@ def _fits_signature(op: Op) -> bool:
     return True
 
 
-def _older_forms(name: str) -> list[type[Op]]:
-    # These forms build on the dialects that ask for them, and are seldom needed.
-    forms = import_module("tritonx.dialects.versions.older_forms").FORMS
-    return [form for form in forms if form.name == name]
-
-
 def _read_older(name: str, reader: Reader, start: int) -> Op | None:
-    for form in _older_forms(name):
+    for form in OLDER_FORMS.get(name, ()):
         reader.pos = start
         try:
             op = form.read(reader)

@@ -9,7 +9,7 @@ from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def, result_d
 
 from tritonx.dialects.keywords import FlagSet
 from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
-from tritonx.dialects.tt.older_syntax import ChangedOp
+from tritonx.dialects.tt.older_syntax import ChangedOp, add_older_forms, respelled
 from tritonx.dialects.tt.types import BOOL_LIKE, POINTER_TENSOR, SCALAR_OR_TENSOR, pointee_like
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.rules import require_mutable
@@ -74,6 +74,11 @@ class AsyncWaitOp(ChangedOp, GpuOp):
     assembly_format = "($async_token^)? attr-dict"
     OLDER_TEXT: ClassVar = re.compile(r"\S+  \{")
 
+
+add_older_forms(
+    respelled(AsyncCommitGroupOp, "(`tokens` $input_tokens^)?", "$input_tokens"),
+    respelled(AsyncWaitOp, "($async_token^)?", "$async_token"),
+)
 
 _ACCESSES = {"local": 1, "global_read": 2, "global_write": 4, "tensor_read": 8, "tensor_write": 16}
 _ACCESS_SET = FlagSet({"none": 0, "all": sum(_ACCESSES.values()), **_ACCESSES}, "|")

@@ -3,7 +3,7 @@
 from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.encodings import tensor_memory as tensor_memory_encodings
 from tritonx.dialects.ttg import retired_ops
-from tritonx.dialects.ttng import predicate_patterns
+from tritonx.dialects.ttng import older_forms, predicate_patterns
 from tritonx.dialects.ttng.attributes import (
     BlockRepOrderAttr as BlockRepOrderAttr,
     CachePolicyAttr as CachePolicyAttr,

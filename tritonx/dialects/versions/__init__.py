@@ -1,10 +1,9 @@
 """What Triton 3.4 to 3.8 write differently from 3.9. It is read, and printed back as it came.
 
-    older_forms     earlier syntax of ops that 3.9 still has
     releases        which release has which op
     respelling      from any of these spellings into that of one release
 
-The ops that 3.9 dropped, and the older cache hints, are in the dialects `tt` and `ttg` themselves.
+Ops that 3.9 dropped or writes differently, and the older cache hints, are in their own dialects.
 Pointer and descriptor types remember their spelling in a field, and so do encodings and
 `rocdl`'s masks. 3.4 and 3.5 call the dialects `amdg` and `nvg` `amdgpu` and `nvgpu`.
 """

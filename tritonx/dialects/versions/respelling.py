@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import amdg, arith, gpu, tt, ttg, ttng
+from tritonx.dialects.amdg.older_forms import BUFFER_OPS
 from tritonx.dialects.encodings import AmdMfmaEncoding, AmdWmmaEncoding, SliceEncoding
 from tritonx.dialects.encodings.cga import CgaLayout
 from tritonx.dialects.encodings.legacy import CtaSplit, WarpGrid
@@ -19,7 +20,7 @@ from tritonx.dialects.tt.attributes import CACHE_MODIFIER, EVICTION_POLICY, Cach
 from tritonx.dialects.tt.cache_hints import CacheHintedOp, hints_of
 from tritonx.dialects.tt.types import AnyTensorDescType
 from tritonx.dialects.ttg.retired_ops import LocalBarrierOp
-from tritonx.dialects.versions.older_forms import BUFFER_OPS, ColumnSliceOp
+from tritonx.dialects.ttng.older_forms import ColumnSliceOp
 from tritonx.dialects.versions.releases import Version, missing_from
 from tritonx.ir.bridge.twins import values_of
 from tritonx.ir.constants import FALSE, DenseAttr, int_attr

@@ -1,58 +1,18 @@
-"""Earlier syntax of ops that Triton 3.9 still has. `ChangedOp` turns to these."""
+"""Earlier syntax of the dialect's ops. `ChangedOp` turns to these."""
 
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
-from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
-from xdsl.traits import Pure
+from xdsl.irdl import AttrSizedOperandSegments, result_def, traits_def
 
 from tritonx.dialects.amdg import buffers
 from tritonx.dialects.amdg.data_mover import BARRIER, BARRIER_TYPE, LOADS, STORES
-from tritonx.dialects.tt.older_syntax import OlderOp, respelled
+from tritonx.dialects.tt.older_syntax import OlderOp, add_older_forms, respelled
 from tritonx.dialects.tt.types import TensorDescType
-from tritonx.dialects.ttg.synchronization import AsyncCommitGroupOp, AsyncWaitOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
-from tritonx.ir.definitions.constraints import I32
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
-from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
 
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
-
-
-@op_definition
-class ColumnSliceOp(OlderOp):
-    """Slices only columns."""
-
-    name = "ttng.tmem_subslice"
-    src = operand_def(MemDescType)
-    result = result_def(MemDescType)
-    offset = prop_def(I32, prop_name="N")
-    traits = traits_def(Pure())
-    assembly_format = "$src attr-dict `:` qualified(type($src)) `->` qualified(type($result))"
-
-
-@op_definition
-class _TMEMCopyOp(OlderOp):
-    """Reports to a barrier."""
-
-    name = "ttng.tmem_copy"
-    src = operand_def(MemDescType)
-    dst = operand_def(MemDescType)
-    barrier = operand_def(MemDescType)
-    traits = traits_def(Reads(SHARED_MEMORY), Writes(SHARED_MEMORY), Writes(TENSOR_MEMORY))
-    assembly_format = "operands attr-dict `:` type(operands)"
-
-
-@op_definition
-class _FunctionalTMEMCopyOp(OlderOp):
-    """As in Triton 3.4, where a comma stands even if there is no barrier."""
-
-    name = "ttng.tmem_copy"
-    src = operand_def(MemDescType)
-    dst = operand_def(MemDescType)
-    barrier = opt_operand_def(MemDescType)
-    traits = _TMEMCopyOp.traits
-    assembly_format = "$src `,` $dst `,` $barrier attr-dict `:` functional-type(operands, results)"
 
 
 class _TDMLoadOp(OlderOp):
@@ -103,14 +63,4 @@ BUFFER_OPS = (
     respelled(buffers.BufferLoadToLocalOp, "qualified(type($ptr))", "type($ptr)"),
 )
 
-FORMS: tuple[type[Op], ...] = (
-    *BUFFER_OPS,
-    respelled(AsyncCommitGroupOp, "(`tokens` $input_tokens^)?", "$input_tokens"),
-    respelled(AsyncWaitOp, "($async_token^)?", "$async_token"),
-    ColumnSliceOp,
-    _TMEMCopyOp,
-    _FunctionalTMEMCopyOp,
-    _tdm_load(i1),
-    _tdm_load(i32),
-    _TDMStoreOp,
-)
+add_older_forms(*BUFFER_OPS, _tdm_load(i1), _tdm_load(i32), _TDMStoreOp)
