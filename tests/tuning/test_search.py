@@ -240,6 +240,15 @@ def test_the_kernel_with_most_to_gain_is_searched_first(gpu, file, transpose, on
     assert steps[:2] == ["hot", "hot"] and "transpose" in steps
 
 
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts a background job with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_what_the_budget_or_ctrl_c_left_undone_is_tried_again(gpu, file, transpose, only_warps):
     assert tune(file, transpose(), budget=0).notes == ["skipped: the time budget is spent"]
     program = os.getpid()
@@ -376,6 +385,7 @@ def test_a_saved_winner_that_proves_wrong_is_dropped(gpu, file, transpose, only_
         assert not tune(file, transpose()).choice
 
 
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_ctrl_c_in_the_middle_of_a_save_loses_nothing(
     gpu, file, transpose, only_warps, monkeypatch
 ):
