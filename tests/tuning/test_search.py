@@ -26,6 +26,7 @@ from tritonx.dialects import tt  # noqa: E402
 from tritonx.processes import Workers  # noqa: E402
 from tritonx.tuning import kinds, read_results  # noqa: E402
 from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
+from tritonx.tuning.recording import read_recording  # noqa: E402
 from tritonx.tuning.search import scheduler, task, timing  # noqa: E402
 from tritonx.tuning.search.hazards import Unfit  # noqa: E402
 
@@ -479,6 +480,33 @@ def test_the_command_records_replays_and_applies(gpu, file, command, monkeypatch
     monkeypatch.setattr(scheduler, "Workers", forks)
     assert main(["tune", "--replay", str(recording), str(file.with_name("new.json"))]) == 1
     assert "recorded on Stand-in, but this card is Another card" in capsys.readouterr().err
+
+
+def test_ranks_that_record_to_one_file_keep_each_other_s_kernels(gpu, file, transpose, only_warps):
+    recording, shared = file.with_name("step.recording"), transpose()
+    own = [transpose(name=f"of_rank_{number}") for number in range(3)]
+    has_begun = multiprocessing.Barrier(3)
+
+    def rank(number):
+        with tritonx.tuning.record(recording):
+            has_begun.wait()
+            launch(shared, grid=1 + number // 2)
+            launch(own[number])
+
+    ranks = [multiprocessing.get_context("fork").Process(target=rank, args=(n,)) for n in range(3)]
+    for step in ("start", "join"):
+        for each in ranks:
+            getattr(each, step)()
+    kernels = {each.source.name: each.launches for each in read_recording(recording).kernels}
+    assert kernels.keys() == {"transpose", "of_rank_0", "of_rank_1", "of_rank_2"}
+    assert {each.grid[0]: each.count for each in kernels["transpose"]} == {1: 2, 2: 1}
+
+    gpu.name = "Another card"
+    with tritonx.tuning.record(recording):
+        launch(shared)
+    with pytest.warns(match="recorded on Stand-in are left out"):
+        (result,) = tritonx.tuning.replay(file, recording, workers=1)
+    assert result.card == "Another card" and len(read_recording(recording).kernels) == 5
 
 
 @pytest.mark.parametrize(

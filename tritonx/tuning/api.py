@@ -1,6 +1,5 @@
 """`tune`, which records a block and then searches its kernels, and each half by itself."""
 
-import os
 import warnings
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
@@ -10,13 +9,13 @@ from typing import Any
 from tritonx.host.hook.blocks import Rewrite
 from tritonx.host.hook.inside import rewriting
 from tritonx.host.hook.launches import watching_launches
-from tritonx.host.triton.installed import import_triton
 from tritonx.ir.errors import Error
 from tritonx.tuning.card import Card, current_card
 from tritonx.tuning.files import FilePath, require_writable
 from tritonx.tuning.recorder import Recorder
 from tritonx.tuning.recording import (
     Recording,
+    kernels_saved_in,
     read_recording,
     save_recording,
 )
@@ -61,11 +60,10 @@ def tune(
 
 @contextmanager
 def record(path: FilePath) -> Generator[None]:
-    """Saves the launches of the block in `path`, for `replay`. It holds some of their data."""
+    """Adds the launches of the block to `path`, for `replay`. It holds some of their data."""
     _require_extra()
     file = require_writable(path)
-    if file.exists() and file.stat().st_size:
-        read_recording(path)  # Nothing else is overwritten, such as a tuning file or a script.
+    kernels_saved_in(path)  # Nothing else is overwritten, such as a tuning file or a script.
     with _recorded(lambda recording, _: save_recording(file, recording)):
         yield
 
@@ -73,12 +71,16 @@ def record(path: FilePath) -> Generator[None]:
 def replay(path: FilePath, recording: FilePath, **options: Any) -> list[Result]:
     """Does what `tune` does, with its options, for the launches that `record` has saved."""
     found = read_recording(recording)
-    if found.triton != (installed := import_triton().__version__):
-        raise Error(f"{os.fspath(recording)} was made with Triton {found.triton}, not {installed}")
     try:
         card = current_card()
     except (ImportError, RuntimeError) as error:
         raise Error(f"replaying a recording needs PyTorch and a GPU: {error}") from None
+    others = ", ".join(sorted({each.card for each in found.kernels} - {card.name}))
+    found.kernels = [each for each in found.kernels if each.card == card.name]
+    if not found.kernels:
+        raise Error(f"the kernels were recorded on {others}, but this card is {card.name}")
+    if others:
+        warnings.warn(f"the kernels that were recorded on {others} are left out", stacklevel=2)
     tuner = _new_tuner(path, **options)
     tuner.search(found, card)
     return tuner.results

@@ -7,7 +7,8 @@ as `[{"kind": "warps", "value": 8}]`. Keys and kinds that are not known are kept
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Generator, Iterable
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -42,32 +43,39 @@ def save_results(
     Unless an entry is one of the `outdated`, it may be another's work. So it is not replaced by a
     result that lacks what it has: a winner, or a finished search.
     """
+    with locked(path) as file:
+        content, old = _read(path) if file.exists() else (dict[str, Any](version=_VERSION), [])
+        entries = {key_of(n): (n, raw) for n, raw in zip(old, content.get("kernels", ()))}
+        has_changed = not file.exists()
+        for result in results:
+            saved, raw = entries.get(key_of(result), (None, {}))
+            is_worse = saved and _worth(result) < _worth(saved)
+            if result != saved and (not is_worse or saved in outdated):
+                unknown = {name: value for name, value in raw.items() if name not in _FIELDS}
+                if saved and result.choice and result.choice == saved.choice:
+                    unknown["choice"] = raw["choice"]  # A decision may have further keys.
+                entries[key_of(result)] = result, _to_json(result) | unknown
+                has_changed = True
+        if has_changed:
+            content["kernels"] = [entries[key][1] for key in sorted(entries)]
+            replace_file(path, (json.dumps(content, indent=1) + "\n").encode())
+
+
+def _worth(result: Result) -> tuple[bool, bool]:
+    return bool(result.choice), result.done
+
+
+@contextmanager
+def locked(path: FilePath) -> Generator[Path]:
+    """Keeps other writers of the file waiting. Raises `tritonx.Error`."""
     from filelock import FileLock  # Reading a file must work without it.
 
     file = require_writable(path)
     try:
         with FileLock(f"{file}.lock"):
-            content, old = _read(path) if file.exists() else (dict[str, Any](version=_VERSION), [])
-            entries = {key_of(n): (n, raw) for n, raw in zip(old, content.get("kernels", ()))}
-            has_changed = not file.exists()
-            for result in results:
-                saved, raw = entries.get(key_of(result), (None, {}))
-                is_worse = saved and _worth(result) < _worth(saved)
-                if result != saved and (not is_worse or saved in outdated):
-                    unknown = {name: value for name, value in raw.items() if name not in _FIELDS}
-                    if saved and result.choice and result.choice == saved.choice:
-                        unknown["choice"] = raw["choice"]  # A decision may have further keys.
-                    entries[key_of(result)] = result, _to_json(result) | unknown
-                    has_changed = True
-            if has_changed:
-                content["kernels"] = [entries[key][1] for key in sorted(entries)]
-                replace_file(path, (json.dumps(content, indent=1) + "\n").encode())
+            yield file
     except OSError as error:
         raise Error(f"cannot write {os.fspath(path)}: {error.strerror}") from None
-
-
-def _worth(result: Result) -> tuple[bool, bool]:
-    return bool(result.choice), result.done
 
 
 def require_writable(path: FilePath) -> Path:

@@ -1,7 +1,6 @@
 """Notes the launches of a program. It runs no kernel of Triton's, and waits for no stream."""
 
 import base64
-import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,9 +13,7 @@ from tritonx.tuning.card import Card, View, current_card
 from tritonx.tuning.recording import RecordedKernel, RecordedLaunch, Recording, Tensor
 from tritonx.tuning.winners import is_tuned
 
-# These bound a recording. A further launch is counted towards the most similar one that is kept.
-_MOST_LAUNCHES = 12  # For one kernel.
-_MOST_OF_ONE_SIZE = 2  # Such launches differ only in scalars, often in a seed or a step's number.
+# These bound the data in a recording.
 _MOST_INTEGERS = 1 << 19  # Elements. Up to here, indices and lengths are kept whole.
 _MOST_INTEGER_BYTES = 64 << 20  # For the whole recording.
 _SAMPLE = 512  # Elements, of any other tensor. There may be up to twice as many.
@@ -68,11 +65,7 @@ class Recorder:
             kernel.obstacle = "it is given memory that is not a PyTorch tensor on this GPU"
             return
         new = _describe(launch.grid, given, views)
-        kept = _stand_in_for(new, kernel.launches)
-        if kept is None:
-            kernel.launches.append(kept := new)
-        else:
-            kept.count += 1
+        kept = kernel.add(new)
         is_fetched = any(tensor.values is not None for tensor in kept.tensors)
         if kept.size == new.size and not is_fetched and not card.is_capturing(launch.stream):
             # The scalars must go with the indices, and the offsets with the allocations.
@@ -155,15 +148,3 @@ def _describe(
 def _fields_of(descriptor: Any) -> dict[str, Any]:
     fields = {name: value for name, value in vars(descriptor).items() if name != "base"}
     return {name: [*n] if isinstance(n, list | tuple) else n for name, n in fields.items()}
-
-
-def _stand_in_for(new: RecordedLaunch, kept: list[RecordedLaunch]) -> RecordedLaunch | None:
-    """The launch that the new one is counted towards, or None if it is to be kept itself."""
-    alike = [each for each in kept if each.size == new.size]
-    same = [each for each in alike if each.scalars == new.scalars]
-    if same or len(alike) >= _MOST_OF_ONE_SIZE:
-        return (same or alike)[-1]
-    if len(kept) < _MOST_LAUNCHES:
-        return None
-    programs = math.prod(new.grid)
-    return min(kept, key=lambda each: abs(math.log(math.prod(each.grid) / programs)))

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import math
 import os
 import zlib
 from contextlib import suppress
@@ -11,11 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from tritonx.host.hook.blocks import Configuration
+from tritonx.host.triton.installed import import_triton
 from tritonx.ir.errors import Error
 from tritonx.tuning.building import Source
-from tritonx.tuning.files import FilePath, replace_file
+from tritonx.tuning.files import FilePath, locked, replace_file
 
 _FORMAT = {"format": "tritonx recording", "version": 1}
+_MOST_LAUNCHES = 12  # For one kernel.
+_MOST_OF_ONE_SIZE = 2  # Such launches differ only in scalars, often in a seed or a step's number.
 
 
 @dataclass
@@ -80,6 +84,21 @@ class RecordedKernel:
     def bytes_passed(self) -> int:
         return sum(each.count * tensor.size for each in self.launches for tensor in each.tensors)
 
+    def add(self, new: RecordedLaunch) -> RecordedLaunch:
+        """Keeps the launch, or counts it towards the most similar one. Returns the one kept."""
+        alike = [each for each in self.launches if each.size == new.size]
+        same = [each for each in alike if each.scalars == new.scalars]
+        if same or len(alike) >= _MOST_OF_ONE_SIZE:
+            kept = (same or alike)[-1]
+        elif len(self.launches) < _MOST_LAUNCHES:
+            self.launches.append(new)
+            return new
+        else:
+            programs = math.prod(new.grid)
+            kept = min(self.launches, key=lambda n: abs(math.log(math.prod(n.grid) / programs)))
+        kept.count += new.count
+        return kept
+
 
 def merged(kernels: list[RecordedKernel]) -> RecordedKernel:
     """Kernels with the same IR are searched as one."""
@@ -101,15 +120,32 @@ class Recording:
 
 
 def save_recording(path: FilePath, recording: Recording) -> None:
+    """Adds to the file, which other ranks may be doing too. Raises `tritonx.Error`."""
+
     def as_json(value: Any) -> object:
         return base64.b64encode(value).decode() if isinstance(value, bytes) else vars(value)
 
-    text = json.dumps(_FORMAT | vars(recording), default=as_json)
-    replace_file(path, gzip.compress(text.encode(), compresslevel=1))
+    kernels = {(each.card, each.source.metadata["hash"]): each for each in recording.kernels}
+    with locked(path):
+        for old in kernels_saved_in(path):
+            new = kernels.setdefault((old.card, old.source.metadata["hash"]), old)
+            if new is not old:
+                new.configurations = old.configurations | new.configurations
+                new.has_twin |= old.has_twin
+                for launch in old.launches:
+                    new.add(launch)
+        content = _FORMAT | vars(replace(recording, kernels=[*kernels.values()]))
+        text = json.dumps(content, default=as_json)
+        replace_file(path, gzip.compress(text.encode(), compresslevel=1))
+
+
+def kernels_saved_in(path: FilePath) -> list[RecordedKernel]:
+    """There are none in a file that is missing or empty. Raises `tritonx.Error`."""
+    return read_recording(path).kernels if os.path.exists(path) and os.path.getsize(path) else []
 
 
 def read_recording(path: FilePath) -> Recording:
-    """Raises `tritonx.Error`. The file holds data only, so reading it runs no code."""
+    """Raises `tritonx.Error`, also if it is another Triton's. Reading it runs no code."""
     name = os.fspath(path)
     try:
         packed = Path(path).read_bytes()
@@ -118,6 +154,8 @@ def read_recording(path: FilePath) -> Recording:
     with suppress(OSError, zlib.error, EOFError, ValueError, TypeError, KeyError, AttributeError):
         content = json.loads(gzip.decompress(packed))
         if _FORMAT.items() <= content.items():
+            if content["triton"] != (installed := import_triton().__version__):
+                raise Error(f"{name} was made with Triton {content['triton']}, not {installed}")
             return Recording(content["triton"], [*map(_kernel_from, content["kernels"])])
     raise Error(f"{name} is damaged, or is not a recording of this tritonx")
 

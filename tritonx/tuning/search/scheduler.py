@@ -27,9 +27,7 @@ _LONGEST_BACKLOG = 32  # Builds that wait for the card. More would only take cor
 _Show = Callable[[float], object]
 
 
-def search(
-    entries: Sequence[Entry], card: Card, recorded_on: str, settings: Settings, show: _Show
-) -> None:
+def search(entries: Sequence[Entry], card: Card, settings: Settings, show: _Show) -> None:
     """`show` gets the seconds spent. After Ctrl-C, it judges what has been found, and raises."""
     with (
         _unwinding_on_sigterm(),
@@ -38,8 +36,7 @@ def search(
         Workers[Job](1, fresh=True) as timer,
     ):
         queues = Queues(card, Path(folder))
-        name = partial(on_card, card, Bench.card_name)
-        queues.for_card.append(Job(name, partial(_check_card, recorded_on)))
+        queues.for_card.append(Job(partial(on_card, card, Bench.prepare, []), _check_card))
         kernels = [each.kernel for each in entries if not each.is_settled]
         launchers = [(each.signature, each.source.metadata) for each in kernels]
         prepare = partial(on_card, card, Bench.prepare, launchers)
@@ -110,11 +107,9 @@ class _Scheduler:
             self._workers.submit(job := jobs.popleft(), job.run)
 
 
-def _check_card(expected: str, found: str | Exception) -> None:
+def _check_card(found: Exception | None) -> None:
     if isinstance(found, Exception):
         raise Error(f"the process that times kernels cannot use the GPU: {first_line(found)}")
-    if found != expected:
-        raise Error(f"the kernels were recorded on {expected}, but this card is {found}")
 
 
 @contextmanager

@@ -110,9 +110,6 @@ class Bench:
         self._replays: OrderedDict[tuple[Path, int, bool], tuple[Replay, int]] = OrderedDict()
         self._load = functools.lru_cache(256)(self._load)
 
-    def card_name(self) -> str:
-        return self._card.name
-
     def prepare(self, kernels: Sequence[tuple[list[str], dict[str, Any]]]) -> None:
         """Only saves time: Triton 3.6 runs a C compiler for each new signature."""
         make_launcher = self._card.driver.launcher_cls

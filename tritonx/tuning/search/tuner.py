@@ -74,7 +74,7 @@ class Tuner:
         try:
             if entries and self.budget:
                 with _progress_bar(self.budget, self.quiet) as show:
-                    search(entries, card, recording.kernels[0].card, self._settings, show)
+                    search(entries, card, self._settings, show)
         finally:
             self.results[:] = self._found.values()
             if not self.quiet:
