@@ -151,18 +151,19 @@ SWAPS = {
 }
 
 
-def _swapping(edit):
+def _swapping(edit, passes="cse,swap"):
     """The arguments for a pass that is right for sums, and wrong for the one difference."""
     ops = [f"%v{i + 1} = arith.{'subi' if i == 4 else 'addi'} %v{i}, %y : i32" for i in range(7)]
     body = "\n".join([*ops, "tt.store %p, %v7 : !tt.ptr<i32>"])
     Path("k.ttir").write_text(function_text("%p: !tt.ptr<i32>, %v0: i32, %y: i32", body))
     Path("swap.py").write_text(PLUGIN.format(edit))
-    return ["--load-pass-plugin=swap.py", "-p", "cse,swap", "--trials=2"]
+    return ["--load-pass-plugin=swap.py", "-p", passes, "--trials=2"]
 
 
+@pytest.mark.parametrize("passes", ["cse,swap", "tt.func(cse,swap)"])
 @pytest.mark.parametrize("edit", SWAPS)
-def test_bisect_names_the_first_wrong_rewrite(edit, capsys):
-    assert main(["check", "k.ttir", *_swapping(SWAPS[edit]), "--bisect"]) == 1
+def test_bisect_names_the_first_wrong_rewrite(edit, passes, capsys):
+    assert main(["check", "k.ttir", *_swapping(SWAPS[edit], passes), "--bisect"]) == 1
     assert capsys.readouterr().out.splitlines()[-3:] == [
         "the first wrong rewrite is number 5 of 7, of the arith.subi at k.ttir:6:7",
         "  before: %4 = arith.subi %3, %arg2 : i32",

@@ -16,10 +16,10 @@ from tritonx.cli.files import STANDARD_STREAM, display_name, read_text
 from tritonx.cli.pass_flags import add_pass_flags, finder_from, passes_from
 from tritonx.ir.errors import Error
 from tritonx.pipeline.logs import compiles_in
+from tritonx.pipeline.pass_lists import takes_listener
 from tritonx.pipeline.plugins import place_in_plugin
 from tritonx.pipeline.source import split_log
 from tritonx.reports.quoting import printable
-from tritonx.transforms.rewriting import RewritePass
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -187,8 +187,10 @@ def _check_passes(args: Namespace, path: str, show: _Show) -> int:
     status, steps = _check_stages(stages_of(module, passes), args, path, show)
     (names, result, before), last = steps[-1], passes[sum(len(each.passes) for each in steps) - 1]
     if args.bisect and before and result and result.difference:
-        if names[1:] or not isinstance(last, RewritePass):
-            show(["note: only the rewrites of one RewritePass on the whole module can be searched"])
+        if names[1:]:
+            show(["note: --bisect needs one pass, but the IR between these passes cannot be run"])
+        elif not takes_listener(last):
+            show([f"note: --bisect cannot search {names[0]}, which is no RewritePass"])
         elif result.difference.faulty != "before":
             culprits = first_wrong_rewrite(before, last, comparison_from(args))
             show(describe_culprits(culprits, Path(path)))

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hint
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.ir.errors import PassError, suggestion
 from tritonx.pipeline.plugins import universe_passes
 from tritonx.transforms import MLIR_NAMES, PASS_NAMES, pass_class
+from tritonx.transforms.rewriting import RewritePass
 
 _T = TypeVar("_T")
 _ANY_OP = "any"
@@ -34,7 +36,9 @@ class NestedPass(ModulePass):
     path: tuple[str, ...]
     inner: ModulePass
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def apply(
+        self, ctx: Context, op: ModuleOp, listener: PatternRewriterListener | None = None
+    ) -> None:
         targets = [op]
         for name in self.path:
             targets = [
@@ -47,17 +51,34 @@ class NestedPass(ModulePass):
             ]
         for target in targets:
             if isinstance(target, ModuleOp):
-                self.inner.apply(ctx, target)
+                apply_pass(self.inner, ctx, target, listener)
                 continue
             block, around = target.parent, target.parent_op()
             assert block is not None and around is not None
             holder = ModuleOp([], dict(around.attributes))
             block.insert_op_before(holder, target)
             holder.body.block.add_op(block.detach_op(target))
-            self.inner.apply(ctx, holder)
-            for result in list(holder.ops):
-                block.insert_op_before(holder.body.block.detach_op(result), holder)
-            block.erase_op(holder)
+            try:
+                apply_pass(self.inner, ctx, holder, listener)
+            finally:
+                for result in list(holder.ops):
+                    block.insert_op_before(holder.body.block.detach_op(result), holder)
+                block.erase_op(holder)
+
+
+def takes_listener(module_pass: ModulePass) -> bool:
+    inner = module_pass.inner if isinstance(module_pass, NestedPass) else module_pass
+    return isinstance(inner, RewritePass)
+
+
+def apply_pass(
+    module_pass: ModulePass, ctx: Context, op: ModuleOp, listener: PatternRewriterListener | None
+) -> None:
+    """Only a pass that `takes_listener` tells the listener of its edits."""
+    if listener is not None and isinstance(module_pass, RewritePass | NestedPass):
+        module_pass.apply(ctx, op, listener)
+    else:
+        module_pass.apply(ctx, op)
 
 
 class Option(NamedTuple):

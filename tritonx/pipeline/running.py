@@ -11,8 +11,13 @@ from xdsl.pattern_rewriter import PatternRewriterListener
 from tritonx.dialects.adoption import verify_adopted
 from tritonx.ir.collector import collector_paused
 from tritonx.ir.errors import PassError, VerifyError
-from tritonx.pipeline.pass_lists import make_pass, name_of, parse_pipeline
-from tritonx.transforms.rewriting import RewritePass
+from tritonx.pipeline.pass_lists import (
+    apply_pass,
+    make_pass,
+    name_of,
+    parse_pipeline,
+    takes_listener,
+)
 
 _Maker = Callable[[str, str], ModulePass]
 _Item = str | ModulePass | type[ModulePass] | PassPipeline
@@ -52,15 +57,12 @@ def run_passes(
 ) -> None:
     resolved = resolve_passes(passes)
     for module_pass in resolved if listener is not None else ():
-        if not isinstance(module_pass, RewritePass):
+        if not takes_listener(module_pass):
             name = name_of(module_pass)
             raise PassError(f"the listener would not hear of {name}, which is no RewritePass")
     with collector_paused():
         for module_pass in resolved:
-            if listener is not None and isinstance(module_pass, RewritePass):
-                module_pass.apply(context, module, listener)
-            else:
-                module_pass.apply(context, module)
+            apply_pass(module_pass, context, module, listener)
             verify_after(module_pass, module)
 
 

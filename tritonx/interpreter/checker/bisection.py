@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
+from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriterListener
 
 from tritonx.dialects.adoption import verify_adopted
@@ -17,8 +18,8 @@ from tritonx.interpreter.checker.each_pass import Compare
 from tritonx.interpreter.checker.results import Verdict
 from tritonx.ir.errors import Position
 from tritonx.ir.locations import position_of
+from tritonx.pipeline.pass_lists import apply_pass
 from tritonx.pipeline.printing import print_module
-from tritonx.transforms.rewriting import RewritePass
 
 
 class Rewrite(NamedTuple):
@@ -40,7 +41,7 @@ class _Stop(BaseException):
     """No `except Exception` in a pass catches it."""
 
 
-def first_wrong_rewrite(module: ModuleOp, module_pass: RewritePass, compare: Compare) -> Culprits:
+def first_wrong_rewrite(module: ModuleOp, module_pass: ModulePass, compare: Compare) -> Culprits:
     """For a pass whose whole result differs. The number after the last is for unheard edits."""
     wrong, rewrites = _run(module, module_pass, None)
     right, low, high = module, 0, len(rewrites) + 1
@@ -70,7 +71,7 @@ def _verdict(module: ModuleOp, stopped: ModuleOp, compare: Compare) -> Verdict:
 
 
 def _run(
-    module: ModuleOp, module_pass: RewritePass, last: int | None
+    module: ModuleOp, module_pass: ModulePass, last: int | None
 ) -> tuple[ModuleOp, list[Rewrite]]:
     module, rewrites = module.clone(), list[Rewrite]()
     replaced: set[Operation] = set()
@@ -92,5 +93,5 @@ def _run(
         operation_removal_handler=[lambda op: end_rewrite(op, True)],
     )
     with suppress(_Stop):
-        module_pass.apply(new_context(), module, listener)
+        apply_pass(module_pass, new_context(), module, listener)
     return module, rewrites
