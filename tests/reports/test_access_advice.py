@@ -142,11 +142,18 @@ def test_a_stride_of_one_an_aligned_tensor_and_a_padded_size_widen_a_load(build)
     check("pad it to a multiple of 8", build(odd), build(odd.replace("50257", "50264")))
 
 
+def test_a_size_in_the_addresses_and_the_mask_is_named_once(build):
+    found = last_load(build(COPY.format("x = tl.load(A + pid * 1001 + i, i < 1001)")))
+    assert (found.reason.count("1001"), found.advice.count("1001")) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("load", "cause", "reason"),
     [
         ("A + i * 3", "stride", "the stride is 3"),
         ("A + i + 1", "constant", "the constant 1 is not a multiple of 2"),
+        ("A + pid * 3 + i", "constant", "the constant 3 is not a multiple of 2"),
+        ("A + pid * 9 + i, i < 9", "constant", "the constant 9 is not a multiple of 2"),
         ("A + tl.load(Index + i)", "indirect", "the load at"),
         ("A + i, i <= n", "mask", "the comparison at"),
         ("A + tl.max_contiguous(i + pid * 1024, 2)", "hint", "promises only shorter runs"),

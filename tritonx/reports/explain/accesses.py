@@ -25,6 +25,8 @@ from tritonx.reports.subject import is_written_in_gluon
 _HINT_FUNCTIONS = dict[str, str](zip(HINTS, ("max_contiguous", "multiple_of", "max_constancy")))
 _MOST_FORECASTS = 16
 """Each runs axis info over the whole module, so a bound keeps the time linear."""
+_MOST_PADDING = 1 / 16
+"""The share by which advice may grow a size. Nobody pads 3 colours to 4, or a 3x3 filter to 10."""
 
 
 class Width(NamedTuple):
@@ -112,7 +114,7 @@ class Widths:
             in_addresses = self._finder.of_addresses(access, dim, goal)
             in_mask = self._finder.of_mask(access, dim, goal)
             causes = _merged([*in_addresses, *in_mask])
-            stuck = [each for each in causes if each.if_mended(self.facts) is None]
+            stuck = [each for each in causes if not self._can_mend(each)]
             if not stuck or goal <= 2 * width:
                 break
             goal //= 2
@@ -120,7 +122,9 @@ class Widths:
         blamed = {each.value for each in causes}
         parts = ("addresses", in_addresses), ("mask", in_mask)
         places = [name for name, own in parts if any(each.value in blamed for each in own)]
-        reason = f"in its {' and '.join(places)}, {', and '.join(map(self._in_words, causes))}"
+        # One number may be several values, such as a scalar and a splat, but is named only once.
+        faults = ", and ".join(dict.fromkeys(map(self._in_words, causes)))
+        reason = f"in its {' and '.join(places)}, {faults}"
         kind = next((each.kind for each in causes if each.kind not in ("runs", "repeats")), "op")
         kind = "mask" if places == ["mask"] else kind
         is_new = not stuck and tuple(causes) not in self._forecasts
@@ -129,10 +133,16 @@ class Widths:
         gain = 0 if stuck else min(goal, self._forecast(access, causes))
         if gain <= width:
             return Width(width, kind, reason, Advice(NOTHING_SIMPLE), causes)
-        edits = "; and ".join(map(self._edit, causes))
+        edits = "; and ".join(dict.fromkeys(map(self._edit, causes)))
         is_in_ttir = all(each.kind != "constant" for each in causes)
         advice = Advice(edits, Edit(tuple(causes)) if is_in_ttir else None)
         return Width(width, kind, reason, advice, causes, gain, bool(in_addresses))
+
+    def _can_mend(self, cause: Cause) -> bool:
+        number = self.facts[cause.value].constant
+        if number is not None and -number % cause.size > _MOST_PADDING * number:
+            return False
+        return cause.if_mended(self.facts) is not None
 
     def _forecast(self, access: VectorAccess, causes: Sequence[Cause]) -> int:
         """The width that Triton's own rules give once the causes are mended."""
