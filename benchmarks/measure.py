@@ -60,9 +60,9 @@ def command_costs(commands: Sequence[Sequence[object]], repeats: int) -> list[Co
 
 def _command_cost(command: Sequence[object]) -> Cost:
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
-    report = subprocess.run(launcher, cwd=ROOT, stdout=subprocess.PIPE, check=False)
+    report = subprocess.run(launcher, cwd=ROOT, capture_output=True, text=True, check=False)
     if report.returncode:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
+        sys.exit(f"failed: {' '.join(map(str, command))}\n{report.stderr}")
     seconds, kilobytes = map(float, report.stdout.split())
     return Cost(seconds, kilobytes / 1024)
 

@@ -48,6 +48,11 @@ def test_a_command_runs_on_a_shape(name: str):
     assert measure("unrolled", name, size=3, repeats=1, memory=False).endswith(" s)")
 
 
+def test_a_measured_command_prints_nothing(capfd):
+    measure("unrolled", "reduce", size=3, repeats=1, memory=True)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_the_table_and_the_chart_of_steps_show_gains_and_losses(tmp_path, capsys):
     def row(time):
         times = {"triton_us": time, "card_us": 900 + time, "step_us": 1000 + time}

@@ -10,6 +10,7 @@ Details such as shapes come after the structure, and both are repeated until nei
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -99,7 +100,8 @@ class Size(NamedTuple):
         count += sum(len(op.ties()) for op in ops if isinstance(op, TiedOp))
         arguments = sum(len(block.args) for op in ops for block in entry_blocks(op))
         operands = sum(len(op.operands) for op in ops)
-        bits = sum(1 + int(number).bit_length() for number in _NUMBER.findall(text))
+        numbers = Counter(_NUMBER.findall(text))
+        bits = sum(times * (1 + int(number).bit_length()) for number, times in numbers.items())
         return Size(count, len(ops), operands + arguments, bits, len(text), text)
 
     def gain(self, other: "Size") -> float:
