@@ -134,7 +134,7 @@ def test_only_calling_check_needs_numpy() -> None:
         "try: check(parse(''), parse(''))\n"
         "except ModuleNotFoundError as error: print(error)"
     )
-    assert '".[check]"' in loaded
+    assert {"pip", "install"} < loaded
 
 
 def test_only_searching_needs_the_extra_for_tuning(tmp_path: Path) -> None:

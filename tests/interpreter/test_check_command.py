@@ -247,7 +247,7 @@ def test_without_numpy_it_says_what_to_install():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 2
-    assert 'pip install ".[check]"' in done.stderr
+    assert "pip install numpy ml_dtypes" in done.stderr
     assert "Traceback" not in done.stderr
 
 

@@ -5,8 +5,7 @@ try:
     import numpy
 except ImportError as missing:
     raise ModuleNotFoundError(
-        f"the interpreter needs {missing.name}; "
-        'in a checkout of tritonx, run: pip install ".[check]"',
+        f"the interpreter needs {missing.name}; run: pip install numpy ml_dtypes",
         name=missing.name,
     ) from None
 
