@@ -29,6 +29,19 @@ def test_a_mistake_in_a_mlir_file(tmp_path: Path, message: str, text: str) -> No
     assert message in diagnostic(tmp_path, "k.mlir")
 
 
-def test_an_input_that_is_also_the_output_is_no_success(tmp_path: Path) -> None:
+@pytest.mark.parametrize("source", ["k.ttgir", "link.mlir --split-input-file", "<k.ttgir"])
+def test_an_input_that_is_also_the_output_is_kept(tmp_path: Path, source: str) -> None:
     (tmp_path / "k.ttgir").write_text(FUNCTION)
-    assert "xdsl-opt emptied it" in diagnostic(tmp_path, "k.ttgir", "-t", "triton", "-o", "k.ttgir")
+    (tmp_path / "link.mlir").symlink_to("k.ttgir")
+    command = f"'{XDSL_OPT}' {source} -o k.ttgir"
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "error: cannot write k.ttgir: that would empty the input\n"
+    assert (tmp_path / "k.ttgir").read_text() == FUNCTION
+
+
+def test_another_output_is_replaced(tmp_path: Path) -> None:
+    (tmp_path / "k.ttgir").write_text(FUNCTION)
+    (tmp_path / "out.ttgir").write_text("old")
+    subprocess.run([XDSL_OPT, "k.ttgir", "-o", "out.ttgir"], cwd=tmp_path, check=True)
+    assert "arith.addi" in (tmp_path / "out.ttgir").read_text()

@@ -84,6 +84,21 @@ def test_host_code_is_xdsls_in_any_order(reader):
         assert "dense<0xFF800000>" in tritonx.to_text(module)
 
 
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize(
+    "constant",
+    [
+        "dense<0xFF800000> : tensor<2xf32>",
+        "dense<[0xFC00, 1.000000e+00]> : tensor<2xf16>",
+        "dense<0x7FC0> : tensor<2xbf16>",
+    ],
+)
+def test_a_hexadecimal_float_is_bits_also_in_a_function_that_xdsl_reads(reader, constant):
+    helper = f"func.func @helper() {{\n  %0 = arith.constant {constant}\n  func.return\n}}"
+    for parts in permutations((KERNEL, helper)):
+        assert constant in tritonx.to_text(READERS[reader]("".join(parts)))
+
+
 @pytest.mark.parametrize(
     ("parts", "llvm_owner"),
     [

@@ -12,6 +12,9 @@ from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
 from tritonx.dialects import dialect_factories
 from tritonx.ir.bridge.takeover import KernelDialects
 from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.xdsl_patches import patch_xdsl
+
+patch_xdsl()
 
 _JOINING = {"func.func": ["func"], "pdl.pattern": ["pdl"], "pdl_interp.func": ["pdl", "pdl_interp"]}
 

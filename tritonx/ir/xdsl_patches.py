@@ -1,13 +1,16 @@
 """All that tritonx changes in xDSL. Private members that it only reads are in `ir/internals.py`."""
 
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 import xdsl
+from xdsl.dialects.builtin import AnyFloat
 
 from tritonx.ir.patches import Patch, apply_patches, apply_when_imported
 
@@ -31,6 +34,15 @@ def _as_running(method: Callable[..., Any], tool: Any, *args: Any, first_line: i
         running.reset(token)
 
 
+def _run(run: Callable[..., None], tool: Any) -> None:
+    """xDSL empties the output before it reads the input, which may be standard input."""
+    source, output = (getattr(tool.args, name, None) for name in ("input_file", "output_file"))
+    with suppress(OSError):
+        if output and os.path.isfile(output) and os.path.samefile(source or 0, output):
+            raise SystemExit(f"error: cannot write {output}: that would empty the input")
+    _as_running(run, tool)
+
+
 def _parse_chunk(
     parse: Callable[..., Any], tool: Any, chunk: Any, file_extension: str, start_offset: int = 0
 ) -> Any:
@@ -46,6 +58,15 @@ def _hoist_from_our_loops(match: Callable[..., None], pattern: Any, op: Any, rew
         match(pattern, op, rewriter)
 
 
+def _read_bits_of_float(convert: Callable[..., Any], element: Any, parser: Any, type: Any) -> Any:
+    """In MLIR `dense<0xFF800000>` is minus infinity. xDSL prints it so, but reads 4286578688."""
+    if not isinstance(type, AnyFloat) or not element.span.text.startswith(("0x", "0X")):
+        return convert(element, parser, type)
+    if element.value.bit_length() > type.bitwidth:
+        parser.raise_error(f"{element.span.text} has more bits than {type}", element.span)
+    return next(type.iter_unpack(element.value.to_bytes(type.compile_time_size, "little")))
+
+
 _OPT, _TOOL = "xdsl.xdsl_opt_main", "xdsl.tools.command_line_tool"
 _LICM = "xdsl.transforms.loop_invariant_code_motion"
 PDL_MODULES = _PDL, _PDL_INTERP = "xdsl.transforms.apply_pdl", "xdsl.transforms.apply_pdl_interp"
@@ -57,11 +78,13 @@ PATCHES = (
     Patch(f"{_OPT}:xDSLOptMain", "setup_pipeline", "self",
           "end the command with a diagnostic if a pass has a bad option", _as_running),
     Patch(f"{_OPT}:xDSLOptMain", "run", "self",
-          "obey the command's flags, and end it with a diagnostic", _as_running),
+          "obey the command's flags, keep its input, and end it with a diagnostic", _run),
     Patch(f"{_TOOL}:CommandLineTool", "parse_chunk", "self, chunk, file_extension, start_offset",
           "count lines from the top of a file that is split", _parse_chunk),
     Patch(f"{_LICM}:LoopInvariantCodeMotion", "match_and_rewrite", "self, op, rewriter",
           "hoist from a kernel's loops too", _hoist_from_our_loops),
+    Patch("xdsl.parser:AttrParser._TensorLiteralElement", "to_type", "self, parser, type",
+          "read hexadecimal floats in a function that a kernel may call", _read_bits_of_float),
     Patch(f"{_PDL}:ApplyPDLPass", "apply", "self, ctx, op",
           "create our ops in a kernel"),
     Patch(f"{_PDL_INTERP}:ApplyPDLInterpPass", "apply", "self, ctx, op",

@@ -1,8 +1,6 @@
 """The frontend and the target through which `xdsl-opt` reads and writes Triton's text."""
 
-import os
 from dataclasses import dataclass
-from io import BytesIO
 from typing import IO
 
 from xdsl.context import Context
@@ -13,15 +11,10 @@ from xdsl.utils.target import Target
 from tritonx.dialects.context import new_context
 from tritonx.ir.bridge import running_tool
 from tritonx.ir.collector import collector_paused
-from tritonx.ir.errors import Error, ParseError, Position
+from tritonx.ir.errors import Error
 from tritonx.pipeline.printing import print_module
 from tritonx.pipeline.reading import parse_module
 from tritonx.pipeline.source import decode
-
-_EMPTY = (
-    "the file is empty; if -o names it too, xdsl-opt emptied it before reading "
-    "(tritonx-opt can write over its input)"
-)
 
 
 @dataclass(frozen=True)
@@ -34,8 +27,6 @@ class TritonFrontend(Frontend):
         data = input.read()
         line, verify = running_tool.first_line(), not running_tool.flag("disable_verify")
         try:
-            if not data and not isinstance(input, BytesIO) and os.path.isfile(input_name):
-                raise ParseError(_EMPTY, Position(input_name, 1, 1))
             with collector_paused():
                 return parse_module(
                     decode(data), input_name, new_context(ctx), first_line=line, verify=verify

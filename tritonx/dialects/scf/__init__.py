@@ -5,7 +5,6 @@ from tritonx.dialects.scf import if_patterns, tie_patterns, while_patterns
 from tritonx.dialects.scf.branches import ExecuteRegionOp, IfOp, IndexSwitchOp
 from tritonx.dialects.scf.loops import ForOp, WhileOp
 from tritonx.dialects.scf.terminators import ConditionOp, YieldOp
-from tritonx.ir.xdsl_patches import patch_xdsl
 
 __all__ = ["ConditionOp", "ExecuteRegionOp", "ForOp", "IfOp", "IndexSwitchOp", "WhileOp", "YieldOp"]
 
@@ -17,4 +16,3 @@ DIALECT = collect_dialect("scf", globals())
 if_patterns.RULES.attach()
 while_patterns.RULES.attach()
 tie_patterns.RULES.attach()
-patch_xdsl()
