@@ -52,6 +52,17 @@ def test_canonicalize_folds():
     assert "arith.addi" not in text
 
 
+def test_a_folded_constant_is_a_kernels_op_which_a_hosts_lowering_leaves():
+    module = tritonx.parse("""tt.func @f() -> i32 {
+      %two = arith.constant 2 : i32
+      %four = arith.addi %two, %two : i32
+      tt.return %four : i32
+    }""")
+    run_stock("convert-arith-to-riscv", run_stock("canonicalize", module))
+    assert names(module)[2:] == ["arith.constant", "tt.return"]
+    assert "arith.constant 4" in tritonx.to_text(module)
+
+
 def test_licm_hoists_all_but_what_may_trap():
     module = tritonx.parse(LOOP)
     loop = next(op for op in run_stock("licm", module).walk() if op.name == "scf.for")

@@ -1,20 +1,21 @@
 """Our dialects as xDSL's `Dialect`s, and the `Context`s in which Triton's IR is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialect_interfaces import DialectInterface
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import Builtin
+from xdsl.folder import Folder
 from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
 
 from tritonx.dialects import dialect_factories
 from tritonx.ir.bridge.takeover import KernelDialects
+from tritonx.ir.interning import is_ours
 from tritonx.ir.text.attribute_reader import AttributeReader
-from tritonx.ir.xdsl_patches import patch_xdsl
-
-patch_xdsl()
+from tritonx.ir.xdsl_patches import patch_with, patch_xdsl
 
 _JOINING = {"func.func": ["func"], "pdl.pattern": ["pdl"], "pdl_interp.func": ["pdl", "pdl_interp"]}
 
@@ -108,3 +109,15 @@ def collect_dialect(
         [member for member in classes if Attribute in member.__mro__],
         [KernelDialects(KernelContext), *interfaces],
     )
+
+
+def _fold_to_our_constants(try_fold: Callable[..., Any], folder: Folder, op: Operation) -> Any:
+    """xDSL's folder makes a constant in the host's `arith`, which the host's lowerings take."""
+    folded = try_fold(folder, op)
+    if folded and is_ours(type(op)) and not all(is_ours(type(new)) for new in folded[1]):
+        return try_fold(Folder(KernelContext(folder.context)), op)
+    return folded
+
+
+patch_xdsl()
+patch_with("try_fold", _fold_to_our_constants)

@@ -72,7 +72,7 @@ _LICM = "xdsl.transforms.loop_invariant_code_motion"
 PDL_MODULES = _PDL, _PDL_INTERP = "xdsl.transforms.apply_pdl", "xdsl.transforms.apply_pdl_interp"
 _PARSER, _PRINTER = "xdsl.parser:Parser", "xdsl.printer:Printer"
 
-# A row without a wrapper gets one from `patch_pdl`, or on single objects from `stand_in`.
+# A row without a wrapper gets one from `patch_with`, or on single objects from `stand_in`.
 # fmt: off
 PATCHES = (
     Patch(f"{_OPT}:xDSLOptMain", "setup_pipeline", "self",
@@ -85,6 +85,7 @@ PATCHES = (
           "hoist from a kernel's loops too", _hoist_from_our_loops),
     Patch("xdsl.parser:AttrParser._TensorLiteralElement", "to_type", "self, parser, type",
           "read hexadecimal floats in a function that a kernel may call", _read_bits_of_float),
+    Patch("xdsl.folder:Folder", "try_fold", "self, op", "fold a kernel's ops to our constants"),
     Patch(f"{_PDL}:ApplyPDLPass", "apply", "self, ctx, op",
           "create our ops in a kernel"),
     Patch(f"{_PDL_INTERP}:ApplyPDLInterpPass", "apply", "self, ctx, op",
@@ -108,9 +109,9 @@ def patch_xdsl() -> None:
     apply_when_imported("xDSL", [row for row in PATCHES if row.wrapper])
 
 
-def patch_pdl(wrapper: Callable[..., None]) -> None:
-    """The wrapper of PDL's passes needs the dialects, so a higher layer brings it."""
-    rows = [replace(row, wrapper=wrapper) for row in PATCHES if row.name == "apply"]
+def patch_with(name: str, wrapper: Callable[..., Any]) -> None:
+    """Applies the rows of this name. Their wrapper needs the dialects, so a higher layer has it."""
+    rows = [replace(row, wrapper=wrapper) for row in PATCHES if row.name == name]
     apply_when_imported("xDSL", rows)
 
 

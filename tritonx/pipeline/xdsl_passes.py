@@ -14,7 +14,7 @@ from tritonx.ir.bridge.twins import Twins
 from tritonx.ir.errors import Error, PassError, Position
 from tritonx.ir.internals import ops_under
 from tritonx.ir.interning import is_ours
-from tritonx.ir.xdsl_patches import patch_pdl
+from tritonx.ir.xdsl_patches import patch_with
 
 FOR_HOSTS_ONLY = {
     "approximate-math-with-bitcast": "`triton-fast-math`",
@@ -73,4 +73,4 @@ def _diagnostic(failure: Exception, name: str, file: str) -> Error:
     return PassError(f"{name} cannot apply its patterns: {type(failure).__name__}: {failure}")
 
 
-patch_pdl(apply_pdl)
+patch_with("apply", apply_pdl)
