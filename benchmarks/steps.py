@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
             collect(wait=False)
     collect(wait=True)
     if args.cold:
-        ways = ["stock", *(each for each in ("tune", "optimized") if each in variants)]
+        ways = ["stock", "inside_triton", *(n for n in ("tune", "optimized") if n in variants)]
         pipes = {way: start(time_compile, args.models[0], args, way) for way in ways}
         save(folder, args.models[0], {"compile_seconds": {n: receive(pipes[n]) for n in ways}})
 
@@ -101,7 +101,7 @@ def search(name: str, variant: str, args: argparse.Namespace) -> None:
     )
     options = {"budget": args.budget, "fast_math": variant == "fast-math", "quiet": True}
     try:
-        with card_to_itself(args.folder):
+        with to_itself("card", args.folder):
             results = tuning.replay(file_of(args.folder, name, variant), recording, **options)
     except tritonx.Error as error:
         return say(f"{name}, {variant}: {error}")
@@ -167,7 +167,7 @@ def time_variants(name: str, args: argparse.Namespace, pipe: Connection) -> dict
     pipe.send("ready")
     pipe.recv()
     turns: dict[str, list[tuple[Counter[str], float]]] = {variant: [] for variant in rows}
-    with card_to_itself(args.folder), warnings.catch_warnings(action="ignore"):
+    with to_itself("card", args.folder), warnings.catch_warnings(action="ignore"):
         for turn in range(TURNS):
             # A card that has been busy for longer has a slower clock, so no variant is always last.
             for variant, found in [*turns.items()][:: -1 if turn % 2 else 1]:
@@ -214,14 +214,15 @@ def time_steps(training: Any, descent: bool) -> tuple[Counter[str], float]:
 
 
 def time_compile(name: str, args: argparse.Namespace, _: Connection, variant: str) -> float:
-    """The seconds of the first step with empty caches. The variants run side by side."""
+    """The seconds of the first step with empty caches. The variants take the cores in turn."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache, TRITON_CACHE_DIR=f"{cache}/triton")
         training = start_training(name, args.folder)
-        started = time.monotonic()
-        with block_of(variant, file_of(args.folder, name, variant)):
-            training.step().item()
-        return round(time.monotonic() - started, 1)
+        with to_itself("cores", args.folder):
+            started = time.monotonic()
+            with block_of(variant, file_of(args.folder, name, variant)):
+                training.step().item()
+            return round(time.monotonic() - started, 1)
 
 
 def start_training(name: str, folder: Path) -> Any:
@@ -235,7 +236,7 @@ def start_training(name: str, folder: Path) -> Any:
     AsyncCompile.wakeup()
     from benchmarks.models import Training
 
-    benchmarker.benchmark_gpu = card_to_itself(folder)(benchmarker.benchmark_gpu)
+    benchmarker.benchmark_gpu = to_itself("card", folder)(benchmarker.benchmark_gpu)
     torch._dynamo.config.recompile_limit = 4 * len(VARIANTS)
     training = Training(name)
     AsyncCompile.wait_pool_ready()
@@ -245,6 +246,8 @@ def start_training(name: str, folder: Path) -> Any:
 def block_of(variant: str, file: Path) -> AbstractContextManager[Any]:
     if variant == "stock":
         return nullcontext()
+    if variant == "inside_triton":
+        return tritonx.inside_triton("tritongpu-remove-layout-conversions")
     return tritonx.optimized() if variant == "optimized" else tritonx.tuned(file)
 
 
@@ -253,8 +256,8 @@ def file_of(folder: Path, name: str, variant: str) -> Path:
 
 
 @contextmanager
-def card_to_itself(folder: Path) -> Generator[None]:
-    with open(folder / "card.lock", "w") as lock:
+def to_itself(resource: str, folder: Path) -> Generator[None]:
+    with open(folder / f"{resource}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 

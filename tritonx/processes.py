@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from threading import Thread
@@ -43,12 +43,20 @@ def default_worker_count() -> int:
 
 def run_in_child(job: Callable[[], _T], time_limit: float | None = None) -> _T:
     """Runs `job`, which may be a closure, in a fork of this process. Raises `JobError`."""
-    with Workers[None](1, time_limit=time_limit) as workers:
-        workers._jobs[workers._fork(job)] = None
-        ((_, result),) = workers.finished()
+    (result,) = run_in_children([job], time_limit)
     if isinstance(result, JobError):
         raise result
     return result
+
+
+def run_in_children(
+    jobs: Sequence[Callable[[], _T]], time_limit: float | None = None
+) -> list[_T | JobError]:
+    """Runs all the jobs at once, each in a fork of its own."""
+    with Workers[int](len(jobs), time_limit=time_limit) as workers:
+        for index, job in enumerate(jobs):
+            workers._jobs[workers._fork(job)] = index
+        return [result for _, result in sorted(workers.run_all([]), key=lambda each: each[0])]
 
 
 class Workers(Generic[_Tag]):

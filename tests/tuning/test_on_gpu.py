@@ -18,6 +18,7 @@ from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 from triton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
 
 import tritonx  # noqa: E402
+from tritonx.host.hook.launches import watching_launches  # noqa: E402, F401
 from tritonx.tuning.files import read_results, save_results  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -174,24 +175,37 @@ def run_model(way, folder):
         torch.testing.assert_close(step(compiled), step(model), rtol=1e-2, atol=1)
 
 
+def any_choice(result):
+    """One that suits the kernel, so that the test does not depend on what is faster."""
+    half = next(iter(result.configurations.values())).get("XBLOCK", 1) // 2
+    return ({"block-sizes": {"XBLOCK": half}} if half else {}) | {"registers": 128}
+
+
 @pytest.mark.parametrize("way", [*OPTIONS, "binary", "unpacked"])
 def test_every_winner_of_torch_compile_is_applied_in_a_fresh_process(file, way, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(file.with_name("inductor")))
     torch.compiler.reset()
     with tritonx.tune(file, budget=0):
         run_model(way, file.parent)
-    # A register limit suits every kernel, so the test does not depend on what is faster.
-    save_results(
-        file, [replace(n, choice={"registers": 128}, done=True) for n in read_results(file)]
-    )
+    results = [replace(each, choice=any_choice(each), done=True) for each in read_results(file)]
+    save_results(file, results)
+    pinned = {
+        problem: configuration | each.choice.get("block-sizes", {})
+        for each in results
+        for problem, configuration in each.configurations.items()
+    }
+    assert any("block-sizes" in each.choice for each in results)
     script = f"""
 import torch._inductor.async_compile
 from test_on_gpu import *
 torch._inductor.async_compile.AsyncCompile.wait_pool_ready()
-with tritonx.tuned({str(file)!r}) as uses:
+chosen = {{}}
+note = lambda launch: chosen.update([launch.autotuned[:2]])
+with tritonx.tuned({str(file)!r}) as uses, watching_launches(note, first_only=True):
     run_model({way!r}, {str(file.parent)!r})
+assert chosen == {pinned!r}, chosen
 assert all(each.applied for each in uses), uses
-assert len({{each.result.ir for each in uses}}) == {len(read_results(file))} > 1, uses
+assert len({{each.result.ir for each in uses}}) == {len(results)} > 1, uses
 """
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from tritonx.host.hook.stages import KEY
 from tritonx.host.triton.installed import (
     import_triton,
     load_module,
+    new_triton_context,
     parse_kernel,
     print_kernel,
     stages_of,
@@ -22,7 +23,7 @@ from tritonx.host.triton.installed import (
 from tritonx.ir.errors import Error
 from tritonx.transforms.layouts.search.safety import make_safe
 from tritonx.tuning.decisions import Accuracy, Choice, Draft, Kind, Proposal, Situation, Stage
-from tritonx.tuning.kinds import KINDS
+from tritonx.tuning.kinds import KINDS, BlockSizes
 from tritonx.tuning.ptx import SPLIT_POLYNOMIALS, split_polynomials
 
 _KERNEL_NAME = re.compile(r'(?<=tt\.func public @)("[^"]*"|[^(]+)')
@@ -38,6 +39,8 @@ class Source:
     ttgir: str
     metadata: dict[str, Any]
     """Triton's, which includes the options of the compile."""
+    other_ttir: dict[str, str] = field(default_factory=dict)
+    """With other block sizes, by their key."""
 
     @staticmethod
     def of(kernel: Kernel) -> "Source":
@@ -48,6 +51,17 @@ class Source:
         ttir = None if is_edited or KEY in metadata else kernel.asm.get("ttir")
         metadata = {name: each for name, each in metadata.items() if not name.startswith("tritonx")}
         return Source(kernel.name, ttir, kernel.asm.get("ttgir", ""), metadata)
+
+    def has_ttir_for(self, choice: Choice) -> bool:
+        sizes = choice.get(BlockSizes.name)
+        return sizes is None or BlockSizes.key_of(sizes) in self.other_ttir
+
+    def with_block_sizes_of(self, choice: Choice) -> "Source":
+        """As Triton would compile it with those. Needs `has_ttir_for`."""
+        if BlockSizes.name not in choice:
+            return self
+        ttir = self.other_ttir[BlockSizes.key_of(choice[BlockSizes.name])]
+        return Source(self.name, ttir, _ttgir_of(ttir, self.metadata), self.metadata)
 
 
 class Plan(NamedTuple):
@@ -92,6 +106,19 @@ def digest_of(ttgir: str) -> str:
     return Digests(ttgir).as_named("kernel")
 
 
+def ttir_of(python: Any, options: dict[str, Any]) -> str:
+    """Runs Triton's front end on an `ASTSource`."""
+    backend = _backend(options)
+    parsed = backend.parse_options(_as_given(options))
+    helpers = backend.get_codegen_implementation(parsed), backend.get_module_map()
+    module = python.make_ir(_target(options), parsed, *helpers, new_triton_context())
+    return _stages(options)["ttir"](module, {}).str()
+
+
+def _ttgir_of(ttir: str, options: dict[str, Any]) -> str:
+    return _stages(options)["ttgir"](load_module(ttir), {}).str()
+
+
 def after_ttir_stage(source: Source, choice: Choice) -> Plan:
     kinds = _kinds_in(choice, Stage.TTIR)
     if not kinds:
@@ -100,8 +127,7 @@ def after_ttir_stage(source: Source, choice: Choice) -> Plan:
         raise Error(f"'{kinds[0].name}' needs the kernel's TTIR")
     draft = Draft(parse_kernel(source.ttir, "<TTIR>"), dict(source.metadata))
     notes = _apply(kinds, choice, draft)
-    module = load_module(print_kernel(draft.module))
-    return Plan(_stages(draft.options)["ttgir"](module, {}).str(), draft.options, notes)
+    return Plan(_ttgir_of(print_kernel(draft.module), draft.options), draft.options, notes)
 
 
 def planned(source: Source, choice: Choice, exact: bool, start: Plan | None = None) -> Plan:
@@ -122,6 +148,7 @@ def build(
     source: Source, choice: Choice, exact: bool, start: Plan | None, known: Sequence[str] = ()
 ) -> Candidate:
     """It is not compiled if its digest is one of the `known`."""
+    source = source.with_block_sizes_of(choice)
     start = start or after_ttir_stage(source, choice)
     plan = planned(source, choice, exact, start)
     digest = digest_of(plan.ttgir)
@@ -210,9 +237,17 @@ def _target(options: dict[str, Any]) -> Any:
     return import_triton("backends.compiler").GPUTarget(**options["target"])
 
 
+def _backend(options: dict[str, Any]) -> Any:
+    return import_triton("compiler").make_backend(_target(options))
+
+
 def _stages(options: dict[str, Any]) -> dict[str, Any]:
+    return stages_of(_backend(options), _as_given(options))
+
+
+def _as_given(options: dict[str, Any]) -> dict[str, Any]:
     """JSON has made lists of tuples, and a recording may name another machine's libraries."""
     given = {name: tuple(each) if type(each) is list else each for name, each in options.items()}
     libraries = dict(options.get("extern_libs") or ())
     given["extern_libs"] = {name: path for name, path in libraries.items() if os.path.exists(path)}
-    return stages_of(import_triton("compiler").make_backend(_target(options)), given)
+    return given

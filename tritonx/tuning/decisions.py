@@ -82,6 +82,8 @@ class Situation:
     exact: bool = False
     has_ttir: bool = True
     """False if the kernel came as TTGIR, so that no decision at the TTIR stage is possible."""
+    block_sizes: Sequence[dict[str, int]] = ()
+    """The other ones that the recording has TTIR for, the nearest first."""
     current: Value = None
     """At the TTGIR stage: this kind's value in the build that is to be improved, if it has one."""
     rivals: Sequence[Value] = ()

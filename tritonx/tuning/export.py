@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tritonx.ir.errors import Error
 from tritonx.tuning.files import replace_file
+from tritonx.tuning.kinds import BlockSizes
 from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.results import Result
 from tritonx.tuning.winners import listed, plan_of_winner
@@ -33,6 +34,8 @@ def export_winners(
                 file.unlink()
             if result.choice:
                 _require_unmistakable(kernel, len(builds[kernel.override]))
+                if BlockSizes.name in result.choice:
+                    raise Error("it has other block sizes, so export with a budget to search again")
                 _write_new(file, plan_of_winner(kernel.source, result).ttgir)
             elif was_exported:
                 raise Error("it has no winner now, so its file is removed")

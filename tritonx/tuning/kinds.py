@@ -1,5 +1,6 @@
-"""The kinds of decision, and those of them that choose warps, layouts and a register limit."""
+"""The kinds of decision, and those that choose block sizes, warps, layouts and registers."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import PurePath
@@ -22,11 +23,42 @@ from tritonx.transforms.layouts.search.climb import LayoutSearch
 from tritonx.transforms.optimize.fast_math import argument_of
 from tritonx.tuning.decisions import Accuracy, Draft, Kind, Proposal, Situation, Stage, Value
 from tritonx.tuning.ptx import SPLIT_POLYNOMIALS
-from tritonx.tuning.rewrites import REWRITES
+from tritonx.tuning.rewrites import REWRITES, has_sums
 
 _REGISTER_STEP, _FEWEST_REGISTERS = 8, 32  # NVIDIA allots in eights; 32 allow a full SM.
 _PREDICTED_BEST = 16  # Layouts that the cost model proposes before any has been timed.
 _NOUNS = {"scf.for": "loop", "scf.while": "loop", "ttg.convert_layout": "conversion"}
+
+
+class BlockSizes(Kind):
+    """The value has those of Inductor's that change, such as `{"XBLOCK": 2048}`.
+
+    Only Triton's front end can make that TTIR, so the draft already is it: the search takes it from
+    the recording, and `tuned` has Inductor compile the kernel so.
+    """
+
+    name = "block-sizes"
+    accuracy = Accuracy.EXACT_ON_REQUEST
+    option = "tritonx_block_sizes"
+    """In a build's metadata: the key of its sizes, which a replay finds its grid by."""
+
+    def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
+        may_change = not (situation.exact and has_sums(draft.module))
+        return map(Proposal, situation.block_sizes if may_change else ())
+
+    def apply(self, draft: Draft, value: Value) -> None:
+        draft.options[self.option] = self.key_of(value)
+
+    def describe(self, draft: Draft, value: Value) -> list[str]:
+        return [", ".join(f"{name} is {size}" for name, size in value.items())]
+
+    def is_valid(self, value: Value) -> bool:
+        sizes = value.values() if isinstance(value, dict) else ()
+        return bool(sizes) and all(type(n) is int and n > 0 and n.bit_count() == 1 for n in sizes)
+
+    @staticmethod
+    def key_of(value: Value) -> str:
+        return json.dumps(value, sort_keys=True)
 
 
 class Polynomials(Kind):
@@ -53,19 +85,18 @@ class Warps(Kind):
     accuracy = Accuracy.EXACT_ON_REQUEST
 
     def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
-        if draft.options["num_ctas"] > 1 or any(
-            self._depends_on_warps(op, situation.exact) for op in draft.module.walk()
-        ):
+        if draft.options["num_ctas"] > 1 or any(map(self._depends_on_warps, draft.module.walk())):
+            return []
+        if situation.exact and has_sums(draft.module):
             return []
         warps, lanes = draft.options["num_warps"], draft.options["target"]["warp_size"]
         counts = (warps // 2, warps * 2, warps // 4, warps * 4, warps // 8)
         return [Proposal(count) for count in counts if 1 <= count <= MOST_THREADS // lanes]
 
-    def _depends_on_warps(self, op: Operation, exact: bool) -> bool:
+    def _depends_on_warps(self, op: Operation) -> bool:
         if isinstance(op, tt.ElementwiseInlineAsmOp):  # It may read the number of its thread.
             return "%" in op.asm_string.data.replace("%=", "")
-        adds = isinstance(op, tt.ReduceOp | tt.ScanOp | tt.DotOp)
-        return "tt.warp_specialize" in op.attributes or (exact and adds)
+        return "tt.warp_specialize" in op.attributes
 
     def apply(self, draft: Draft, value: Value) -> None:
         draft.options["num_warps"] = value
@@ -86,9 +117,9 @@ class WarpsOfTtgir(Warps):
     def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
         return [] if situation.has_ttir else super().propose(draft, situation)
 
-    def _depends_on_warps(self, op: Operation, exact: bool) -> bool:
+    def _depends_on_warps(self, op: Operation) -> bool:
         return (
-            super()._depends_on_warps(op, exact)
+            super()._depends_on_warps(op)
             or any(isinstance(each, MemDescType) for each in op.result_types)
             or isinstance(op, tt.DotOp | tt.CallOp | ttg.WarpSpecializeOp)
             or (isinstance(op, tt.ReshapeOp) and op.efficient_layout is not None)
@@ -197,7 +228,10 @@ class Registers(Kind):
 
 KINDS: dict[str, Kind] = {
     each.name: each
-    for each in (*REWRITES, Polynomials(), Warps(), WarpsOfTtgir(), Layouts(), Registers())
+    for each in (
+        *(BlockSizes(), *REWRITES, Polynomials(), Warps()),
+        *(WarpsOfTtgir(), Layouts(), Registers()),
+    )
 }
 """In the order in which they are applied, so those at the TTIR stage come first."""
 

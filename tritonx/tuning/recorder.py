@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tritonx.host.hook.launches import Launch
+from tritonx.host.hook.launches import Launch, Neighbour
 from tritonx.host.triton.installed import import_triton
 from tritonx.tuning.building import Source
 from tritonx.tuning.card import Card, View, current_card
+from tritonx.tuning.front_end import Wanted, add_other_ttir
+from tritonx.tuning.kinds import BlockSizes
 from tritonx.tuning.recording import RecordedKernel, RecordedLaunch, Recording, Tensor
 from tritonx.tuning.winners import is_tuned
 
@@ -18,6 +20,7 @@ _MOST_INTEGERS = 1 << 19  # Elements. Up to here, indices and lengths are kept w
 _MOST_INTEGER_BYTES = 64 << 20  # For the whole recording.
 _SAMPLE = 512  # Elements, of any other tensor. There may be up to twice as many.
 
+_FEWEST_BYTES = 1 << 20  # A launch on fewer is too short for other block sizes to be worth making.
 _ALIGNMENT = 256  # Bytes. Both CUDA and PyTorch align allocations at least so.
 _LONGEST_WAIT = 10  # Seconds, for the copies to arrive once the block has ended.
 
@@ -30,6 +33,7 @@ class Recorder:
         self._kernels: dict[str, RecordedKernel] = {}
         self._copies: list[tuple[Tensor, Callable[[], bytes | None]]] = []
         self._integer_bytes = 0
+        self._wanted: dict[tuple[str, str], Wanted] = {}
 
     def on_launch(self, launch: Launch) -> None:
         if 0 in launch.grid:
@@ -50,6 +54,7 @@ class Recorder:
     def finish(self) -> Recording:
         """A stream that waits for another process may never deliver, so this gives up in time."""
         deadline = time.monotonic() + _LONGEST_WAIT
+        add_other_ttir([*self._wanted.values()])
         for tensor, arrived in self._copies:
             while (values := arrived()) is None and time.monotonic() < deadline:
                 time.sleep(0.01)
@@ -73,6 +78,17 @@ class Recorder:
             for recorded, tensor, view in zip(new.tensors, tensors, views):
                 recorded.values = b""
                 self._copies.append((recorded, card.fetch(tensor, view, self._every(recorded))))
+        if kept.arguments is new.arguments and launch.autotuned and kernel.source.ttir:
+            self._note_neighbours(kernel.source, kept, launch.autotuned.neighbours())
+
+    def _note_neighbours(
+        self, source: Source, launch: RecordedLaunch, neighbours: list[Neighbour]
+    ) -> None:
+        by_key = {BlockSizes.key_of(each.block_sizes): each for each in neighbours}
+        launch.other_grids = {key: [*each.grid] for key, each in by_key.items()}
+        if sum(each.size for each in launch.tensors) >= _FEWEST_BYTES:
+            for key, each in by_key.items():
+                self._wanted[source.metadata["hash"], key] = Wanted(source, key, each.source)
 
     def _every(self, tensor: Tensor) -> int:
         """One element in so many is kept. The number is odd, so as not to follow one column."""

@@ -48,6 +48,8 @@ class RecordedLaunch:
     """The size of each."""
     count: int = 1
     """How many of the program's launches it stands for."""
+    other_grids: dict[str, list[int]] = field(default_factory=dict)
+    """With each of the other block sizes that are right for it, by their key."""
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -106,8 +108,15 @@ def merged(kernels: list[RecordedKernel]) -> RecordedKernel:
     for launch in (launch for each in kernels for launch in each.launches):
         known = launches.setdefault(str((launch.size, launch.scalars)), replace(launch, count=0))
         known.count += launch.count
+    fullest = max(kernels, key=lambda each: len(each.source.other_ttir))
+    other_ttir = {
+        key: ttir
+        for key, ttir in fullest.source.other_ttir.items()
+        if all(key in launch.other_grids for each in kernels for launch in each.launches)
+    }
     return replace(
-        kernels[0],
+        fullest,
+        source=replace(fullest.source, other_ttir=other_ttir),
         launches=[*launches.values()],
         configurations={k: v for each in kernels for k, v in each.configurations.items()},
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import gcd
 from typing import ClassVar
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -50,8 +51,7 @@ class _Rewrite(Kind):
 
     def propose(self, draft: Draft, situation: Situation) -> Iterable[Proposal]:
         # Triton chooses layouts anew for the rewritten kernel, and sums follow their layouts.
-        adds = any(isinstance(op, tt.ReduceOp | tt.ScanOp | tt.DotOp) for op in draft.module.walk())
-        if situation.exact and adds and self.accuracy is not Accuracy.EXACT:
+        if situation.exact and has_sums(draft.module) and self.accuracy is not Accuracy.EXACT:
             return []
         kernel = _kernel_of(draft)
         proposals = self.alternatives(kernel, situation)
@@ -68,6 +68,11 @@ class _Rewrite(Kind):
 
     def _rewrite(self, kernel: tt.FuncOp, value: Value) -> bool:
         return sum(each.run_on(kernel, _rewriter_in(kernel)) for each in self.passes(value)) > 0
+
+
+def has_sums(module: ModuleOp) -> bool:
+    """Whether it may add floats, in an order that follows its layouts."""
+    return any(isinstance(op, tt.ReduceOp | tt.ScanOp | tt.DotOp) for op in module.walk())
 
 
 def _rewriter_in(kernel: tt.FuncOp) -> PatternRewriter:

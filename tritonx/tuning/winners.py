@@ -18,6 +18,7 @@ from tritonx.ir.errors import Error
 from tritonx.tuning.building import Digests, Plan, Source, cached, compiled, digest_of, planned
 from tritonx.tuning.card import current_card
 from tritonx.tuning.files import FilePath, read_results
+from tritonx.tuning.kinds import BlockSizes
 from tritonx.tuning.results import Result, key_of
 
 _ENTRY = "tritonx_entry"
@@ -55,7 +56,9 @@ def tuned(path: FilePath) -> Generator[list[Use]]:
     def on_launch(launch: Launch) -> None:
         if launch.kernel.hash not in seen:
             seen.add(launch.kernel.hash)
-            uses.append(winners.use_of(launch.kernel))
+            uses.append(
+                winners.use_of(launch.kernel, launch.autotuned.problem if launch.autotuned else "")
+            )
 
     try:
         with (
@@ -97,6 +100,11 @@ class Entries:
         found = (self.by_ir.get(digests.as_named(each)) for each in (name, *sorted(self.names)))
         return next(filter(None, found), None)
 
+    def fastest_for(self, problem: str) -> Result | None:
+        """Several runs may have tuned a problem, such as with and without coordinate descent."""
+        found = [each for each in self.by_ir.values() if problem in each.configurations]
+        return min(found, key=lambda each: each.after or each.before or 1e30, default=None)
+
 
 class _Winners:
     def __init__(self, results: list[Result]) -> None:
@@ -108,24 +116,22 @@ class _Winners:
         """Inductor's workers cannot ask the card for its name."""
         return vars(self) | {"_card": _card_name(), "_by_card": {}}
 
-    def replace(self, kernel: Kernel) -> Binary | None:
+    def replace(self, kernel: Kernel, problem: str) -> Binary | None:
         try:
-            result = self._entry_for(kernel)
+            result = self._entry_for(kernel, problem)
             return _winner(kernel, result) if result and result.choice else None
         except Exception:  # `use_of` tells why, if the kernel is ever launched.
             return None
 
     def pin(self, problem: str) -> Configuration | None:
-        """Several runs may have tuned a problem, such as with and without coordinate descent."""
-        found = [each for each in self._entries().by_ir.values() if problem in each.configurations]
-        best = min(found, key=lambda each: each.after or each.before or 1e30, default=None)
-        return best and best.configurations[problem]
+        best = self._entries().fastest_for(problem)
+        return best and best.configurations[problem] | best.choice.get(BlockSizes.name, {})
 
-    def use_of(self, kernel: Kernel) -> Use:
+    def use_of(self, kernel: Kernel, autotuned: str) -> Use:
         if is_tuned(kernel):
             entry = self._entries().by_ir.get(getattr(kernel.metadata, _ENTRY))
             return Use(kernel.name, entry, True)
-        result = self._entry_for(kernel)
+        result = self._entry_for(kernel, autotuned)
         if result is None:
             return Use(kernel.name, None, False, self._why_no_entry(kernel.name))
         if not result.choice:
@@ -143,8 +149,10 @@ class _Winners:
             self._by_card[card] = Entries(self._results, card, import_triton().__version__)
         return self._by_card[card]
 
-    def _entry_for(self, kernel: Kernel) -> Result | None:
+    def _entry_for(self, kernel: Kernel, problem: str) -> Result | None:
         entries, ttgir = self._entries(), kernel.asm.get("ttgir", "")
+        if (pinned := entries.fastest_for(problem)) and BlockSizes.name in pinned.choice:
+            return pinned  # Its key is the IR with the block sizes that were recorded.
         return entries.find(kernel.name, digests_of(ttgir)) if entries.names else None
 
     def _why_no_entry(self, name: str) -> str:

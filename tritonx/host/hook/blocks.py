@@ -49,8 +49,8 @@ class Rewrite:
     """From a module's text and the compile's metadata to the new text, or None to keep it."""
     place: Place | None = None
     """Where `edit` runs. None means on the final TTGIR."""
-    replace: Callable[[Kernel], Binary | None] | None = None
-    """From a finished kernel, new or cached, to another build that takes its place."""
+    replace: Callable[[Kernel, str], Binary | None] | None = None
+    """From a finished kernel, new or cached, and the `current_problem`, to another build."""
     pin: Callable[[str], Configuration | None] | None = None
     """From the name of an autotuner's problem to the configuration that it must take."""
     mend: Callable[[str, str], str] | None = None
@@ -70,6 +70,9 @@ class _Block:
             self.earlier_threads is not None and thread not in self.earlier_threads
         )
 
+
+current_problem: ContextVar[str] = ContextVar("tritonx_problem", default="")
+"""The name of the problem that Inductor is compiling a configuration for, if it is."""
 
 _own_key: ContextVar[str | None] = ContextVar("tritonx_key", default=None)
 _open_blocks: list[_Block] = []

@@ -11,13 +11,16 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from tritonx.host.hook import launches
+from tritonx.host.hook.block_sizes import may_take, neighbours_of
 from tritonx.host.hook.blocks import (
     Kernel,
+    current_problem,
     define_key,
     is_known,
     pinned_configuration,
@@ -26,7 +29,7 @@ from tritonx.host.hook.blocks import (
     under_key,
 )
 from tritonx.host.hook.digest import is_library
-from tritonx.host.hook.launches import Autotuned, Launch, configuration_of
+from tritonx.host.hook.launches import Autotuned, Launch, Neighbour, configuration_of
 from tritonx.host.triton.installed import import_triton
 
 _Function = Callable[..., Any]
@@ -95,17 +98,26 @@ def _config_like(autotuner: Any, pinned: dict[str, Any]) -> Any:
         config = copy.copy(configs[0])
         config.kwargs = {name: pinned[name] for name in config.kwargs}
         config.num_warps, config.num_stages = pinned["num_warps"], pinned["num_stages"]
-        return config
+        return config if may_take(autotuner, config, configs) else None
     return next((each for each in configs if configuration_of(each) == pinned), None)
 
 
 def compile_configuration(compile: _Function, autotuner: Any, cfg: Any) -> Any:
-    if autotuner.fn.fn is None:  # A worker has sent the kernel without its function.
-        autotuner.fn = autotuner._reload_kernel().fn
-    with under_key(_key_of(autotuner)):
-        result = compile(autotuner, cfg)
+    _reload_function(autotuner)
+    key = _key_of(autotuner)
+    token = current_problem.set(key and _problem_of(autotuner))
+    try:
+        with under_key(key):
+            result = compile(autotuner, cfg)
+    finally:
+        current_problem.reset(token)
     _note_folder(autotuner, result.kernel)
     return result
+
+
+def _reload_function(autotuner: Any) -> None:
+    if autotuner.fn.fn is None:  # A worker has sent the kernel without it.
+        autotuner.fn = autotuner._reload_kernel().fn
 
 
 def run_kernel(run: _Function, autotuner: Any, *args: Any, **kwargs: Any) -> Any:
@@ -128,11 +140,35 @@ def _launch_of(autotuner: Any, args: tuple[Any, ...], stream: int) -> Launch:
     launcher.tritonx_kernel = kernel
     given = dict(zip((each.name for each in autotuner.fn.params if not each.is_constexpr), args))
     values = tuple(map(given.get, kernel.src.signature))
-    grid = tuple(map(int, autotuner._interpret_args_grid(args, config)[1]))
     has_twin = sum(each.config.kwargs == config.kwargs for each in autotuner.compile_results) > 1
     has_twin |= bool(autotuner.inductor_meta.get("coordinate_descent_tuning"))
-    autotuned = Autotuned(_problem_of(autotuner), configuration_of(config), has_twin)
-    return Launch(kernel, grid, stream, values, autotuned, is_inductors=True)
+
+    def grid_for(config: Any) -> tuple[int, ...]:
+        return tuple(map(int, autotuner._interpret_args_grid(args, config)[1]))
+
+    def neighbours() -> list[Neighbour]:
+        return [
+            Neighbour(
+                {name: size for name, size in each.kwargs.items() if size != config.kwargs[name]},
+                grid_for(each),
+                partial(_compilable_source, autotuner, each),
+            )
+            for each in neighbours_of(autotuner, config)
+        ]
+
+    autotuned = Autotuned(_problem_of(autotuner), configuration_of(config), has_twin, neighbours)
+    return Launch(kernel, grid_for(config), stream, values, autotuned, is_inductors=True)
+
+
+def _compilable_source(autotuner: Any, config: Any) -> Any:
+    _reload_function(autotuner)
+    return _source_of(autotuner, config)
+
+
+def _source_of(autotuner: Any, config: Any) -> Any:
+    meta = autotuner._create_compile_meta(config)
+    given = meta["signature"], meta["constants"], meta["configs"][0]
+    return import_triton("compiler").ASTSource(autotuner.fn, *given)
 
 
 def _compiled_kernel(autotuner: Any, launcher: Any) -> Kernel:
@@ -144,12 +180,8 @@ def _compiled_kernel(autotuner: Any, launcher: Any) -> Kernel:
     files = {each.name: str(each) for each in folder.glob("*.*") if "__grp__" not in each.name}
     if autotuner.fn.fn is None:
         autotuner.restore_after_unpickle(None)  # Inductor's cache of graphs leaves that out.
-    meta = autotuner._create_compile_meta(launcher.config)
-    compiler = import_triton("compiler")
-    source = compiler.ASTSource(
-        autotuner.fn, meta["signature"], meta["constants"], meta["configs"][0]
-    )
-    kernel = compiler.CompiledKernel(source, files, "")
+    source = _source_of(autotuner, launcher.config)
+    kernel = import_triton("compiler").CompiledKernel(source, files, "")
     kernel.hash = kernel.metadata.hash
     return kernel
 

@@ -11,6 +11,16 @@ from typing import Any, NamedTuple
 from tritonx.host.hook.blocks import Configuration, Kernel
 
 
+class Neighbour(NamedTuple):
+    """The same launch with other block sizes."""
+
+    block_sizes: dict[str, int]
+    """Those that differ, such as `{"XBLOCK": 2048}`."""
+    grid: tuple[int, ...]
+    source: Callable[[], Any]
+    """Gives Triton's `ASTSource`. It holds on to none of the launch's tensors."""
+
+
 class Autotuned(NamedTuple):
     """An autotuner has chosen the kernel."""
 
@@ -19,6 +29,7 @@ class Autotuned(NamedTuple):
     configuration: Configuration
     has_twin: bool
     """Whether it may compile the same constants with other warps, stages or CTAs too."""
+    neighbours: Callable[[], list[Neighbour]] = list
 
 
 @dataclass(frozen=True)

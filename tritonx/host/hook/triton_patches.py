@@ -15,6 +15,7 @@ from tritonx.host.hook import launches
 from tritonx.host.hook.blocks import (
     Kernel,
     current_key,
+    current_problem,
     key_of_kernels,
     pinned_configuration,
     rewrites_of,
@@ -73,7 +74,7 @@ def _finish_kernel(initialize: _Function, kernel: Kernel, src: Any, *args: Any, 
     initialize(kernel, src, *args, **kw)
     warn_if_skipped(kernel)
     for rewrite in rewrites_of(getattr(src, KEY, "")):
-        if rewrite.replace and (binary := rewrite.replace(kernel)):
+        if rewrite.replace and (binary := rewrite.replace(kernel, current_problem.get())):
             initialize(kernel, src, binary.files, binary.hash)
 
 

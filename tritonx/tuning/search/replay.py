@@ -12,6 +12,7 @@ import numpy as np
 from tritonx.host.hook.blocks import Kernel
 from tritonx.host.triton.installed import import_triton
 from tritonx.tuning.card import Bytes, Card, Run
+from tritonx.tuning.kinds import BlockSizes
 from tritonx.tuning.recording import RecordedLaunch, Tensor
 from tritonx.tuning.search.hazards import Roles
 
@@ -151,7 +152,9 @@ class Replay:
         return descriptor
 
     def _run(self, kernel: Kernel) -> None:
-        launch = *self._launch.grid, self._card.stream, kernel.function, kernel.packed_metadata
+        key = getattr(kernel.metadata, BlockSizes.option, None)
+        grid = self._launch.other_grids[key] if key else self._launch.grid
+        launch = *grid, self._card.stream, kernel.function, kernel.packed_metadata
         kernel.run(*launch, None, None, None, *self._arguments)  # No metadata, and no hooks.
 
     def _restore(self) -> None:

@@ -87,7 +87,8 @@ class Task:
         self._failure = ""
         self._is_waiting = self._is_concluded = self.is_finished = self.has_finalists = False
         choice = self._saved.choice
-        self._earlier_winner = choice if choice.keys() <= {*settings.kinds} else {}
+        can_be_built = choice.keys() <= {*settings.kinds} and self._source.has_ttir_for(choice)
+        self._earlier_winner = choice if can_be_built else {}
         if choice:
             self._in_worker(self._after_refitting, workers.misfit, self._source, self._saved)
         else:

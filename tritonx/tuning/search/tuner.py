@@ -15,7 +15,7 @@ from tritonx.processes import default_worker_count
 from tritonx.tuning.card import Card
 from tritonx.tuning.export import export_winners
 from tritonx.tuning.files import FilePath, read_results, require_writable, save_results
-from tritonx.tuning.kinds import KINDS, allowed_kinds
+from tritonx.tuning.kinds import KINDS, BlockSizes, allowed_kinds
 from tritonx.tuning.recording import RecordedKernel, Recording, merged
 from tritonx.tuning.results import Result, format_results, key_of
 from tritonx.tuning.search.scheduler import search
@@ -54,6 +54,8 @@ class Tuner:
         self._found: dict[tuple[str, ...], Result] = {}
         self._unfit: list[str] = []
         kinds = allowed_kinds(self.exact, self.fast_math, self.layouts_only)
+        if self.export is not None:  # An override cannot change the grid.
+            kinds = [each for each in kinds if each != BlockSizes.name]
         limits = self.budget, self.kernel_budget, count
         self._settings = Settings(kinds, self.exact, *limits, self._store, self._unfit.append)
 

@@ -1,5 +1,6 @@
 """The jobs of the workers, besides those in `building.py`. They need no GPU."""
 
+import json
 import os
 import pickle
 import time
@@ -42,7 +43,8 @@ def timed(folder: Path, is_inductors: bool, job: Callable[[], object]) -> object
 def misfit(source: Source, result: Result) -> str | None:
     """Why a saved winner cannot be used, if it cannot."""
     try:
-        plan_of_winner(source, result)
+        if source.has_ttir_for(result.choice):
+            plan_of_winner(source.with_block_sizes_of(result.choice), result)
     except Error as error:
         return error.message
     return None
@@ -64,6 +66,7 @@ def inspect(file: Path, kinds: list[str], exact: bool) -> Inspection:
         calls.append(
             Call(each.grid, dict(zip(roles.scalars, each.scalars * is_matched)), each.count)
         )
-    situation = Situation(calls, exact, has_ttir=source.ttir is not None)
+    block_sizes = [*map(json.loads, source.other_ttir)]
+    situation = Situation(calls, exact, source.ttir is not None, block_sizes)
     proposals = building.propose_for_ttir(source, kinds, situation)
     return Inspection(roles, situation, building.build(source, {}, exact, None), proposals)
