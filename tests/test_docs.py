@@ -25,7 +25,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (file|not run): (.*) -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 OUR_COMMAND = re.compile(r"^(?:tritonx|tritonx-opt|xdsl-opt) (?:.*\\\n)*.*", re.MULTILINE)
-LINK = re.compile(r"\]\((?!\w+:|#)([^)#]+)")
+LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
+HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -84,5 +85,9 @@ def test_code(page: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> No
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page: Path) -> None:
     prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    targets = LINK.findall(prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in LINK.findall(prose):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = HEADING.findall(target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,4 +1,9 @@
-"""`-llvm-forward-insertvalue`: removes the packing and unpacking between lowered ops."""
+"""`-llvm-forward-insertvalue`: removes the packing and unpacking between lowered ops.
+
+An extract becomes the latest value inserted at its position, or else an extract from the base of
+the chain. All members of one aggregate, inserted in order, become that aggregate. Triton does not
+fold such repacking, so it stays around `nvg.wgmma`, where the kernel would differ from Triton's.
+"""
 
 from collections import deque
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """How fast one SM of each GPU does each kind of work. Times are in the SM's cycles.
 
-The H200's table was fitted to timings, as `docs/choosing-layouts.md` describes. The others differ
+The H200's table was fitted to timings, as `docs/figures.md` describes. The others differ
 from it only in figures that their makers publish, and have not been measured.
 """
 

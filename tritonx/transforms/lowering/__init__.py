@@ -2,6 +2,12 @@
 
 A tensor becomes a struct of the thread's registers. Each op unpacks its operands, works on the
 registers, and packs its results. Ops that are not lowered meet the structs through casts.
+
+Functions, calls, scalar and splat constants, splats, pointer arithmetic, elementwise `arith`,
+views, joins, splits, and conversions that only reorder registers are lowered, with registers in
+Triton 3.9.0's order. All else stays, and so does arithmetic on 8-bit floats or `index`, or with a
+rounding mode or two results. Unlike in Triton, functions get no arguments for scratch memory and no
+`nvvm` attributes, ops lose their overflow and fast-math flags, and `arith.divf` is exact.
 """
 
 from dataclasses import dataclass
