@@ -1,9 +1,6 @@
 """What the branches of `cf` and `llvm` have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import VectorType, i1
 from xdsl.ir import Attribute, Block, SSAValue
@@ -24,11 +21,9 @@ from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.edges import BranchingOp, Edge
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import element_count, is_integer
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 
 class _Branch(BranchingOp, Op):

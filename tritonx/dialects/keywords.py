@@ -1,9 +1,7 @@
 """Attributes that are written as one keyword, or as a set of them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import OpaqueSyntaxAttribute
@@ -11,10 +9,8 @@ from xdsl.ir import OpaqueSyntaxAttribute
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import I32, ShortForm, require
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 class WordAttr(Record):

@@ -1,8 +1,6 @@
 """Comparisons, and the choice between two values."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import i1, i64
 from xdsl.ir import SSAValue
@@ -21,11 +19,9 @@ from tritonx.ir.definitions.constraints import Keywords, require
 from tritonx.ir.definitions.operands import operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bool_like
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _ORDERS = ("eq", "gt", "ge", "lt", "le", "ne")
 INTEGER_PREDICATES = Keywords(

@@ -1,8 +1,6 @@
 """`arith.constant`"""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialect_interfaces.constant_materialization import ConstantMaterializationInterface
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
@@ -15,11 +13,9 @@ from tritonx.ir.constants import DenseAttr, Scalar
 from tritonx.ir.definitions.constraints import Kind, require
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.traits import Constant
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import element_of, is_integer
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _LITERAL: Kind[Scalar | DenseAttr] = Kind(
     "a number or dense<...>", lambda found: type(found) in (IntegerAttr, FloatAttr, DenseAttr)

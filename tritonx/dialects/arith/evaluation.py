@@ -8,29 +8,8 @@ from collections.abc import Callable
 
 from xdsl.ir import Operation
 
+from tritonx.dialects.arith import integers
 from tritonx.dialects.arith.choices import CmpIOp
-from tritonx.dialects.arith.integers import (
-    AddIOp,
-    AndIOp,
-    CeilDivSIOp,
-    CeilDivUIOp,
-    DivSIOp,
-    DivUIOp,
-    FloorDivSIOp,
-    MaxSIOp,
-    MaxUIOp,
-    MinSIOp,
-    MinUIOp,
-    MulIOp,
-    OrIOp,
-    RemSIOp,
-    RemUIOp,
-    ShLIOp,
-    ShRSIOp,
-    ShRUIOp,
-    SubIOp,
-    XOrIOp,
-)
 from tritonx.ir.types import bit_width
 
 
@@ -43,34 +22,34 @@ def _ceiling_quotient(a: int, b: int) -> int:
 
 
 _SIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    AddIOp: operator.add,
-    SubIOp: operator.sub,
-    MulIOp: operator.mul,
-    AndIOp: operator.and_,
-    OrIOp: operator.or_,
-    XOrIOp: operator.xor,
-    MaxSIOp: max,
-    MinSIOp: min,
-    ShLIOp: operator.lshift,
-    ShRSIOp: operator.rshift,
-    DivSIOp: _truncated_quotient,
-    CeilDivSIOp: _ceiling_quotient,
-    FloorDivSIOp: operator.floordiv,
-    RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
+    integers.AddIOp: operator.add,
+    integers.SubIOp: operator.sub,
+    integers.MulIOp: operator.mul,
+    integers.AndIOp: operator.and_,
+    integers.OrIOp: operator.or_,
+    integers.XOrIOp: operator.xor,
+    integers.MaxSIOp: max,
+    integers.MinSIOp: min,
+    integers.ShLIOp: operator.lshift,
+    integers.ShRSIOp: operator.rshift,
+    integers.DivSIOp: _truncated_quotient,
+    integers.CeilDivSIOp: _ceiling_quotient,
+    integers.FloorDivSIOp: operator.floordiv,
+    integers.RemSIOp: lambda a, b: a - b * _truncated_quotient(a, b),
 }
 _UNSIGNED: dict[type[Operation], Callable[[int, int], int]] = {
-    MaxUIOp: max,
-    MinUIOp: min,
-    ShRUIOp: operator.rshift,
-    DivUIOp: operator.floordiv,
-    CeilDivUIOp: _ceiling_quotient,
-    RemUIOp: operator.mod,
+    integers.MaxUIOp: max,
+    integers.MinUIOp: min,
+    integers.ShRUIOp: operator.rshift,
+    integers.DivUIOp: operator.floordiv,
+    integers.CeilDivUIOp: _ceiling_quotient,
+    integers.RemUIOp: operator.mod,
 }
 ARITHMETIC = _SIGNED | _UNSIGNED
 """The result of each binary op, before it is wrapped to the op's width."""
 
-_SHIFTS = (ShLIOp, ShRSIOp, ShRUIOp)
-_SIGNED_DIVISIONS = (DivSIOp, CeilDivSIOp, FloorDivSIOp)
+_SHIFTS = (integers.ShLIOp, integers.ShRSIOp, integers.ShRUIOp)
+_SIGNED_DIVISIONS = (integers.DivSIOp, integers.CeilDivSIOp, integers.FloorDivSIOp)
 
 
 def unsigned(number: int, width: int) -> int:

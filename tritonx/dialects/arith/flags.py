@@ -1,17 +1,13 @@
 """The flags that arithmetic may carry, and the types that it works on."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import Keywords, Kind, like, require
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import is_float, is_integer
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 INTEGERS = like(INTEGER_OR_INDEX)
 FIXED_INTEGERS = like(Kind("an integer", is_integer))

@@ -1,8 +1,6 @@
 """The ops of the `cf` dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from xdsl.dialects.builtin import StringAttr, i1
 from xdsl.ir import SSAValue
@@ -12,11 +10,9 @@ from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, rea
 from tritonx.ir.definitions.operands import operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.effects import Writes
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import is_integer
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 
 def _read_case(reader: Reader) -> Edge:

@@ -1,9 +1,7 @@
 """Reading and replacing the members of structs, arrays and vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import DenseArrayBase, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
@@ -19,11 +17,9 @@ from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import create_op, operands_of, type_of
 from tritonx.ir.text.attribute_writer import spell, spell_integers
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import element_count, element_of
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 Position = tuple[int, ...]
 """The way to a member: one index for each level of nested structs and arrays."""

@@ -1,8 +1,6 @@
 """Arithmetic, comparisons and `select`, on scalars and vectors."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i1, i64
 from xdsl.ir import Attribute, SSAValue
@@ -15,10 +13,8 @@ from tritonx.ir.definitions.constraints import Keywords, Kind, require
 from tritonx.ir.definitions.operands import operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import bool_like
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _ONE_TYPE = SameType("lhs", "rhs", "res")
 

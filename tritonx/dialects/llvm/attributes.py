@@ -1,9 +1,7 @@
 """The LLVM dialect's attributes, and the short forms of its flags."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import i64
 from xdsl.dialects.llvm import FastMathAttr
@@ -14,13 +12,11 @@ from tritonx.dialects.keywords import FlagSet, WordAttr
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import Keywords, ShortForm, require
+from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
+from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.text.scanner import GAP, token
 from tritonx.ir.types import is_integer
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _DISTINCT = token(r"distinct\[[0-9]{1,9}\]<>")
 _COMMA_BEFORE_ATTRIBUTE = token(f",(?={GAP}#)")

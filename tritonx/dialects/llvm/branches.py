@@ -1,8 +1,6 @@
 """Branches between blocks. They work as those of `cf` do."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from xdsl.irdl import opt_prop_def, traits_def
 from xdsl.traits import IsTerminator
@@ -13,10 +11,8 @@ from tritonx.dialects.llvm.types import INTEGER
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operations import Op, op_definition
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 
 @op_definition

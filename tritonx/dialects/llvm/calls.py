@@ -1,9 +1,7 @@
 """Calls of functions, of intrinsics by name, and of inline assembly."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr, UnitAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -29,11 +27,9 @@ from tritonx.ir.definitions.operands import var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.effects import NO_EFFECTS, Effects
+from tritonx.ir.text.reader import Operand, Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import LooksAtOthers
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Operand, Reader
-    from tritonx.ir.text.writer import Writer
 
 _IN_SIGNATURE = ("arg_attrs", "res_attrs", OPERAND_SEGMENTS)
 

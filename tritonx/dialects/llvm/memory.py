@@ -1,8 +1,6 @@
 """Addresses, loads, stores and atomics."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i1, i64
 from xdsl.dialects.llvm import GEP_USE_SSA_VAL, LLVMArrayType
@@ -31,11 +29,9 @@ from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import READ, WRITE, Allocates, Effects, Reads, Writes
 from tritonx.ir.internals import operands_of, type_of
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import element_of
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _ORDERINGS = Keywords(
     {"not_atomic": 0, "unordered": 1, "monotonic": 2}

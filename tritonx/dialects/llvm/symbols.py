@@ -1,8 +1,6 @@
 """Functions and global variables."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue, TypeAttribute
@@ -29,11 +27,9 @@ from tritonx.ir.definitions.operands import opt_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.errors import Invalid
 from tritonx.ir.text.literals import name_or_quoted
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import LooksAtOthers
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _LEADING = ("sym_name", "linkage", "visibility_", "unnamed_addr")
 

@@ -4,11 +4,9 @@ Pointers, arrays and `void` are xDSL's. Its struct cannot be packed and is hashe
 member by member, and its function type accepts no other struct, so those two are defined here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import IntAttr, IntegerType, NoneAttr, VectorType
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMVoidType
@@ -17,14 +15,11 @@ from xdsl.ir import Attribute, TypeAttribute
 from tritonx.ir.definitions.attributes import ParametrizedRecord
 from tritonx.ir.definitions.constraints import Kind, require
 from tritonx.ir.errors import Invalid
+from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX, AttributeSyntax
-from tritonx.ir.text.attribute_writer import spell, spell_integers
+from tritonx.ir.text.attribute_writer import AttributeWriter, spell, spell_integers
 from tritonx.ir.text.literals import quoted
 from tritonx.ir.types import is_float, is_integer, shape_of
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 VOID = LLVMVoidType()
 

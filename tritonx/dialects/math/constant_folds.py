@@ -8,52 +8,7 @@ from xdsl.ir import Operation
 
 from tritonx.dialects.arith.float_patterns import is_denormal
 from tritonx.dialects.arith.folding import evaluate, fold_floats, fold_integers
-from tritonx.dialects.math.operators import (
-    AbsFOp,
-    AbsIOp,
-    AcoshOp,
-    AcosOp,
-    AsinhOp,
-    AsinOp,
-    Atan2Op,
-    AtanhOp,
-    AtanOp,
-    CbrtOp,
-    CeilOp,
-    CopySignOp,
-    CoshOp,
-    CosOp,
-    CountLeadingZerosOp,
-    CountTrailingZerosOp,
-    CtPopOp,
-    ErfcOp,
-    ErfOp,
-    Exp2Op,
-    ExpM1Op,
-    ExpOp,
-    FloorOp,
-    FPowIOp,
-    IPowIOp,
-    IsFiniteOp,
-    IsInfOp,
-    IsNaNOp,
-    IsNormalOp,
-    Log1pOp,
-    Log2Op,
-    Log10Op,
-    LogOp,
-    PowFOp,
-    RoundEvenOp,
-    RoundOp,
-    RsqrtOp,
-    SincosOp,
-    SinhOp,
-    SinOp,
-    SqrtOp,
-    TanhOp,
-    TanOp,
-    TruncOp,
-)
+from tritonx.dialects.math import operators as ops
 from tritonx.ir.constants import Scalar, bool_attr, float_attr
 from tritonx.ir.rewrite.rules import Folded, Rules
 from tritonx.ir.types import bit_width, element_of
@@ -90,41 +45,41 @@ def _growing(function: Callable[[float], float]) -> Callable[[float], float]:
 
 
 _EXACT: dict[type[Operation], Callable[..., float]] = {
-    AbsFOp: math.fabs,
-    CopySignOp: math.copysign,
-    CeilOp: _to_whole(math.ceil),
-    FloorOp: _to_whole(math.floor),
-    RoundEvenOp: _to_whole(round),
+    ops.AbsFOp: math.fabs,
+    ops.CopySignOp: math.copysign,
+    ops.CeilOp: _to_whole(math.ceil),
+    ops.FloorOp: _to_whole(math.floor),
+    ops.RoundEvenOp: _to_whole(round),
 }
 _FROM_LIBM: dict[type[Operation], Callable[..., float]] = {
-    AcosOp: math.acos,
-    AcoshOp: math.acosh,
-    AsinOp: math.asin,
-    AsinhOp: math.asinh,
-    AtanOp: math.atan,
-    Atan2Op: lambda y, x: math.atan2(y, x) if x or y else math.nan,
-    AtanhOp: math.atanh,
-    CbrtOp: math.cbrt,
-    CosOp: math.cos,
-    CoshOp: _growing(math.cosh),
-    ErfOp: math.erf,
-    ErfcOp: math.erfc,
-    ExpOp: _growing(math.exp),
-    Exp2Op: _growing(math.exp2),
-    ExpM1Op: _growing(math.expm1),
-    LogOp: _logarithm(math.log),
-    Log2Op: _logarithm(math.log2),
-    Log10Op: _logarithm(math.log10),
-    Log1pOp: _logarithm(math.log1p, pole=-1),
-    PowFOp: math.pow,
-    FPowIOp: math.pow,
-    RoundOp: _to_whole(_half_away_from_zero),
-    SinOp: math.sin,
-    SinhOp: _growing(math.sinh),
-    SqrtOp: _square_root,
-    TanOp: math.tan,
-    TanhOp: math.tanh,
-    TruncOp: _to_whole(math.trunc),
+    ops.AcosOp: math.acos,
+    ops.AcoshOp: math.acosh,
+    ops.AsinOp: math.asin,
+    ops.AsinhOp: math.asinh,
+    ops.AtanOp: math.atan,
+    ops.Atan2Op: lambda y, x: math.atan2(y, x) if x or y else math.nan,
+    ops.AtanhOp: math.atanh,
+    ops.CbrtOp: math.cbrt,
+    ops.CosOp: math.cos,
+    ops.CoshOp: _growing(math.cosh),
+    ops.ErfOp: math.erf,
+    ops.ErfcOp: math.erfc,
+    ops.ExpOp: _growing(math.exp),
+    ops.Exp2Op: _growing(math.exp2),
+    ops.ExpM1Op: _growing(math.expm1),
+    ops.LogOp: _logarithm(math.log),
+    ops.Log2Op: _logarithm(math.log2),
+    ops.Log10Op: _logarithm(math.log10),
+    ops.Log1pOp: _logarithm(math.log1p, pole=-1),
+    ops.PowFOp: math.pow,
+    ops.FPowIOp: math.pow,
+    ops.RoundOp: _to_whole(_half_away_from_zero),
+    ops.SinOp: math.sin,
+    ops.SinhOp: _growing(math.sinh),
+    ops.SqrtOp: _square_root,
+    ops.TanOp: math.tan,
+    ops.TanhOp: math.tanh,
+    ops.TruncOp: _to_whole(math.trunc),
 }
 
 
@@ -150,8 +105,8 @@ def _from_libm(op: Operation) -> Folded:
     return _fold_with_libm(op, _FROM_LIBM[type(op)])
 
 
-@RULES.fold(RsqrtOp)
-def _reciprocal_root(op: RsqrtOp) -> Folded:
+@RULES.fold(ops.RsqrtOp)
+def _reciprocal_root(op: ops.RsqrtOp) -> Folded:
     def in_two_steps(x: float) -> float:
         root = float_attr(_square_root(x), element_of(op.result.type)).value.data
         return 1 / root if root else math.inf
@@ -159,16 +114,16 @@ def _reciprocal_root(op: RsqrtOp) -> Folded:
     return _fold_with_libm(op, in_two_steps)
 
 
-@RULES.fold(SincosOp)
+@RULES.fold(ops.SincosOp)
 def _sine_and_cosine(op: Operation) -> Folded:
     sine = _fold_with_libm(op, math.sin)
     return None if sine is None else [sine, _fold_with_libm(op, math.cos, result=1)]
 
 
 _TESTS: dict[type[Operation], Callable[[float], bool]] = {
-    IsFiniteOp: math.isfinite,
-    IsInfOp: math.isinf,
-    IsNaNOp: math.isnan,
+    ops.IsFiniteOp: math.isfinite,
+    ops.IsInfOp: math.isinf,
+    ops.IsNaNOp: math.isnan,
 }
 
 
@@ -177,7 +132,7 @@ def _classify(op: Operation) -> Folded:
     return evaluate(op, lambda scalar: bool_attr(_TESTS[type(op)](scalar.value.data)))
 
 
-@RULES.fold(IsNormalOp)
+@RULES.fold(ops.IsNormalOp)
 def _is_normal(op: Operation) -> Folded:
     def classify(scalar: Scalar) -> Scalar | None:
         number, denormal = scalar.value.data, is_denormal(scalar)
@@ -187,9 +142,9 @@ def _is_normal(op: Operation) -> Folded:
 
 
 _BIT_COUNTS: dict[type[Operation], Callable[[int, int], int]] = {
-    CtPopOp: lambda bits, width: bits.bit_count(),
-    CountLeadingZerosOp: lambda bits, width: width - bits.bit_length(),
-    CountTrailingZerosOp: lambda bits, width: (bits & -bits or 1 << width).bit_length() - 1,
+    ops.CtPopOp: lambda bits, width: bits.bit_count(),
+    ops.CountLeadingZerosOp: lambda bits, width: width - bits.bit_length(),
+    ops.CountTrailingZerosOp: lambda bits, width: (bits & -bits or 1 << width).bit_length() - 1,
 }
 
 
@@ -199,12 +154,12 @@ def _count_bits(op: Operation) -> Folded:
     return fold_integers(op, lambda bits: count(bits, width), signed=False)
 
 
-@RULES.fold(AbsIOp)
+@RULES.fold(ops.AbsIOp)
 def _magnitude(op: Operation) -> Folded:
     return fold_integers(op, int.__abs__)
 
 
-@RULES.fold(IPowIOp)
+@RULES.fold(ops.IPowIOp)
 def _integer_power(op: Operation) -> Folded:
     def power(base: int, exponent: int) -> int | None:
         if exponent >= 0 or abs(base) == 1:

@@ -1,9 +1,7 @@
 """The ops that run one of their regions once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import UnitAttr, i1, i64
 from xdsl.ir import Attribute, Region, SSAValue, Use
@@ -24,12 +22,10 @@ from tritonx.ir.definitions.constraints import I64_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.internals import blocks_in, operand_uses
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 
 class _Choice(TiedOp, Op):

@@ -1,9 +1,7 @@
 """`scf.for` and `scf.while`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue, Use
@@ -25,13 +23,10 @@ from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.internals import defining_op, operand_uses
-from tritonx.ir.text.reader import Argument, Operand
+from tritonx.ir.text.reader import Argument, Operand, Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.ties import Tie, TiedOp
 from tritonx.ir.types import INDEX
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _BOUNDS = 3
 

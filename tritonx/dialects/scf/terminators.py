@@ -1,9 +1,7 @@
 """The ops that end the regions of structured control flow, and the rules for such regions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, Region, SSAValue
@@ -15,9 +13,7 @@ from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
 from tritonx.ir.internals import append_op
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Argument, Reader
+from tritonx.ir.text.reader import Argument, Reader
 
 
 class _Terminator(Op):

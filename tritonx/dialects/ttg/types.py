@@ -1,10 +1,8 @@
 """The types of TritonGPU."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue, TypeAttribute
@@ -12,14 +10,11 @@ from xdsl.ir import Attribute, SSAValue, TypeAttribute
 from tritonx.dialects.encodings.memory import MemoryEncoding
 from tritonx.ir.definitions.attributes import ParametrizedRecord, Record
 from tritonx.ir.definitions.constraints import Kind, require
-from tritonx.ir.text.attribute_writer import spell, spell_shape
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter, spell, spell_shape
 from tritonx.ir.types import Shape, bit_width, element_of, encoding_of, is_tensor, shape_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.bits import is_power_of_two
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
 class AsyncTokenType(Record, TypeAttribute):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self, cast
 
 from xdsl.dialects.builtin import UnitAttr, i32
 from xdsl.ir import Block, Region
@@ -30,11 +30,9 @@ from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.definitions.constraints import I32_ARRAY, require
 from tritonx.ir.definitions.operands import var_operand_def
 from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.linear.bits import is_power_of_two
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 WARPS_PER_GROUP = 4
 _MAX_WARPS = 1 << 30

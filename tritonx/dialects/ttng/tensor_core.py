@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr, i1
 from xdsl.ir import Operation, SSAValue
@@ -27,6 +27,7 @@ from tritonx.dialects.ttng.warp_group_dot import MATRIX_ENCODINGS
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
 from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.effects import (
     NO_EFFECTS,
     SHARED_MEMORY,
@@ -37,13 +38,10 @@ from tritonx.ir.effects import (
     Writes,
 )
 from tritonx.ir.text.attribute_writer import spell
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import Shape, bit_width, is_float
 from tritonx.linear.tensors import BLOCK
-
-if TYPE_CHECKING:
-    from tritonx.ir.definitions.signature import Parts
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _MAX_INSTRUCTION_COLUMNS = 256
 _FP8_FORMATS = ("e4m3", "e5m2")

@@ -1,9 +1,7 @@
 """Ops that allocate, read and write tensor memory."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects.builtin import StringAttr, f32, i1
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -46,16 +44,13 @@ from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
 from tritonx.ir.definitions.operations import op_definition
+from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.definitions.traits import Satisfies, values_named
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import bit_width, encoding_of, shape_of
 from tritonx.linear.tensors import BLOCK, REGISTER, dim_name
-
-if TYPE_CHECKING:
-    from tritonx.ir.definitions.signature import Parts
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
-
 
 _TARGET_WITH_TENSOR_MEMORY = re.compile("cuda:1[01][0-9]")
 

@@ -1,10 +1,8 @@
 """IRDL constraints that say in words what they expect, and may give a property a short form."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, TensorType, i1, i32, i64
 from xdsl.ir import Attribute
@@ -12,14 +10,11 @@ from xdsl.irdl import AttrConstraint
 
 from tritonx.ir.constants import int_array, int_attr, ints_of
 from tritonx.ir.errors import Invalid
-from tritonx.ir.text.attribute_writer import spell, spell_integers
+from tritonx.ir.text.attribute_reader import AttributeReader
+from tritonx.ir.text.attribute_writer import AttributeWriter, spell, spell_integers
 from tritonx.ir.text.literals import name_or_quoted, spell_scalar
 from tritonx.ir.text.number_reader import NUMBER, read_bare_number
 from tritonx.ir.types import element_of, is_tensor
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.attribute_reader import AttributeReader
-    from tritonx.ir.text.attribute_writer import AttributeWriter
 
 _AttrT = TypeVar("_AttrT", bound=Attribute)
 

@@ -1,10 +1,8 @@
 """The elements of a compiled assembly format. Each reads its part of an op, and spells it."""
 
-from __future__ import annotations
-
 from collections import abc
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, Operation
@@ -16,10 +14,8 @@ from tritonx.ir.definitions.constraints import ShortForm
 from tritonx.ir.definitions.signature import Group, Groups, Parts, Signature
 from tritonx.ir.definitions.traits import values_named
 from tritonx.ir.internals import operands_of, type_of
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 
 @dataclass

@@ -15,12 +15,10 @@ if that is a `ShortForm`. Where the constraint is one `Record` class, a property
 `#dialect.name` unless `qualified`. Properties that have their default value are left out.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
@@ -29,10 +27,8 @@ from tritonx.ir.definitions import directives
 from tritonx.ir.definitions.directives import Directive, Spacing
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS, RESULT_SEGMENTS, Parts, Signature
 from tritonx.ir.internals import create_op
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 
 _TOKEN = re.compile(r"`[^`]*`|\$\w+|[\w-]+|\S")
 

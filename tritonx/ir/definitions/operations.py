@@ -22,10 +22,8 @@
 verifier through a base class that is not itself decorated.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from xdsl.ir import Attribute, Operation, OpTraits, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OpDef, get_accessors_from_op_def
@@ -39,11 +37,9 @@ from tritonx.ir.definitions.signature import Groups, Parts, Signature
 from tritonx.ir.errors import VerifyError
 from tritonx.ir.internals import create_op, operand_getter, operands_of, result_getter
 from tritonx.ir.interning import QuickMeta
+from tritonx.ir.text.reader import Reader
+from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import verify_module
-
-if TYPE_CHECKING:
-    from tritonx.ir.text.reader import Reader
-    from tritonx.ir.text.writer import Writer
 
 _OpT = TypeVar("_OpT", bound="Op")
 
