@@ -23,7 +23,7 @@ from tritonx.dialects.context import collect_dialect
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import BOOL, Keywords, Kind, like
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
@@ -42,7 +42,6 @@ class LaneType(Record, TypeAttribute):
         return f"<{self.width}>"
 
 
-@op_definition
 class PickOp(Op):
     name = "toy.pick"
     src = operand_def(like(Kind("a float", is_float)))
@@ -59,7 +58,6 @@ class PickOp(Op):
         self.assemble(src=src, mask=mask, side=int_attr(1))
 
 
-@op_definition
 class MixOp(Op):
     name = "toy.mix"
     inputs = var_operand_def()

@@ -9,7 +9,6 @@ from tritonx.dialects.tt.traits import SameElement, SameShape
 from tritonx.dialects.tt.types import TENSOR
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.types import encoding_of
 
 __all__ = ["DIALECT"]
@@ -27,7 +26,6 @@ class CoalescedEncoding(UnresolvedEncoding):
     name = "gluon.coalesced_encoding"
 
 
-@op_definition
 class SetAutoLayoutOp(TritonOp):
     name = "gluon.set_auto_layout"
     src = operand_def(TENSOR)

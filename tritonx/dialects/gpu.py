@@ -10,7 +10,7 @@ from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.keywords import BareWordAttr, WordAttr
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import Kind
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.types import INDEX
@@ -34,7 +34,6 @@ class AddressSpaceAttr(WordAttr):
     WORDS: ClassVar = ("global", "workgroup", "private", "constant")
 
 
-@op_definition
 class BarrierOp(Op):
     name = "gpu.barrier"
     address_spaces = opt_prop_def(ArrayAttr)
@@ -66,22 +65,18 @@ class _IndexOp(Op):
         return f"{self.name.removeprefix('gpu.')}_{self.dimension.word}"
 
 
-@op_definition
 class ThreadIdOp(_IndexOp):
     name = "gpu.thread_id"
 
 
-@op_definition
 class BlockIdOp(_IndexOp):
     name = "gpu.block_id"
 
 
-@op_definition
 class BlockDimOp(_IndexOp):
     name = "gpu.block_dim"
 
 
-@op_definition
 class GridDimOp(_IndexOp):
     name = "gpu.grid_dim"
 

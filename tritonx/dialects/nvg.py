@@ -9,7 +9,7 @@ from tritonx.dialects.context import collect_dialect
 from tritonx.dialects.llvm.types import STRUCT, pointer_into, pointer_type
 from tritonx.ir.definitions.constraints import I32, Keywords, Kind
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import Reads, Writes
 from tritonx.ir.types import is_float, is_integer
@@ -23,7 +23,6 @@ _MATRIX = Kind[Attribute](
 )
 
 
-@op_definition
 class WGMMAOp(Op):
     name = "nvg.wgmma"
     op_a = operand_def(_MATRIX)
@@ -42,7 +41,6 @@ class WGMMAOp(Op):
     assembly_format = "operands attr-dict `:` functional-type(operands, results)"
 
 
-@op_definition
 class WGMMAWaitGroupOp(Op):
     """Gives back its operand once the products in it are ready."""
 
@@ -54,7 +52,6 @@ class WGMMAWaitGroupOp(Op):
     assembly_format = "$input attr-dict `:` type($input)"
 
 
-@op_definition
 class ClusterCTAIdOp(Op):
     name = "nvg.cluster_id"
     result = result_def(i32)
@@ -62,7 +59,6 @@ class ClusterCTAIdOp(Op):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class WarpIdOp(Op):
     """Of Triton 3.6. Not pure: its value depends on the partition that it stands in."""
 
@@ -71,7 +67,6 @@ class WarpIdOp(Op):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class WarpGroupBarrierIdOp(Op):
     """Not pure: its value depends on the partition that it stands in."""
 
@@ -80,7 +75,6 @@ class WarpGroupBarrierIdOp(Op):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class TensorMemoryBaseOp(Op):
     name = "nvg.tensor_memory_base"
     result = result_def(pointer_type(_TENSOR_MEMORY))
@@ -88,7 +82,6 @@ class TensorMemoryBaseOp(Op):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class LoadAcquireOp(Op):
     name = "nvg.ld_acquire"
     addr = operand_def(pointer_into(_GLOBAL_MEMORY))

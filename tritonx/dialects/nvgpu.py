@@ -10,7 +10,6 @@ from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.tt.older_syntax import OlderOp, renamed
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 
 __all__ = ["DIALECT"]
 
@@ -19,19 +18,16 @@ class _Bare(OlderOp):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class FenceAsyncSharedOp(_Bare):
     name = "nvgpu.fence_async_shared"
     cluster = prop_def(BOOL, prop_name="bCluster")
 
 
-@op_definition
 class ClusterArriveOp(_Bare):
     name = "nvgpu.cluster_arrive"
     relaxed = prop_def(BOOL)
 
 
-@op_definition
 class LoadMatrixOp(OlderOp):
     name = "nvgpu.ldmatrix"
     addr = operand_def(POINTER)
@@ -44,7 +40,6 @@ class LoadMatrixOp(OlderOp):
     )
 
 
-@op_definition
 class StoreMatrixOp(OlderOp):
     name = "nvgpu.stmatrix"
     addr = operand_def(POINTER)

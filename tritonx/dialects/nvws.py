@@ -30,7 +30,7 @@ from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import I32, I32_ARRAY, Keywords, Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
@@ -81,7 +81,6 @@ class _BufferTypes:
         return ""
 
 
-@op_definition
 class ArefCreateOp(Op):
     name = "nvws.aref.create"
     buffers = var_operand_def(MemDescType)
@@ -94,7 +93,6 @@ class ArefCreateOp(Op):
         require_types(self.operand_types, self.result.type.buffers, "the buffers")
 
 
-@op_definition
 class ArefPhiOp(Op):
     name = "nvws.aref.phi"
     local = operand_def()
@@ -132,7 +130,6 @@ class _Exit(_Entered):
     )
 
 
-@op_definition
 class ArefBufferOp(_Entered):
     name = "nvws.aref.buffer"
     buffers = var_result_def(MemDescType)
@@ -142,7 +139,6 @@ class ArefBufferOp(_Entered):
     )
 
 
-@op_definition
 class WarpGroupOp(Op):
     """Runs each region on warps of its own. Unlike in `ttg.warp_specialize`, none is isolated."""
 
@@ -176,7 +172,6 @@ class WarpGroupOp(Op):
         return writer.newline.join(lines) + (arrow if self.results else "")
 
 
-@op_definition
 class WarpGroupYieldOp(Op):
     name = "nvws.warp_group.yield"
     values = var_operand_def()
@@ -184,7 +179,6 @@ class WarpGroupYieldOp(Op):
     assembly_format = "($values^)? attr-dict (`:` type($values)^)?"
 
 
-@op_definition
 class WarpGroupReturnOp(Op):
     name = "nvws.warp_group.return"
     traits = traits_def(Pure(), IsTerminator(), HasParent(WarpGroupOp))
@@ -195,7 +189,6 @@ _TOKENS = tensor_of(Kind("an !nvws.token", lambda found: found is TokenType()))
 _LOAD_TYPES = Keywords(("none", "asyncLoadOp", "tmaLoadOp", "localStoreOp", "TmemLoadOp"))
 
 
-@op_definition
 class CreateTokenOp(Op):
     name = "nvws.create_token"
     result = result_def(_TOKENS)
@@ -217,7 +210,6 @@ class _Wait(Op):
     assembly_format = _Signal.assembly_format
 
 
-@op_definition
 class CLCTryCancelOp(Op):
     name = "nvws.clc_try_cancel"
     result = operand_def(MemDescType)
@@ -229,7 +221,6 @@ class _Load(Op):
     traits = traits_def(Reads(GLOBAL_MEMORY), Writes(SHARED_MEMORY))
 
 
-@op_definition
 class DescriptorLoadOp(_Load):
     name = "nvws.descriptor_load"
     desc = operand_def(TensorDescType)
@@ -239,7 +230,6 @@ class DescriptorLoadOp(_Load):
     assembly_format = "$desc `[` $indices `]` $txCount $result attr-dict `:` type(operands)"
 
 
-@op_definition
 class DescriptorGatherOp(_Load):
     name = "nvws.descriptor_gather"
     desc = operand_def(TensorDescType)

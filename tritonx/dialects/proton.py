@@ -5,7 +5,7 @@ from xdsl.irdl import opt_prop_def, prop_def, result_def
 
 from tritonx.dialects.context import collect_dialect
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 
 __all__ = ["DIALECT"]
 
@@ -16,14 +16,12 @@ class MarkOp(Op):
     is_start = opt_prop_def(UnitAttr, prop_name="isStart")
 
 
-@op_definition
 class RecordOp(MarkOp):
     name = "proton.record"
     scope = prop_def(StringAttr, prop_name="name")
     assembly_format = f"{START_OR_END} $scope attr-dict"
 
 
-@op_definition
 class AllocateEventOp(Op):
     name = "proton.allocate_event"
     event = result_def(i32)
@@ -31,7 +29,6 @@ class AllocateEventOp(Op):
     assembly_format = "$scope attr-dict `:` type($event)"
 
 
-@op_definition
 class EventOp(MarkOp):
     name = "proton.event"
     event = operand_def(i32)

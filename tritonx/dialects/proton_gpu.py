@@ -14,7 +14,7 @@ from tritonx.dialects.tt.types import INTEGER, POINTER
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import I32, Keywords
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 
@@ -57,7 +57,6 @@ class SegmentType(Record, TypeAttribute):
         return f"<{self.size}, {writer.attribute(self.memory_space)}, {self.granularity}{selected}>"
 
 
-@op_definition
 class SegmentAllocOp(Op):
     name = "proton_gpu.segment_alloc"
     buffer = operand_def()
@@ -66,7 +65,6 @@ class SegmentAllocOp(Op):
     assembly_format = "$buffer attr-dict `:` type($buffer) `->` type($segment)"
 
 
-@op_definition
 class ReadCounterOp(Op):
     name = "proton_gpu.read_counter"
     counter = result_def(INTEGER)
@@ -74,7 +72,6 @@ class ReadCounterOp(Op):
     assembly_format = "attr-dict `:` type($counter)"
 
 
-@op_definition
 class CircularStoreOp(MarkOp):
     name = "proton_gpu.circular_store"
     segment = operand_def(SegmentType)

@@ -25,7 +25,6 @@ from tritonx.dialects.tt.types import (
 )
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, Allocates, Memory, Reads, Writes
 from tritonx.ir.types import element_of
@@ -35,7 +34,6 @@ _PREFETCHES = (Reads(), Writes(Memory("<L2Cache>")))
 _WORKGROUP_ADDRESS_SPACE = 3
 
 
-@op_definition
 class AllocOp(TritonOp):
     name = "ttig.alloc"
     result = result_def(PointerType)
@@ -43,7 +41,6 @@ class AllocOp(TritonOp):
     assembly_format = "attr-dict `:` type($result)"
 
 
-@op_definition
 class PrefetchOp(TritonOp):
     name = "ttig.prefetch"
     ptr = operand_def(POINTER_LIKE)
@@ -55,7 +52,6 @@ class PrefetchOp(TritonOp):
     assembly_format = "$ptr (`,` $mask^)? attr-dict `:` type($ptr)"
 
 
-@op_definition
 class DescriptorPrefetchOp(TritonOp):
     name = "ttig.descriptor_prefetch"
     desc = operand_def(TensorDescType)
@@ -69,7 +65,6 @@ class DescriptorPrefetchOp(TritonOp):
     )
 
 
-@op_definition
 class BroadcastOp(TritonOp):
     name = "ttig.broadcast"
     src = operand_def(TENSOR)
@@ -78,7 +73,6 @@ class BroadcastOp(TritonOp):
     assembly_format = "$src attr-dict `:` type($src) `->` type($result)"
 
 
-@op_definition
 class SubGroupTransposeOp(TritonOp):
     name = "ttig.sub_group_transpose"
     local_buffer = operand_def(POINTER)
@@ -95,7 +89,6 @@ class SubGroupTransposeOp(TritonOp):
     assembly_format = "operands attr-dict `:` type($src)"
 
 
-@op_definition
 class ExtractDescOp(TritonOp):
     """One field of a descriptor: a size, a stride or its base pointer."""
 
@@ -113,7 +106,6 @@ class _BlockLoadOp(TritonOp):
     traits = traits_def(Reads(GLOBAL_MEMORY))
 
 
-@op_definition
 class Subgroup2DBlockLoadOp(_BlockLoadOp):
     name = "ttig.2d_block_load"
     base_ptr = operand_def(PointerType)
@@ -130,7 +122,6 @@ class Subgroup2DBlockLoadOp(_BlockLoadOp):
     )
 
 
-@op_definition
 class Subgroup2DBlockLoadFromPtrOp(_BlockLoadOp):
     name = "ttig.2d_block_load_from_ptr"
     ptr = operand_def(POINTER_LIKE)
@@ -153,13 +144,11 @@ class RowGatherLayout(Rigid):
         return sliced(1, result_encoding)
 
 
-@op_definition
 class DescriptorGatherOp(RowGatherOp):
     name = "ttig.descriptor_gather"
     traits = traits_def(RowGatherLayout())
 
 
-@op_definition
 class DescriptorScatterOp(RowScatterOp):
     name = "ttig.descriptor_scatter"
 

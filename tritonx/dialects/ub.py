@@ -6,7 +6,7 @@ from xdsl.traits import IsTerminator, Pure
 
 from tritonx.dialects.context import collect_dialect
 from tritonx.ir.definitions.attributes import Record
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import Constant
 
 
@@ -19,7 +19,6 @@ class PoisonAttr(Record):
 POISON = PoisonAttr()
 
 
-@op_definition
 class PoisonOp(Op):
     name = "ub.poison"
     value = prop_def(PoisonAttr, POISON)
@@ -31,7 +30,6 @@ class PoisonOp(Op):
         self.assemble(result=result_type)
 
 
-@op_definition
 class UnreachableOp(Op):
     name = "ub.unreachable"
     traits = traits_def(IsTerminator())

@@ -14,7 +14,6 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bool_like, element_of, with_element
@@ -51,7 +50,6 @@ class _VectorizedOp(CacheHintedOp):
     contiguity = prop_def(I32, int_attr(1))
 
 
-@op_definition
 class BufferLoadOp(ChangedOp, _VectorizedOp):
     name = "amdg.buffer_load"
     ptr = operand_def(PointerType)
@@ -74,7 +72,6 @@ class BufferLoadOp(ChangedOp, _VectorizedOp):
     )
 
 
-@op_definition
 class BufferStoreOp(ChangedOp, _VectorizedOp):
     name = "amdg.buffer_store"
     value = operand_def(TENSOR)
@@ -104,7 +101,6 @@ class _BufferAtomicOp(ChangedOp):
 _ATOMIC_TRAITS = (*_addresses("result"), Reads(GLOBAL_MEMORY), Writes(GLOBAL_MEMORY), SameLayout())
 
 
-@op_definition
 class BufferAtomicRMWOp(_BufferAtomicOp):
     name = "amdg.buffer_atomic_rmw"
     ptr = operand_def(PointerType)
@@ -123,7 +119,6 @@ class BufferAtomicRMWOp(_BufferAtomicOp):
     )
 
 
-@op_definition
 class BufferAtomicCASOp(_BufferAtomicOp):
     name = "amdg.buffer_atomic_cas"
     ptr = operand_def(PointerType)
@@ -138,7 +133,6 @@ class BufferAtomicCASOp(_BufferAtomicOp):
     )
 
 
-@op_definition
 class BufferLoadToLocalOp(ChangedOp, _VectorizedOp, GpuOp):
     name = "amdg.buffer_load_to_local"
     dest = operand_def(MemDescType)
@@ -162,7 +156,6 @@ class BufferLoadToLocalOp(ChangedOp, _VectorizedOp, GpuOp):
     )
 
 
-@op_definition
 class AsyncCopyLocalToGlobalOp(_VectorizedOp, GpuOp):
     name = "amdg.async_copy_local_to_global"
     src = operand_def(MemDescType)

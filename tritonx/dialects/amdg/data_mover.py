@@ -20,7 +20,6 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 
@@ -38,7 +37,6 @@ class _CachedCopyOp(ChangedOp, _CopyOp):
     cache = prop_def(CACHE_MODIFIER, CACHE_MODIFIER["none"])
 
 
-@op_definition
 class AsyncTDMCopyGlobalToLocalOp(_CachedCopyOp):
     name = "amdg.async_tdm_copy_global_to_local"
     desc = operand_def(TensorDescType)
@@ -52,7 +50,6 @@ class AsyncTDMCopyGlobalToLocalOp(_CachedCopyOp):
     )
 
 
-@op_definition
 class AsyncTDMFusedCopyGlobalToLocalOp(_CachedCopyOp):
     name = "amdg.async_tdm_fused_copy_global_to_local"
     descs = var_operand_def(TensorDescType)
@@ -65,7 +62,6 @@ class AsyncTDMFusedCopyGlobalToLocalOp(_CachedCopyOp):
     )
 
 
-@op_definition
 class AsyncTDMCopyLocalToGlobalOp(_CachedCopyOp):
     name = "amdg.async_tdm_copy_local_to_global"
     desc = operand_def(TensorDescType)
@@ -91,21 +87,18 @@ ROW_COPY_TYPES = (
 )
 
 
-@op_definition
 class AsyncTDMGatherOp(_RowCopyOp):
     name = "amdg.async_tdm_gather"
     traits = traits_def(*LOADS)
     assembly_format = f"$desc `[` $row_indices `]` `to` $buffer {BARRIER} {ROW_COPY_TYPES}"
 
 
-@op_definition
 class AsyncTDMScatterOp(_RowCopyOp):
     name = "amdg.async_tdm_scatter"
     traits = traits_def(*STORES)
     assembly_format = f"$desc `[` $row_indices `]` `from` $buffer {BARRIER} {ROW_COPY_TYPES}"
 
 
-@op_definition
 class TDMPrefetchOp(GpuOp):
     name = "amdg.tdm_prefetch"
     desc = operand_def(TensorDescType)
@@ -122,7 +115,6 @@ class TDMPrefetchOp(GpuOp):
     )
 
 
-@op_definition
 class UpdateTensorDescriptorOp(GpuOp):
     name = "amdg.update_tensor_descriptor"
     desc = operand_def(TensorDescType)

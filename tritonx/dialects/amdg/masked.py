@@ -7,7 +7,7 @@ from tritonx.dialects.tt.attributes import CACHE_MODIFIER
 from tritonx.ir.constants import FALSE
 from tritonx.ir.definitions.constraints import BOOL
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 
 _CACHE = "oilist(`cacheModifier` `=` $cache)"
 _NO_ALIAS = "(`forceNoAlias` $forceNoAlias^)?"
@@ -18,7 +18,6 @@ class _MaskedOp(Op):
     force_no_alias = prop_def(BOOL, FALSE, prop_name="forceNoAlias")
 
 
-@op_definition
 class MaskedLoadOp(_MaskedOp):
     name = "amdg.masked_load"
     ptr = operand_def()
@@ -33,7 +32,6 @@ class MaskedLoadOp(_MaskedOp):
     )
 
 
-@op_definition
 class MaskedStoreOp(_MaskedOp):
     name = "amdg.masked_store"
     ptr = operand_def()

@@ -10,7 +10,7 @@ from tritonx.dialects.tt.older_syntax import OlderOp, add_older_forms, respelled
 from tritonx.dialects.tt.types import TensorDescType
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 
 _SEGMENTS = (AttrSizedOperandSegments(as_property=True),)
 
@@ -28,7 +28,6 @@ class _TDMLoadOp(OlderOp):
 
 
 def _tdm_load(predicate: Attribute) -> type[Op]:
-    @op_definition
     class TDMLoadOp(_TDMLoadOp):
         name = "amdg.async_tdm_copy_global_to_local"
         desc = operand_def(TensorDescType)
@@ -40,7 +39,6 @@ def _tdm_load(predicate: Attribute) -> type[Op]:
     return TDMLoadOp
 
 
-@op_definition
 class _TDMStoreOp(OlderOp):
     name = "amdg.async_tdm_copy_local_to_global"
     desc = operand_def(TensorDescType)

@@ -17,14 +17,13 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import ints_of
 from tritonx.ir.definitions.constraints import I32, I64_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import Shape, element_count, shape_of
 from tritonx.linear import LinearLayout
 from tritonx.linear.tensors import REGISTER, named_shape
 
 
-@op_definition
 class ExtractSliceOp(Op):
     name = "amdg.extract_slice"
     source = operand_def(TensorType)
@@ -45,7 +44,6 @@ class ExtractSliceOp(Op):
         )
 
 
-@op_definition
 class ConcatOp(Op):
     """Lays its operands side by side, in row-major order, to fill the result."""
 
@@ -66,7 +64,6 @@ class ConcatOp(Op):
         require(fits and fills, "operands that tile the result")
 
 
-@op_definition
 class InThreadTransposeOp(TritonOp):
     """Changes the layout by reordering each thread's registers."""
 
@@ -77,7 +74,6 @@ class InThreadTransposeOp(TritonOp):
     assembly_format = "$src attr-dict `:` type($src) `->` type($result)"
 
 
-@op_definition
 class LocalLoadPackedTransposedOp(GpuOp):
     """Loads pairs of 4-bit floats, and packs them along K instead."""
 
@@ -137,7 +133,6 @@ def _scale_encoding(
     return LinearEncoding(layout.without_broadcast(REGISTER))
 
 
-@op_definition
 class ScaledUpcastFp8Op(_ScaledCastOp):
     name = "amdg.scaled_upcast_fp8"
     output = result_def(FLOAT_TENSOR)
@@ -153,17 +148,14 @@ class _AxisScaledCastOp(_ScaledCastOp):
         require_axis(self.axis.value.data, shape_of(self.input.type))
 
 
-@op_definition
 class ScaledUpcastFp4Op(_AxisScaledCastOp):
     name = "amdg.scaled_upcast_fp4"
     traits = traits_def(ScaledUpcastLayout())
 
 
-@op_definition
 class ScaledDowncastFp4Op(_AxisScaledCastOp):
     name = "amdg.scaled_downcast_fp4"
 
 
-@op_definition
 class ScaledDowncastFp8Op(_AxisScaledCastOp):
     name = "amdg.scaled_downcast_fp8"

@@ -7,24 +7,20 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.definitions.constraints import I32
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 
 
-@op_definition
 class CondBarrierOp(GpuOp):
     name = "amdg.cond_barrier"
     pred = operand_def(i1)
     assembly_format = "$pred attr-dict"
 
 
-@op_definition
 class ClusterBarrierArriveOp(GpuOp):
     name = "amdg.cluster_barrier_arrive"
     assembly_format = "attr-dict"
 
 
-@op_definition
 class ClusterBarrierWaitOp(GpuOp):
     name = "amdg.cluster_barrier_wait"
     assembly_format = "attr-dict"
@@ -36,26 +32,22 @@ class _WaitOp(GpuOp):
     assembly_format = "($async_token^)? attr-dict"
 
 
-@op_definition
 class AsyncWaitOp(_WaitOp):
     name = "amdg.async_wait"
     num_inst = prop_def(I32)
 
 
-@op_definition
 class AsyncTDMWaitOp(_WaitOp):
     name = "amdg.async_tdm_wait"
     num = prop_def(I32)
     assembly_format = "$async_token attr-dict"
 
 
-@op_definition
 class AsyncTDMIntrinsicWaitOp(_WaitOp):
     name = "amdg.async_tdm_intrinsic_wait"
     count = prop_def(I32)
 
 
-@op_definition
 class InitBarrierOp(GpuOp):
     name = "amdg.init_barrier"
     alloc = operand_def(MemDescType)
@@ -68,7 +60,6 @@ class _BarrierUseOp(GpuOp):
     traits = traits_def(Reads(SHARED_MEMORY), Writes(SHARED_MEMORY))
 
 
-@op_definition
 class WaitBarrierOp(_BarrierUseOp):
     name = "amdg.wait_barrier"
     alloc = operand_def(MemDescType)
@@ -76,7 +67,6 @@ class WaitBarrierOp(_BarrierUseOp):
     assembly_format = "$alloc `,` $phase attr-dict `:` qualified(type($alloc))"
 
 
-@op_definition
 class ArriveBarrierOp(_BarrierUseOp):
     name = "amdg.arrive_barrier"
     alloc = operand_def(MemDescType)
@@ -85,7 +75,6 @@ class ArriveBarrierOp(_BarrierUseOp):
     assembly_format = "$alloc `,` $count attr-dict `:` qualified(type($alloc)) `->` type($result)"
 
 
-@op_definition
 class AsyncCopyMbarrierArriveOp(_BarrierUseOp):
     name = "amdg.async_copy_mbarrier_arrive"
     barrier = operand_def(MemDescType)

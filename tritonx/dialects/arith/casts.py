@@ -21,7 +21,7 @@ from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, element_of, encoding_of, with_element
 
@@ -101,34 +101,28 @@ class _FromUnsigned(CastOp):
     assembly_format = _format("(`nneg` $non_negative^)?")
 
 
-@op_definition
 class ExtSIOp(_BetweenIntegers, _Widening):
     name = "arith.extsi"
 
 
-@op_definition
 class ExtUIOp(_BetweenIntegers, _Widening, _FromUnsigned):
     name = "arith.extui"
 
 
-@op_definition
 class TruncIOp(_BetweenIntegers, _Narrowing):
     name = "arith.trunci"
     overflow = prop_def(OverflowAttr, MAY_OVERFLOW, prop_name="overflowFlags")
     assembly_format = _format(OVERFLOW_CLAUSE)
 
 
-@op_definition
 class ExtFOp(_BetweenFloats, _Widening):
     name = "arith.extf"
 
 
-@op_definition
 class TruncFOp(_Rounding, _Narrowing):
     name = "arith.truncf"
 
 
-@op_definition
 class ConvertFOp(_Rounding):
     name = "arith.convertf"
 
@@ -136,37 +130,30 @@ class ConvertFOp(_Rounding):
         require(src != result and bit_width(src) == bit_width(result), "two floats of one width")
 
 
-@op_definition
 class SIToFPOp(_IntegerToFloat):
     name = "arith.sitofp"
 
 
-@op_definition
 class UIToFPOp(_IntegerToFloat, _FromUnsigned):
     name = "arith.uitofp"
 
 
-@op_definition
 class FPToSIOp(_FloatToInteger):
     name = "arith.fptosi"
 
 
-@op_definition
 class FPToUIOp(_FloatToInteger):
     name = "arith.fptoui"
 
 
-@op_definition
 class IndexCastOp(_IndexCast):
     name = "arith.index_cast"
 
 
-@op_definition
 class IndexCastUIOp(_IndexCast, _FromUnsigned):
     name = "arith.index_castui"
 
 
-@op_definition
 class BitcastOp(CastOp):
     name = "arith.bitcast"
     src = operand_def(NUMBERS)

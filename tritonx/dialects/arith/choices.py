@@ -17,7 +17,7 @@ from tritonx.dialects.arith.flags import (
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.definitions.constraints import Keywords, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
@@ -48,7 +48,6 @@ class _Comparison(Op):
         return self.PREDICATES.word(self.properties["predicate"])  # pyright: ignore[reportArgumentType]
 
 
-@op_definition
 class CmpIOp(_Comparison):
     name = "arith.cmpi"
     PREDICATES: ClassVar[Keywords] = INTEGER_PREDICATES
@@ -58,7 +57,6 @@ class CmpIOp(_Comparison):
     assembly_format = "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
-@op_definition
 class CmpFOp(_Comparison):
     name = "arith.cmpf"
     PREDICATES: ClassVar[Keywords] = FLOAT_PREDICATES
@@ -69,7 +67,6 @@ class CmpFOp(_Comparison):
     assembly_format = f"$predicate `,` $lhs `,` $rhs {FASTMATH_CLAUSE} attr-dict `:` type($lhs)"
 
 
-@op_definition
 class SelectOp(Op):
     """The condition is one `i1` for the whole value, or one for each element."""
 

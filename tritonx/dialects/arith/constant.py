@@ -11,7 +11,7 @@ from xdsl.traits import Pure
 from tritonx.dialects.layout_rules import AnyLayout
 from tritonx.ir.constants import DenseAttr, Scalar
 from tritonx.ir.definitions.constraints import Kind, require
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import Constant
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
@@ -22,7 +22,6 @@ _LITERAL: Kind[Scalar | DenseAttr] = Kind(
 )
 
 
-@op_definition
 class ConstantOp(Op):
     name = "arith.constant"
     value = prop_def(_LITERAL)

@@ -13,7 +13,7 @@ from tritonx.dialects.arith.flags import (
 )
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 
 
@@ -48,62 +48,51 @@ class _Rounded(FloatBinaryOp):
     assembly_format = f"$lhs `,` $rhs ($rounding^)? {FASTMATH_CLAUSE} attr-dict `:` type($result)"
 
 
-@op_definition
 class NegFOp(FloatUnaryOp):
     name = "arith.negf"
 
 
-@op_definition
 class FlushDenormalsOp(FloatUnaryOp):
     name = "arith.flush_denormals"
 
 
-@op_definition
 class AddFOp(_Rounded):
     name = "arith.addf"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class SubFOp(_Rounded):
     name = "arith.subf"
 
 
-@op_definition
 class MulFOp(_Rounded):
     name = "arith.mulf"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class DivFOp(_Rounded):
     name = "arith.divf"
 
 
-@op_definition
 class RemFOp(FloatBinaryOp):
     name = "arith.remf"
 
 
-@op_definition
 class MaximumFOp(FloatBinaryOp):
     name = "arith.maximumf"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class MinimumFOp(FloatBinaryOp):
     name = "arith.minimumf"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class MaxNumFOp(FloatBinaryOp):
     name = "arith.maxnumf"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class MinNumFOp(FloatBinaryOp):
     name = "arith.minnumf"
     traits = traits_def(Commutative())

@@ -9,7 +9,7 @@ from tritonx.dialects.arith.flags import INTEGERS, MAY_OVERFLOW, OVERFLOW_CLAUSE
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.constants import DenseAttr
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
@@ -72,135 +72,112 @@ class _WithCarry(_OnIntegers):
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($result) `,` type($carry)"
 
 
-@op_definition
 class AddIOp(_Wrapping):
     name = "arith.addi"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class SubIOp(_Wrapping):
     name = "arith.subi"
 
 
-@op_definition
 class MulIOp(_Wrapping):
     name = "arith.muli"
     traits = traits_def(Commutative())
 
 
-@op_definition
 class ShLIOp(_Wrapping):
     name = "arith.shli"
 
 
-@op_definition
 class ShRSIOp(_Truncating):
     name = "arith.shrsi"
     traits = traits_def(Pure())
 
 
-@op_definition
 class ShRUIOp(_Truncating):
     name = "arith.shrui"
     traits = traits_def(Pure())
 
 
-@op_definition
 class DivSIOp(_Truncating):
     name = "arith.divsi"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class DivUIOp(_Truncating):
     name = "arith.divui"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class CeilDivSIOp(IntegerBinaryOp):
     name = "arith.ceildivsi"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class CeilDivUIOp(IntegerBinaryOp):
     name = "arith.ceildivui"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class FloorDivSIOp(IntegerBinaryOp):
     name = "arith.floordivsi"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class RemSIOp(IntegerBinaryOp):
     name = "arith.remsi"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class RemUIOp(IntegerBinaryOp):
     name = "arith.remui"
     traits = traits_def(_MayTrap())
 
 
-@op_definition
 class AndIOp(IntegerBinaryOp):
     name = "arith.andi"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class OrIOp(IntegerBinaryOp):
     name = "arith.ori"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class XOrIOp(IntegerBinaryOp):
     name = "arith.xori"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class MaxSIOp(IntegerBinaryOp):
     name = "arith.maxsi"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class MaxUIOp(IntegerBinaryOp):
     name = "arith.maxui"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class MinSIOp(IntegerBinaryOp):
     name = "arith.minsi"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class MinUIOp(IntegerBinaryOp):
     name = "arith.minui"
     traits = traits_def(Pure(), Commutative())
 
 
-@op_definition
 class MulSIExtendedOp(_WideProduct):
     name = "arith.mulsi_extended"
 
 
-@op_definition
 class MulUIExtendedOp(_WideProduct):
     name = "arith.mului_extended"
 
 
-@op_definition
 class AddUIExtendedOp(_WithCarry):
     name = "arith.addui_extended"
     traits = traits_def(Commutative())
@@ -209,7 +186,6 @@ class AddUIExtendedOp(_WithCarry):
         return "sum", "overflow"
 
 
-@op_definition
 class SubUIExtendedOp(_WithCarry):
     name = "arith.subui_extended"
 

@@ -8,7 +8,7 @@ from xdsl.irdl import prop_def, traits_def
 
 from tritonx.dialects.branching import Edge, MultiWayOp, OneWayOp, TwoWayOp, read_edge, spell_edge
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.effects import Writes
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
@@ -20,17 +20,14 @@ def _read_case(reader: Reader) -> Edge:
     return read_edge(reader)
 
 
-@op_definition
 class BranchOp(OneWayOp):
     name = "cf.br"
 
 
-@op_definition
 class CondBranchOp(TwoWayOp):
     name = "cf.cond_br"
 
 
-@op_definition
 class SwitchOp(MultiWayOp):
     name = "cf.switch"
 
@@ -60,7 +57,6 @@ class SwitchOp(MultiWayOp):
         return f" {flag}, [{lines}{end}]{writer.attr_dict(self, self.properties)}"
 
 
-@op_definition
 class AssertOp(Op):
     name = "cf.assert"
     arg = operand_def(i1)

@@ -12,7 +12,7 @@ from tritonx.dialects.llvm.types import AGGREGATE, INTEGER, VECTOR, member_type
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.definitions.constraints import I32_ARRAY, I64_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.errors import Invalid
 from tritonx.ir.internals import create_op, operands_of, type_of
@@ -59,7 +59,6 @@ def _read_place(reader: Reader) -> tuple[SSAValue, Attribute, dict[str, Any], di
     return reader.resolve(container, aggregate), member, {"position": position}, attributes
 
 
-@op_definition
 class ExtractValueOp(_MemberOp):
     """`llvm.extractvalue %container[1] : !llvm.struct<(i32, f32)>`"""
 
@@ -81,7 +80,6 @@ class ExtractValueOp(_MemberOp):
         self.verify_member(self.container, self.res)
 
 
-@op_definition
 class InsertValueOp(_MemberOp):
     """`llvm.insertvalue %value, %container[1] : !llvm.struct<(i32, f32)>`"""
 
@@ -106,7 +104,6 @@ class InsertValueOp(_MemberOp):
         self.verify_member(self.container, self.value)
 
 
-@op_definition
 class ExtractElementOp(Op):
     name = "llvm.extractelement"
     vector = operand_def(VECTOR)
@@ -116,7 +113,6 @@ class ExtractElementOp(Op):
     assembly_format = "$vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)"
 
 
-@op_definition
 class InsertElementOp(Op):
     name = "llvm.insertelement"
     vector = operand_def(VECTOR)
@@ -136,7 +132,6 @@ def _shuffled(vector: Attribute, mask: Attribute) -> Attribute:
     return VectorType(element_of(vector), [len(ints_of(mask))])
 
 
-@op_definition
 class ShuffleVectorOp(Op):
     """`llvm.shufflevector %v1, %v2 [0, 3] : vector<2xf32>`, where -1 in the mask gives poison."""
 

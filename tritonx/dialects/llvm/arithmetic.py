@@ -11,7 +11,7 @@ from tritonx.dialects.llvm.attributes import FAST_MATH, NO_FAST_MATH, NO_FLAGS, 
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER_LIKE, POINTER_LIKE, VALUE
 from tritonx.ir.definitions.constraints import Keywords, Kind, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.text.attribute_writer import AttributeWriter
 from tritonx.ir.types import bool_like
@@ -71,99 +71,80 @@ class _FloatOp(FastMathOp):
         self.assemble(lhs=lhs, rhs=rhs)
 
 
-@op_definition
 class AddOp(_Commutative, _OverflowingOp):
     name = "llvm.add"
 
 
-@op_definition
 class SubOp(_OverflowingOp):
     name = "llvm.sub"
 
 
-@op_definition
 class MulOp(_Commutative, _OverflowingOp):
     name = "llvm.mul"
 
 
-@op_definition
 class ShlOp(_OverflowingOp):
     name = "llvm.shl"
 
 
-@op_definition
 class UDivOp(_Division, _ExactOp):
     name = "llvm.udiv"
 
 
-@op_definition
 class SDivOp(_Division, _ExactOp):
     name = "llvm.sdiv"
 
 
-@op_definition
 class URemOp(_Division, _IntegerOp):
     name = "llvm.urem"
 
 
-@op_definition
 class SRemOp(_Division, _IntegerOp):
     name = "llvm.srem"
 
 
-@op_definition
 class LShrOp(_PureIntegerOp, _ExactOp):
     name = "llvm.lshr"
 
 
-@op_definition
 class AShrOp(_PureIntegerOp, _ExactOp):
     name = "llvm.ashr"
 
 
-@op_definition
 class AndOp(_PureIntegerOp):
     name = "llvm.and"
 
 
-@op_definition
 class XOrOp(_PureIntegerOp):
     name = "llvm.xor"
 
 
-@op_definition
 class FAddOp(_FloatOp):
     name = "llvm.fadd"
 
 
-@op_definition
 class FSubOp(_FloatOp):
     name = "llvm.fsub"
 
 
-@op_definition
 class FMulOp(_FloatOp):
     name = "llvm.fmul"
 
 
-@op_definition
 class FDivOp(_FloatOp):
     name = "llvm.fdiv"
 
 
-@op_definition
 class FRemOp(_FloatOp):
     name = "llvm.frem"
 
 
-@op_definition
 class OrOp(_PureIntegerOp):
     name = "llvm.or"
     is_disjoint = opt_prop_def(UnitAttr, prop_name="isDisjoint")
     assembly_format = "(`disjoint` $is_disjoint^)? $lhs `,` $rhs attr-dict `:` type($res)"
 
 
-@op_definition
 class FNegOp(FastMathOp):
     name = "llvm.fneg"
     operand = operand_def(FLOAT_LIKE)
@@ -175,7 +156,6 @@ class FNegOp(FastMathOp):
         self.assemble(operand=operand)
 
 
-@op_definition
 class FreezeOp(Op):
     name = "llvm.freeze"
     val = operand_def(VALUE)
@@ -205,7 +185,6 @@ class _Comparison(Op):
     assembly_format = "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
-@op_definition
 class ICmpOp(_Comparison):
     name = "llvm.icmp"
     lhs = operand_def(_INTEGER_OR_POINTER)
@@ -216,7 +195,6 @@ class ICmpOp(_Comparison):
         self.assemble(predicate=INTEGER_PREDICATES[predicate], lhs=lhs, rhs=rhs)
 
 
-@op_definition
 class FCmpOp(_Comparison, FastMathOp):
     name = "llvm.fcmp"
     lhs = operand_def(FLOAT_LIKE)
@@ -227,7 +205,6 @@ class FCmpOp(_Comparison, FastMathOp):
         self.assemble(predicate=FLOAT_PREDICATES[predicate], lhs=lhs, rhs=rhs)
 
 
-@op_definition
 class SelectOp(FastMathOp):
     name = "llvm.select"
     condition = operand_def()

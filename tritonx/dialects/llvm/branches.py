@@ -10,24 +10,21 @@ from tritonx.dialects.llvm.attributes import LoopAnnotationAttr
 from tritonx.dialects.llvm.types import INTEGER
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import require
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
 
 
-@op_definition
 class BrOp(OneWayOp):
     name = "llvm.br"
     loop_annotation = opt_prop_def(LoopAnnotationAttr)
 
 
-@op_definition
 class CondBrOp(TwoWayOp):
     name = "llvm.cond_br"
     loop_annotation = opt_prop_def(LoopAnnotationAttr)
 
 
-@op_definition
 class SwitchOp(MultiWayOp):
     """`llvm.switch %flag : i32, ^default [0: ^zero, 1: ^one(%x : f32)]`"""
 
@@ -62,7 +59,6 @@ class SwitchOp(MultiWayOp):
         )
 
 
-@op_definition
 class UnreachableOp(Op):
     name = "llvm.unreachable"
     traits = traits_def(IsTerminator())

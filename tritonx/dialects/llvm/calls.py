@@ -24,7 +24,7 @@ from tritonx.dialects.llvm.types import POINTER, VALUE, FunctionType
 from tritonx.ir.constants import int_array
 from tritonx.ir.definitions.constraints import I32_ARRAY, Keywords, require
 from tritonx.ir.definitions.operands import var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.signature import OPERAND_SEGMENTS
 from tritonx.ir.effects import NO_EFFECTS, Effects
 from tritonx.ir.text.reader import Operand, Reader
@@ -67,7 +67,6 @@ class _Call(FastMathOp):
         functions.verify_signature(self, [value.type for value in arguments], self.result_types)
 
 
-@op_definition
 class CallOp(_Call):
     """`llvm.call @f(%x) : (i32) -> f32`. Without a callee, the first operand points to it."""
 
@@ -141,7 +140,6 @@ class CallOp(_Call):
         require_types(self.result_types, wanted.outputs, "the results")
 
 
-@op_definition
 class CallIntrinsicOp(_Call):
     """`llvm.call_intrinsic "llvm.nvvm.ex2.approx.f32"(%x) : (f32) -> f32`"""
 
@@ -173,7 +171,6 @@ class _DeclaredEffects(MemoryEffect):
         return READS_AND_WRITES if "has_side_effects" in op.properties else NO_EFFECTS
 
 
-@op_definition
 class InlineAsmOp(Op):
     name = "llvm.inline_asm"
     args = var_operand_def(VALUE)

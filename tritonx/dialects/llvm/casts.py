@@ -12,7 +12,7 @@ from tritonx.dialects.llvm.attributes import NO_FLAGS, OVERFLOW
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER_LIKE, POINTER_LIKE, SCALAR_LIKE
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.types import bit_width, element_count, element_of, shape_of
 
 _TYPES = "attr-dict `:` type($arg) `to` type($res)"
@@ -58,83 +58,69 @@ class _BetweenFloats(FastMathOp, _Cast):
     assembly_format = f"$arg (`fastmath` `` $fastmath_flags^)? {_TYPES}"
 
 
-@op_definition
 class SExtOp(_Extension):
     name = "llvm.sext"
 
 
-@op_definition
 class ZExtOp(_FromUnsigned, _Extension):
     name = "llvm.zext"
 
 
-@op_definition
 class TruncOp(_Truncation):
     name = "llvm.trunc"
     overflow_flags = prop_def(OVERFLOW, NO_FLAGS, prop_name="overflowFlags")
     assembly_format = f"$arg (`overflow` `<` $overflow_flags^ `>`)? {_TYPES}"
 
 
-@op_definition
 class FPExtOp(_BetweenFloats, _Extension):
     name = "llvm.fpext"
 
 
-@op_definition
 class FPTruncOp(_BetweenFloats, _Truncation):
     name = "llvm.fptrunc"
 
 
-@op_definition
 class SIToFPOp(_Cast):
     name = "llvm.sitofp"
     res = result_def(FLOAT_LIKE)
 
 
-@op_definition
 class UIToFPOp(_FromUnsigned):
     name = "llvm.uitofp"
     res = result_def(FLOAT_LIKE)
 
 
-@op_definition
 class FPToSIOp(_Cast):
     name = "llvm.fptosi"
     arg = operand_def(FLOAT_LIKE)
 
 
-@op_definition
 class FPToUIOp(_Cast):
     name = "llvm.fptoui"
     arg = operand_def(FLOAT_LIKE)
 
 
-@op_definition
 class IntToPtrOp(_Cast):
     name = "llvm.inttoptr"
     res = result_def(POINTER_LIKE)
 
 
-@op_definition
 class PtrToIntOp(_Cast):
     name = "llvm.ptrtoint"
     arg = operand_def(POINTER_LIKE)
 
 
-@op_definition
 class PtrToAddrOp(_Cast):
     name = "llvm.ptrtoaddr"
     arg = operand_def(POINTER_LIKE)
 
 
-@op_definition
 class AddrSpaceCastOp(_Cast):
     name = "llvm.addrspacecast"
     arg = operand_def(POINTER_LIKE)
     res = result_def(POINTER_LIKE)
 
 
-@op_definition
 class BitcastOp(_Cast):
     name = "llvm.bitcast"
     arg = operand_def(SCALAR_LIKE)

@@ -12,7 +12,7 @@ from xdsl.traits import Pure
 
 from tritonx.dialects.llvm.types import AGGREGATE, VALUE, member_count, member_type
 from tritonx.ir.constants import DenseAttr
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import Constant
 from tritonx.ir.errors import Invalid
 from tritonx.ir.text.attribute_writer import spell
@@ -47,7 +47,6 @@ def _fits(value: Any, target: Any) -> bool:
     return False
 
 
-@op_definition
 class ConstantOp(Op):
     name = "llvm.mlir.constant"
     res = result_def(VALUE)
@@ -76,16 +75,13 @@ class UniformOp(Op):
         self.assemble(res=result_type)
 
 
-@op_definition
 class UndefOp(UniformOp):
     name = "llvm.mlir.undef"
 
 
-@op_definition
 class PoisonOp(UniformOp):
     name = "llvm.mlir.poison"
 
 
-@op_definition
 class ZeroOp(UniformOp):
     name = "llvm.mlir.zero"

@@ -25,7 +25,7 @@ from tritonx.dialects.llvm.types import (
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.definitions.constraints import I32_ARRAY, I64, Keywords, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import READ, WRITE, Allocates, Effects, Reads, Writes
 from tritonx.ir.internals import operands_of, type_of
@@ -58,7 +58,6 @@ def _exclude(ordering: Any, *excluded: str) -> None:
     require(_ORDERINGS.word(ordering) not in excluded, f"no ordering among {', '.join(excluded)}")
 
 
-@op_definition
 class AllocaOp(Op):
     """`llvm.alloca %count x f32 : (i32) -> !llvm.ptr`"""
 
@@ -75,7 +74,6 @@ class AllocaOp(Op):
     )
 
 
-@op_definition
 class GEPOp(Op):
     """`llvm.getelementptr inbounds %base[%i, 1] : (!llvm.ptr, i32) -> !llvm.ptr, !element`"""
 
@@ -182,7 +180,6 @@ class _Synchronizes(MemoryEffect):
         return frozenset() if plain else READS_AND_WRITES
 
 
-@op_definition
 class LoadOp(_PlainAccess):
     name = "llvm.load"
     addr = operand_def(POINTER)
@@ -201,7 +198,6 @@ class LoadOp(_PlainAccess):
         self.verify_ordering("release", "acq_rel")
 
 
-@op_definition
 class StoreOp(_PlainAccess):
     name = "llvm.store"
     value = operand_def(VALUE)
@@ -219,7 +215,6 @@ class StoreOp(_PlainAccess):
         self.verify_ordering("acquire", "acq_rel")
 
 
-@op_definition
 class AtomicRMWOp(_Access):
     name = "llvm.atomicrmw"
     ptr = operand_def(POINTER)
@@ -244,7 +239,6 @@ def _with_success(value: Attribute) -> Attribute:
     return StructType((value, i1))
 
 
-@op_definition
 class AtomicCmpXchgOp(_Access):
     name = "llvm.cmpxchg"
     ptr = operand_def(POINTER)
@@ -267,7 +261,6 @@ class AtomicCmpXchgOp(_Access):
         _exclude(self.failure_ordering, *_UNORDERED, "release", "acq_rel")
 
 
-@op_definition
 class FenceOp(Op):
     name = "llvm.fence"
     ordering = prop_def(_ORDERINGS)

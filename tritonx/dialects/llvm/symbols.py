@@ -24,7 +24,7 @@ from tritonx.dialects.llvm.types import POINTER, VALUE, VOID, FunctionType, addr
 from tritonx.ir.constants import UNIT, int_attr
 from tritonx.ir.definitions.constraints import I32, I64, require
 from tritonx.ir.definitions.operands import opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.errors import Invalid
 from tritonx.ir.text.literals import name_or_quoted
 from tritonx.ir.text.reader import Reader
@@ -80,7 +80,6 @@ class _Symbol(Op):
         return "".join(f" {word}" for word in words if word not in ("", "default", "none"))
 
 
-@op_definition
 class FuncOp(_Symbol):
     """`llvm.func internal spir_kernelcc @name(%x: i32) -> f32 attributes {...} { ... }`"""
 
@@ -141,7 +140,6 @@ class FuncOp(_Symbol):
         )
 
 
-@op_definition
 class GlobalOp(_Symbol):
     """`llvm.mlir.global internal constant @name(1 : i32) : i32`; a region may give the value."""
 
@@ -191,7 +189,6 @@ class GlobalOp(_Symbol):
             require(self.global_type == string_type(self.value), "an array of the string's bytes")
 
 
-@op_definition
 class ReturnOp(Op):
     name = "llvm.return"
     arg = opt_operand_def(VALUE)
@@ -208,7 +205,6 @@ class ReturnOp(Op):
             require_types(self.operand_types, wanted, "the operands")
 
 
-@op_definition
 class AddressOfOp(Op):
     name = "llvm.mlir.addressof"
     res = result_def(POINTER)

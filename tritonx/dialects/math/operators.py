@@ -10,7 +10,7 @@ from tritonx.dialects.arith.integers import IntegerBinaryOp
 from tritonx.dialects.checks import require_same_shape
 from tritonx.dialects.layout_rules import Elementwise
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import bool_like
 
@@ -38,7 +38,6 @@ class _FloatTest(_OfOneFloat):
     traits = traits_def(DerivedType("result", "operand", bool_like))
 
 
-@op_definition
 class SincosOp(_OfOneFloat):
     name = "math.sincos"
     sin = result_def()
@@ -49,7 +48,6 @@ class SincosOp(_OfOneFloat):
         return "sin", "cos"
 
 
-@op_definition
 class FmaOp(FastMathOp):
     """`a * b + c`, rounded once."""
 
@@ -68,7 +66,6 @@ class FmaOp(FastMathOp):
         self.assemble(a=a, b=b, c=c)
 
 
-@op_definition
 class ClampFOp(FastMathOp):
     name = "math.clampf"
     value = operand_def(FLOATS)
@@ -84,7 +81,6 @@ class ClampFOp(FastMathOp):
         self.assemble(value=value, min=low, max=high)
 
 
-@op_definition
 class FPowIOp(FastMathOp):
     name = "math.fpowi"
     lhs = operand_def(FLOATS)
@@ -100,212 +96,170 @@ class FPowIOp(FastMathOp):
         require_same_shape(self.lhs.type, self.rhs.type)
 
 
-@op_definition
 class AbsFOp(FloatUnaryOp):
     name = "math.absf"
 
 
-@op_definition
 class AcosOp(FloatUnaryOp):
     name = "math.acos"
 
 
-@op_definition
 class AcoshOp(FloatUnaryOp):
     name = "math.acosh"
 
 
-@op_definition
 class AsinOp(FloatUnaryOp):
     name = "math.asin"
 
 
-@op_definition
 class AsinhOp(FloatUnaryOp):
     name = "math.asinh"
 
 
-@op_definition
 class AtanOp(FloatUnaryOp):
     name = "math.atan"
 
 
-@op_definition
 class AtanhOp(FloatUnaryOp):
     name = "math.atanh"
 
 
-@op_definition
 class CbrtOp(FloatUnaryOp):
     name = "math.cbrt"
 
 
-@op_definition
 class CeilOp(FloatUnaryOp):
     name = "math.ceil"
 
 
-@op_definition
 class CosOp(FloatUnaryOp):
     name = "math.cos"
 
 
-@op_definition
 class CoshOp(FloatUnaryOp):
     name = "math.cosh"
 
 
-@op_definition
 class ErfOp(FloatUnaryOp):
     name = "math.erf"
 
 
-@op_definition
 class ErfcOp(FloatUnaryOp):
     name = "math.erfc"
 
 
-@op_definition
 class ExpOp(FloatUnaryOp):
     name = "math.exp"
 
 
-@op_definition
 class Exp2Op(FloatUnaryOp):
     name = "math.exp2"
 
 
-@op_definition
 class ExpM1Op(FloatUnaryOp):
     name = "math.expm1"
 
 
-@op_definition
 class FloorOp(FloatUnaryOp):
     name = "math.floor"
 
 
-@op_definition
 class LogOp(FloatUnaryOp):
     name = "math.log"
 
 
-@op_definition
 class Log10Op(FloatUnaryOp):
     name = "math.log10"
 
 
-@op_definition
 class Log1pOp(FloatUnaryOp):
     name = "math.log1p"
 
 
-@op_definition
 class Log2Op(FloatUnaryOp):
     name = "math.log2"
 
 
-@op_definition
 class RoundOp(FloatUnaryOp):
     name = "math.round"
 
 
-@op_definition
 class RoundEvenOp(FloatUnaryOp):
     name = "math.roundeven"
 
 
-@op_definition
 class RsqrtOp(FloatUnaryOp):
     name = "math.rsqrt"
 
 
-@op_definition
 class SinOp(FloatUnaryOp):
     name = "math.sin"
 
 
-@op_definition
 class SinhOp(FloatUnaryOp):
     name = "math.sinh"
 
 
-@op_definition
 class SqrtOp(FloatUnaryOp):
     name = "math.sqrt"
 
 
-@op_definition
 class TanOp(FloatUnaryOp):
     name = "math.tan"
 
 
-@op_definition
 class TanhOp(FloatUnaryOp):
     name = "math.tanh"
 
 
-@op_definition
 class TruncOp(FloatUnaryOp):
     name = "math.trunc"
 
 
-@op_definition
 class Atan2Op(FloatBinaryOp):
     name = "math.atan2"
 
 
-@op_definition
 class CopySignOp(FloatBinaryOp):
     name = "math.copysign"
 
 
-@op_definition
 class PowFOp(FloatBinaryOp):
     name = "math.powf"
 
 
-@op_definition
 class IsFiniteOp(_FloatTest):
     name = "math.isfinite"
 
 
-@op_definition
 class IsInfOp(_FloatTest):
     name = "math.isinf"
 
 
-@op_definition
 class IsNaNOp(_FloatTest):
     name = "math.isnan"
 
 
-@op_definition
 class IsNormalOp(_FloatTest):
     name = "math.isnormal"
 
 
-@op_definition
 class AbsIOp(_IntegerUnary):
     name = "math.absi"
 
 
-@op_definition
 class CountLeadingZerosOp(_IntegerUnary):
     name = "math.ctlz"
 
 
-@op_definition
 class CountTrailingZerosOp(_IntegerUnary):
     name = "math.cttz"
 
 
-@op_definition
 class CtPopOp(_IntegerUnary):
     name = "math.ctpop"
 
 
-@op_definition
 class IPowIOp(IntegerBinaryOp):
     name = "math.ipowi"
     traits = traits_def(Pure())

@@ -12,7 +12,7 @@ from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.text.attribute_writer import spell
 
@@ -21,7 +21,6 @@ _WORD = Kind[Attribute]("i32 or f32", lambda found: found in (i32, f32))
 _MATRIX_COUNTS = (1, 2, 4)
 
 
-@op_definition
 class ShflOp(Op):
     name = "nvvm.shfl.sync"
     thread_mask = operand_def(i32)
@@ -43,7 +42,6 @@ class ShflOp(Op):
         require(self.res.type == wanted, f"a result of type {spell(wanted)}")
 
 
-@op_definition
 class ReduxOp(Op):
     name = "nvvm.redux.sync"
     val = operand_def(_WORD)
@@ -60,7 +58,6 @@ class ReduxOp(Op):
         require(self.val.type == wanted, f"{spell(wanted)} for '{self.kind.word}'")
 
 
-@op_definition
 class VoteSyncOp(Op):
     name = "nvvm.vote.sync"
     mask = operand_def(i32)
@@ -74,7 +71,6 @@ class VoteSyncOp(Op):
         require(self.res.type == wanted, f"a result of type {spell(wanted)}")
 
 
-@op_definition
 class MatchSyncOp(Op):
     name = "nvvm.match.sync"
     thread_mask = operand_def(i32)
@@ -84,7 +80,6 @@ class MatchSyncOp(Op):
     assembly_format = "$kind $thread_mask `,` $val attr-dict `:` type($val) `->` type($res)"
 
 
-@op_definition
 class ElectSyncOp(Op):
     name = "nvvm.elect.sync"
     membermask = opt_operand_def(i32)
@@ -92,7 +87,6 @@ class ElectSyncOp(Op):
     assembly_format = "($membermask^)? attr-dict `->` type($pred)"
 
 
-@op_definition
 class MapaOp(Op):
     """The address of the same place in the shared memory of another block."""
 
@@ -109,7 +103,6 @@ class _MatrixOp(Op):
     layout = prop_def(attributes.MmaLayoutAttr)
 
 
-@op_definition
 class LdMatrixOp(_MatrixOp):
     name = "nvvm.ldmatrix"
     ptr = operand_def(_SHARED_POINTER)
@@ -124,7 +117,6 @@ class LdMatrixOp(_MatrixOp):
         require(self.res.type == wanted, f"a result of type {spell(wanted)}")
 
 
-@op_definition
 class StMatrixOp(_MatrixOp):
     name = "nvvm.stmatrix"
     ptr = operand_def(_SHARED_POINTER)
@@ -135,7 +127,6 @@ class StMatrixOp(_MatrixOp):
         require(len(self.sources) in _MATRIX_COUNTS, "1, 2 or 4 matrices")
 
 
-@op_definition
 class MovMatrixOp(_MatrixOp):
     name = "nvvm.movmatrix"
     src = operand_def(i32)

@@ -9,7 +9,7 @@ from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
 from tritonx.ir.definitions.constraints import BOOL, I32, I64, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 
 
 class _Bare(Op):
@@ -29,7 +29,6 @@ _FAMILIES = {
 WITHOUT_OPERANDS = define_ops("nvvm.", _FAMILIES)
 
 
-@op_definition
 class BarrierOp(Op):
     name = "nvvm.barrier"
     barrier_id = opt_operand_def(i32)
@@ -41,7 +40,6 @@ class BarrierOp(Op):
     )
 
 
-@op_definition
 class BarrierArriveOp(Op):
     name = "nvvm.barrier.arrive"
     barrier_id = opt_operand_def(i32)
@@ -51,21 +49,18 @@ class BarrierArriveOp(Op):
     )
 
 
-@op_definition
 class SyncWarpOp(Op):
     name = "nvvm.bar.warp.sync"
     mask = operand_def(i32)
     assembly_format = "$mask attr-dict `:` type($mask)"
 
 
-@op_definition
 class MemoryBarrierOp(Op):
     name = "nvvm.memory.barrier"
     scope = prop_def(attributes.MemScopeAttr)
     assembly_format = "$scope attr-dict"
 
 
-@op_definition
 class FenceProxyOp(_Bare):
     name = "nvvm.fence.proxy"
     kind = prop_def(attributes.ProxyKindAttr)
@@ -76,14 +71,12 @@ class FenceProxyOp(_Bare):
         require(is_shared == (self.space is not None), "a space with async.shared, and only then")
 
 
-@op_definition
 class CpAsyncWaitGroupOp(Op):
     name = "nvvm.cp.async.wait.group"
     n = prop_def(I32)
     assembly_format = "$n attr-dict"
 
 
-@op_definition
 class CpAsyncBulkWaitGroupOp(Op):
     name = "nvvm.cp.async.bulk.wait_group"
     group = prop_def(I32)
@@ -91,7 +84,6 @@ class CpAsyncBulkWaitGroupOp(Op):
     assembly_format = "$group attr-dict"
 
 
-@op_definition
 class CpAsyncMBarrierArriveOp(Op):
     name = "nvvm.cp.async.mbarrier.arrive"
     addr = operand_def(POINTER)
@@ -99,42 +91,36 @@ class CpAsyncMBarrierArriveOp(Op):
     assembly_format = "$addr attr-dict `:` type($addr)"
 
 
-@op_definition
 class WgmmaWaitGroupOp(Op):
     name = "nvvm.wgmma.wait.group.sync.aligned"
     group = prop_def(I64)
     assembly_format = "attr-dict $group"
 
 
-@op_definition
 class Tcgen05WaitOp(Op):
     name = "nvvm.tcgen05.wait"
     kind = prop_def(attributes.Tcgen05WaitKindAttr)
     assembly_format = "$kind attr-dict"
 
 
-@op_definition
 class Tcgen05FenceOp(Op):
     name = "nvvm.tcgen05.fence"
     kind = prop_def(attributes.Tcgen05FenceKindAttr)
     assembly_format = "$kind attr-dict"
 
 
-@op_definition
 class GridDependencyControlOp(Op):
     name = "nvvm.griddepcontrol"
     kind = prop_def(attributes.GridDependencyActionAttr)
     assembly_format = "$kind attr-dict"
 
 
-@op_definition
 class NanosleepOp(Op):
     name = "nvvm.nanosleep"
     duration = operand_def(i32)
     assembly_format = "attr-dict $duration"
 
 
-@op_definition
 class SetMaxRegisterOp(Op):
     name = "nvvm.setmaxregister"
     reg_count = prop_def(I32, prop_name="regCount")

@@ -10,7 +10,7 @@ from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import BareWordAttr, WordsOrNumber
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.types import is_float
 
@@ -28,7 +28,6 @@ class _FromLane(Op):
     assembly_format = "operands attr-dict `:` functional-type(operands, $res)"
 
 
-@op_definition
 class DsBpermuteOp(_FromLane):
     name = "rocdl.ds_bpermute"
     index = operand_def(i32)
@@ -36,7 +35,6 @@ class DsBpermuteOp(_FromLane):
     res = result_def(i32)
 
 
-@op_definition
 class ReadlaneOp(_FromLane):
     name = "rocdl.readlane"
     src = operand_def()
@@ -44,7 +42,6 @@ class ReadlaneOp(_FromLane):
     traits = traits_def(SameType("src", "res"))
 
 
-@op_definition
 class ReadfirstlaneOp(Op):
     name = "rocdl.readfirstlane"
     src = operand_def()
@@ -53,7 +50,6 @@ class ReadfirstlaneOp(Op):
     assembly_format = "$src attr-dict `:` type($res)"
 
 
-@op_definition
 class DPPUpdateOp(Op):
     name = "rocdl.update.dpp"
     old = operand_def()
@@ -70,7 +66,6 @@ class DPPUpdateOp(Op):
     )
 
 
-@op_definition
 class PermlaneX16Op(Op):
     name = "rocdl.permlanex16"
     old = operand_def()
@@ -84,7 +79,6 @@ class PermlaneX16Op(Op):
     assembly_format = "attr-dict operands `,` $fi `,` $boundControl `:` type($src0) `,` type($src1)"
 
 
-@op_definition
 class BallotOp(Op):
     name = "rocdl.ballot"
     pred = operand_def(i1)
@@ -97,7 +91,6 @@ class _OfTwoWords(_FromLane):
     second = operand_def(i32)
 
 
-@op_definition
 class FMed3Op(Op):
     name = "rocdl.fmed3"
     src0 = operand_def()

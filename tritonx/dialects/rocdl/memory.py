@@ -9,7 +9,7 @@ from xdsl.irdl import opt_prop_def, prop_def, result_def, traits_def
 from tritonx.dialects.families import define_ops
 from tritonx.ir.definitions.constraints import I32, Kind, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.text.attribute_syntax import BORROWED_SYNTAX
@@ -49,7 +49,6 @@ class Res(_BarePointer):
     pass
 
 
-@op_definition
 class MakeBufferRsrcOp(Op):
     name = "rocdl.make.buffer.rsrc"
     base = operand_def(_POINTER)
@@ -78,7 +77,6 @@ class _BufferAccess(Op):
         require(has_operand == (self.aux is None), "'aux' as either a number or an operand")
 
 
-@op_definition
 class RawPtrBufferLoadOp(_BufferAccess):
     name = "rocdl.raw.ptr.buffer.load"
     rsrc = operand_def(_POINTER)
@@ -89,7 +87,6 @@ class RawPtrBufferLoadOp(_BufferAccess):
     assembly_format = f"{_BUFFER_PLACE} `:` type($res)"
 
 
-@op_definition
 class RawPtrBufferStoreOp(_BufferAccess):
     name = "rocdl.raw.ptr.buffer.store"
     vdata = operand_def()
@@ -100,7 +97,6 @@ class RawPtrBufferStoreOp(_BufferAccess):
     assembly_format = f"$vdata `,` {_BUFFER_PLACE} `:` type($vdata)"
 
 
-@op_definition
 class RawPtrBufferAtomicCmpSwapOp(_BufferAccess):
     name = "rocdl.raw.ptr.buffer.atomic.cmpswap"
     src = operand_def()
@@ -140,7 +136,6 @@ class _GlobalToLds(Op):
     assembly_format = f"operands `,` $offset `,` $aux {_POINTERS}"
 
 
-@op_definition
 class GlobalLoadAsyncLDSOp(_GlobalToLds):
     name = "rocdl.global.load.async.lds"
     size = prop_def(I32)
@@ -156,7 +151,6 @@ class _GlobalToCluster(Op):
     assembly_format = f"$global_ptr `,` $lds_ptr `,` $offset `,` $cpol `,` $mask {_POINTERS}"
 
 
-@op_definition
 class GlobalPrefetchOp(Op):
     name = "rocdl.global.prefetch"
     ptr = operand_def(_POINTER)
@@ -174,7 +168,6 @@ class _CountedBarrier(_OnBarrier):
     assembly_format = "$ptr `member_cnt` `=` $memberCnt attr-dict `:` type($ptr)"
 
 
-@op_definition
 class DsAtomicBarrierArriveRtnOp(Op):
     name = "rocdl.ds.atomic.barrier.arrive.rtn.b64"
     ptr = operand_def(_POINTER)

@@ -10,7 +10,7 @@ from tritonx.dialects.families import define_ops
 from tritonx.dialects.keywords import WordsOrNumber
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import I32, IntOf
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 
@@ -51,14 +51,12 @@ class SchedGroupMaskAttr(Record, OpaqueSyntaxAttribute):
 _MASK = WordsOrNumber("a mask of instruction kinds", SchedGroupMaskAttr)
 
 
-@op_definition
 class SchedBarrierOp(Op):
     name = "rocdl.sched.barrier"
     mask = prop_def(_MASK)
     assembly_format = "$mask attr-dict"
 
 
-@op_definition
 class SchedGroupBarrierOp(Op):
     name = "rocdl.sched.group.barrier"
     mask = prop_def(_MASK)
@@ -67,48 +65,41 @@ class SchedGroupBarrierOp(Op):
     assembly_format = "$mask `,` $size `,` $groupId attr-dict"
 
 
-@op_definition
 class IglpOptOp(Op):
     name = "rocdl.iglp.opt"
     variant = prop_def(I32)
     assembly_format = "$variant attr-dict"
 
 
-@op_definition
 class SetPrioOp(Op):
     name = "rocdl.s.setprio"
     priority = prop_def(IntOf(i16))
     assembly_format = "$priority attr-dict"
 
 
-@op_definition
 class SBarrierOp(Op):
     name = "rocdl.s.barrier"
     assembly_format = "attr-dict"
 
 
-@op_definition
 class SWaitcntOp(Op):
     name = "rocdl.s.waitcnt"
     bitfield = prop_def(I32)
     assembly_format = "$bitfield attr-dict"
 
 
-@op_definition
 class SSleepOp(Op):
     name = "rocdl.s.sleep"
     count = prop_def(I32)
     assembly_format = "$count attr-dict"
 
 
-@op_definition
 class BarrierSignalOp(Op):
     name = "rocdl.s.barrier.signal"
     id = prop_def(I32)
     assembly_format = "`id` `=` $id attr-dict"
 
 
-@op_definition
 class BarrierWaitOp(Op):
     name = "rocdl.s.barrier.wait"
     id = prop_def(IntOf(i16))

@@ -7,7 +7,7 @@ from xdsl.traits import Pure
 
 from tritonx.ir.definitions.constraints import BOOL, I32, IntOf
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 
 
@@ -26,7 +26,7 @@ def _conversion(
     }
     if selector is not None:
         members["part"] = prop_def(selector[1], prop_name=selector[0])
-    return op_definition(type("ConversionOp", (Op,), members))
+    return type("ConversionOp", (Op,), members)
 
 
 _FROM_PART, _INTO_PART = "$src `[` $part `]`", "`->` $old `[` $part `]`"

@@ -20,7 +20,7 @@ from tritonx.dialects.scf.terminators import (
 from tritonx.ir.constants import UNIT, int_array, ints_of
 from tritonx.ir.definitions.constraints import I64_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.internals import blocks_in, operand_uses
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
@@ -50,7 +50,6 @@ class _Choice(TiedOp, Op):
         require(not region.block.args, "regions without arguments")
 
 
-@op_definition
 class IfOp(_Choice):
     """`else_region` may have no block if there are no results."""
 
@@ -111,7 +110,6 @@ class IfOp(_Choice):
             require(not self.results, "an else region, since there are results")
 
 
-@op_definition
 class IndexSwitchOp(_Choice):
     name = "scf.index_switch"
     arg = operand_def(INDEX)
@@ -150,7 +148,6 @@ class IndexSwitchOp(_Choice):
             self._verify_branch(region)
 
 
-@op_definition
 class ExecuteRegionOp(Op):
     name = "scf.execute_region"
     outputs = var_result_def()

@@ -20,7 +20,7 @@ from tritonx.dialects.scf.terminators import (
 )
 from tritonx.ir.constants import UNIT, bits_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.internals import defining_op, operand_uses
 from tritonx.ir.text.reader import Argument, Operand, Reader
@@ -31,7 +31,6 @@ from tritonx.ir.types import INDEX
 _BOUNDS = 3
 
 
-@op_definition
 class ForOp(TiedOp, Op):
     """The body's arguments are the induction variable, then one for each of `init_args`."""
 
@@ -170,7 +169,6 @@ class ForOp(TiedOp, Op):
         require_ending(self.body, YieldOp, carried)
 
 
-@op_definition
 class WhileOp(TiedOp, Op):
     """`before` decides whether to go on; what it passes on goes to `after` or to the results."""
 

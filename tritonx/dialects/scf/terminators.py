@@ -11,7 +11,7 @@ from xdsl.traits import IsTerminator, Pure
 from tritonx.dialects.checks import require_types
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.internals import append_op
 from tritonx.ir.text.reader import Argument, Reader
 
@@ -24,7 +24,6 @@ class _Terminator(Op):
         require(parent is None or parent.dialect_name() == "scf", "to end a region of an scf op")
 
 
-@op_definition
 class YieldOp(_Terminator):
     name = "scf.yield"
     values = var_operand_def()
@@ -34,7 +33,6 @@ class YieldOp(_Terminator):
         self.assemble(values=values)
 
 
-@op_definition
 class ConditionOp(_Terminator):
     name = "scf.condition"
     condition = operand_def(i1)

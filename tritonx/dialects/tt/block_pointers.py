@@ -9,7 +9,6 @@ from tritonx.dialects.tt.older_syntax import OlderOp
 from tritonx.dialects.tt.types import POINTER, PointerType
 from tritonx.ir.definitions.constraints import I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import element_of, is_tensor
 
@@ -27,7 +26,6 @@ class _BlockPointerOp(OlderOp):
         require(is_tensor(self.result.type.pointee), "a pointer to a tensor as the result")
 
 
-@op_definition
 class MakeTensorPtrOp(_BlockPointerOp):
     name = "tt.make_tensor_ptr"
     base = operand_def(POINTER)
@@ -43,7 +41,6 @@ class MakeTensorPtrOp(_BlockPointerOp):
     )
 
 
-@op_definition
 class AdvanceOp(_BlockPointerOp):
     name = "tt.advance"
     ptr = operand_def(POINTER)

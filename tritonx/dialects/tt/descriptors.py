@@ -14,7 +14,6 @@ from tritonx.dialects.tt.cache_hints import ATTRIBUTES, HINTS, CacheHintedOp
 from tritonx.dialects.tt.types import TENSOR, AnyTensorDescType, PointerType, TensorDescType
 from tritonx.ir.definitions.constraints import Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, Reads, Writes
 from tritonx.ir.types import Shape, bit_width, element_count, element_of, shape_of, with_encoding
 
@@ -48,7 +47,6 @@ def verify_rows(
     require(shape[1] * bit_width(element) >= _MIN_ROW_BITS, f"rows of {_MIN_ROW_BITS} bits or more")
 
 
-@op_definition
 class MakeTensorDescOp(TritonOp):
     name = "tt.make_tensor_descriptor"
     base = operand_def(PointerType)
@@ -73,7 +71,6 @@ class MakeTensorDescOp(TritonOp):
         self.assemble(base=base, shape=shape, strides=strides, result=descriptor)
 
 
-@op_definition
 class DescriptorLoadOp(CacheHintedOp):
     name = "tt.descriptor_load"
     desc = operand_def(TensorDescType)
@@ -113,7 +110,6 @@ _WRITE_FORMAT = (
 )
 
 
-@op_definition
 class DescriptorStoreOp(_DescriptorWriteOp):
     name = "tt.descriptor_store"
     assembly_format = _WRITE_FORMAT
@@ -122,7 +118,6 @@ class DescriptorStoreOp(_DescriptorWriteOp):
         self.assemble(desc=desc, src=src, indices=indices)
 
 
-@op_definition
 class DescriptorReduceOp(_DescriptorWriteOp):
     name = "tt.descriptor_reduce"
     kind = prop_def(DESCRIPTOR_REDUCE_KIND)
@@ -142,7 +137,6 @@ class RowGatherOp(TritonOp):
     )
 
 
-@op_definition
 class DescriptorGatherOp(RowGatherOp):
     name = "tt.descriptor_gather"
 
@@ -161,7 +155,6 @@ class RowScatterOp(TritonOp):
     assembly_format = "$desc `[` $x_offsets `,` $y_offset `]` `,` $src attr-dict `:` type(operands)"
 
 
-@op_definition
 class DescriptorScatterOp(RowScatterOp):
     name = "tt.descriptor_scatter"
 

@@ -14,7 +14,6 @@ from tritonx.dialects.tt.types import FLOAT, FLOAT_TENSOR, NUMBER_TENSOR
 from tritonx.ir.constants import TRUE, bool_attr, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.types import Shape, bit_width, shape_of
 
@@ -30,7 +29,6 @@ def verify_product_shapes(a: Shape, b: Shape, c: Shape) -> None:
     require(c[-2:] == (a[-2], b[-1]), f"an accumulator of {a[-2]} rows and {b[-1]} columns")
 
 
-@op_definition
 class DotOp(TritonOp):
     """`d = a @ b + c`"""
 
@@ -59,7 +57,6 @@ class DotOp(TritonOp):
         verify_dot_layouts(a, b, c, uses_tf32=self.input_precision == INPUT_PRECISION["tf32"])
 
 
-@op_definition
 class DotScaledOp(TritonOp):
     """`d = (a * a_scale) @ (b * b_scale) + c`, with one scale for each group along K."""
 

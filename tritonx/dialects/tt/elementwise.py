@@ -23,7 +23,6 @@ from tritonx.dialects.tt.types import (
 from tritonx.ir.constants import FALSE, bool_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import ANYWHERE, NO_EFFECTS, READ, WRITE, Effects
 from tritonx.ir.types import bit_width, element_count, element_of, is_tensor, shape_of, with_element
@@ -40,21 +39,18 @@ class _CastOp(TritonOp):
         self.assemble(src=src, result=with_element(src.type, element_type))
 
 
-@op_definition
 class IntToPtrOp(_CastOp):
     name = "tt.int_to_ptr"
     src = operand_def(I64_LIKE)
     result = result_def(POINTER_LIKE)
 
 
-@op_definition
 class PtrToIntOp(_CastOp):
     name = "tt.ptr_to_int"
     src = operand_def(POINTER_LIKE)
     result = result_def(I64_LIKE)
 
 
-@op_definition
 class BitcastOp(_CastOp):
     name = "tt.bitcast"
     src = operand_def(SCALAR_OR_TENSOR)
@@ -67,7 +63,6 @@ class BitcastOp(_CastOp):
         require(bit_width(source) == bit_width(target), "element types of the same width")
 
 
-@op_definition
 class FpToFpOp(_CastOp):
     name = "tt.fp_to_fp"
     src = operand_def(FLOAT_LIKE)
@@ -86,7 +81,6 @@ class FpToFpOp(_CastOp):
         require(self.rounding is not None or not narrows, "a rounding mode for a narrower result")
 
 
-@op_definition
 class ClampFOp(TritonOp):
     name = "tt.clampf"
     x = operand_def(FLOAT_LIKE)
@@ -106,7 +100,6 @@ class ClampFOp(TritonOp):
         self.assemble(x=x, min=min, max=max, propagate_nan=policy)
 
 
-@op_definition
 class PreciseSqrtOp(TritonOp):
     name = "tt.precise_sqrt"
     x = operand_def(FLOAT_LIKE)
@@ -127,28 +120,24 @@ class _BinaryOp(TritonOp):
         self.assemble(x=x, y=y)
 
 
-@op_definition
 class PreciseDivFOp(_BinaryOp):
     name = "tt.precise_divf"
     x = operand_def(FLOAT_LIKE)
     y = operand_def()
 
 
-@op_definition
 class ApproxDivFOp(_BinaryOp):
     name = "tt.approx_divf"
     x = operand_def(_F32_LIKE)
     y = operand_def()
 
 
-@op_definition
 class MulhiUIOp(_BinaryOp):
     name = "tt.mulhiui"
     x = operand_def(INT_LIKE)
     y = operand_def()
 
 
-@op_definition
 class AddPtrOp(TritonOp):
     name = "tt.addptr"
     ptr = operand_def(POINTER_LIKE)
@@ -189,7 +178,6 @@ class _ForeignCodeOp(TritonOp):
         )
 
 
-@op_definition
 class ExternElementwiseOp(_ForeignCodeOp):
     name = "tt.extern_elementwise"
     srcs = var_operand_def(SCALAR_OR_TENSOR)
@@ -220,7 +208,6 @@ class ExternElementwiseOp(_ForeignCodeOp):
         )
 
 
-@op_definition
 class ElementwiseInlineAsmOp(_ForeignCodeOp):
     name = "tt.elementwise_inline_asm"
     args = var_operand_def()

@@ -30,7 +30,6 @@ from tritonx.dialects.tt.types import (
 from tritonx.ir.constants import FALSE, bool_attr
 from tritonx.ir.definitions.constraints import BOOL, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType
 from tritonx.ir.effects import ANYWHERE, GLOBAL_MEMORY, READ, WRITE, Effects, Reads, Writes
 from tritonx.ir.types import bit_width, bool_like
@@ -49,7 +48,6 @@ class _LoadEffects(MemoryEffect):
         return _PLAIN_LOAD if volatile is FALSE or volatile == FALSE else _VOLATILE_LOAD
 
 
-@op_definition
 class LoadOp(BlockPointerAccessOp):
     name = "tt.load"
     ptr = operand_def(POINTER_LIKE)
@@ -86,7 +84,6 @@ class LoadOp(BlockPointerAccessOp):
         require(self.other is None or self.mask is not None, "a mask along with 'other'")
 
 
-@op_definition
 class StoreOp(BlockPointerAccessOp):
     name = "tt.store"
     ptr = operand_def(POINTER_LIKE)
@@ -130,7 +127,6 @@ class _OrderedAccessOp(_AtomicOp):
         require(bit_width(pointee_like(self.operands[0].type)) >= 8, "elements of 8 bits or more")
 
 
-@op_definition
 class AtomicLoadOp(_OrderedAccessOp):
     SEMANTICS: ClassVar[tuple[str, ...]] = ("relaxed", "acquire")
 
@@ -149,7 +145,6 @@ class AtomicLoadOp(_OrderedAccessOp):
     )
 
 
-@op_definition
 class AtomicStoreOp(_OrderedAccessOp):
     SEMANTICS: ClassVar[tuple[str, ...]] = ("relaxed", "release")
 
@@ -166,7 +161,6 @@ class AtomicStoreOp(_OrderedAccessOp):
     assembly_format = "$sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict `:` type($ptr)"
 
 
-@op_definition
 class AtomicPollOp(_AtomicOp):
     SEMANTICS: ClassVar[tuple[str, ...]] = ("relaxed", "acquire")
 
@@ -191,7 +185,6 @@ class AtomicPollOp(_AtomicOp):
         require(bit_width(self.expected.type) >= 16, "integers of 16, 32 or 64 bits")
 
 
-@op_definition
 class AtomicRMWOp(_AtomicOp):
     name = "tt.atomic_rmw"
     ptr = operand_def(POINTER_LIKE)
@@ -228,7 +221,6 @@ class AtomicRMWOp(_AtomicOp):
         )
 
 
-@op_definition
 class AtomicCASOp(_AtomicOp):
     name = "tt.atomic_cas"
     ptr = operand_def(POINTER_LIKE)
@@ -261,14 +253,12 @@ class AtomicCASOp(_AtomicOp):
         self.assemble(ptr=ptr, cmp=cmp, val=val, result=val.type, **order)
 
 
-@op_definition
 class GridDependencyWaitOp(TritonOp):
     name = "tt.grid_dependency_wait"
     traits = traits_def(*_READS_AND_WRITES)
     assembly_format = "attr-dict"
 
 
-@op_definition
 class GridDependencyLaunchDependentsOp(TritonOp):
     name = "tt.grid_dependency_launch_dependents"
     traits = traits_def(Writes(GLOBAL_MEMORY))

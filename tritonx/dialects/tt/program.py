@@ -25,7 +25,6 @@ from tritonx.dialects.tt.older_syntax import verify_older_inputs
 from tritonx.dialects.tt.types import BOOL_LIKE, SCALAR_OR_TENSOR
 from tritonx.ir.definitions.constraints import BOOL, I32_ARRAY, Kind, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, Writes
 from tritonx.ir.errors import FaultAt
 from tritonx.ir.text.attribute_reader import function_type
@@ -55,7 +54,6 @@ class _Callable(CallableOpInterface):
         return cast(FuncOp, op).function_type.outputs.data
 
 
-@op_definition
 class FuncOp(TritonOp):
     name = "tt.func"
     body = region_def()
@@ -115,7 +113,6 @@ class FuncOp(TritonOp):
         verify_older_inputs(self, signature.inputs.data)
 
 
-@op_definition
 class ReturnOp(TritonOp):
     name = "tt.return"
     srcs = var_operand_def()
@@ -132,7 +129,6 @@ class ReturnOp(TritonOp):
         require_types(self.operand_types, function.function_type.outputs.data, "the operands")
 
 
-@op_definition
 class CallOp(TritonOp):
     name = "tt.call"
     arguments = var_operand_def()
@@ -171,17 +167,14 @@ class _GridOp(TritonOp):
         self.assemble(axis=PROGRAM_AXIS[axis])
 
 
-@op_definition
 class GetProgramIdOp(_GridOp):
     name = "tt.get_program_id"
 
 
-@op_definition
 class GetNumProgramsOp(_GridOp):
     name = "tt.get_num_programs"
 
 
-@op_definition
 class PrintOp(TritonOp):
     name = "tt.print"
     args = var_operand_def(SCALAR_OR_TENSOR)
@@ -192,7 +185,6 @@ class PrintOp(TritonOp):
     assembly_format = "$prefix attr-dict (`:` $args^ `:` type($args))?"
 
 
-@op_definition
 class AssertOp(TritonOp):
     name = "tt.assert"
     condition = operand_def(BOOL_LIKE)

@@ -18,7 +18,6 @@ from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import bool_attr, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, Satisfies
 from tritonx.ir.effects import WRITE, effects_of
 from tritonx.ir.errors import FaultAt
@@ -73,7 +72,6 @@ class ReduceLayout(LayoutRule["ReduceOp"]):
         return unsliced(op.axis.value.data, result_encoding)
 
 
-@op_definition
 class ReduceOp(_CombiningOp):
     name = "tt.reduce"
     traits = traits_def(Pure(), ReduceLayout())
@@ -96,7 +94,6 @@ class ScanLayout(SameLayout):
         return self.result_encoding(op, result_encoding)
 
 
-@op_definition
 class ScanOp(_CombiningOp):
     name = "tt.scan"
     reverse = prop_def(BOOL)
@@ -122,7 +119,6 @@ def _verify_scalar_op(op: "MapElementwiseOp") -> None:
     require_types(entry.arg_types, _elements(op.srcs, pack), "the region's arguments")
 
 
-@op_definition
 class MapElementwiseOp(TritonOp):
     """Runs its region on `pack` elements of each operand at a time."""
 
@@ -160,19 +156,16 @@ class _RegionReturnOp(TritonOp):
         require(type(self.parent_op()) is self.PARENT, f"to stand directly in a {self.PARENT.name}")
 
 
-@op_definition
 class ReduceReturnOp(_RegionReturnOp):
     PARENT: ClassVar[type[Operation]] = ReduceOp
     name = "tt.reduce.return"
 
 
-@op_definition
 class ScanReturnOp(_RegionReturnOp):
     PARENT: ClassVar[type[Operation]] = ScanOp
     name = "tt.scan.return"
 
 
-@op_definition
 class MapElementwiseReturnOp(_RegionReturnOp):
     PARENT: ClassVar[type[Operation]] = MapElementwiseOp
     name = "tt.map_elementwise.return"
@@ -191,7 +184,6 @@ class HistogramLayout(AnyLayout["HistogramOp"], Rigid["HistogramOp"]):
         return op.mask is not None
 
 
-@op_definition
 class HistogramOp(TritonOp):
     name = "tt.histogram"
     src = operand_def(INT_TENSOR)
@@ -223,7 +215,6 @@ class GatherLayout(Rigid):
         return op.results if operand_index == self._INDICES else ()
 
 
-@op_definition
 class GatherOp(TritonOp):
     name = "tt.gather"
     src = operand_def(TENSOR)

@@ -26,7 +26,6 @@ from tritonx.dialects.tt.types import INT_TENSOR, SCALAR_OR_TENSOR, TENSOR
 from tritonx.ir.constants import UNIT, int_array, int_attr, ints_of
 from tritonx.ir.definitions.constraints import I32, I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.types import (
     element_count,
@@ -41,7 +40,6 @@ from tritonx.linear.tensors import REGISTER
 _SOURCE_TO_RESULT = "$src attr-dict `:` type($src) `->` type($result)"
 
 
-@op_definition
 class MakeRangeOp(TritonOp):
     name = "tt.make_range"
     result = result_def(INT_TENSOR)
@@ -60,7 +58,6 @@ class MakeRangeOp(TritonOp):
         require_type(result, tensor_type((count,), i32, encoding_of(result)))
 
 
-@op_definition
 class SplatOp(TritonOp):
     name = "tt.splat"
     src = operand_def(SCALAR_OR_TENSOR)
@@ -74,7 +71,6 @@ class SplatOp(TritonOp):
         self.assemble(src=src, result=tensor_type(shape, src.type, encoding))
 
 
-@op_definition
 class UnsplatOp(TritonOp):
     name = "tt.unsplat"
     src = operand_def(TENSOR)
@@ -104,7 +100,6 @@ class ExpandDimsLayout(WithinThreads["ExpandDimsOp"]):
         return sliced(op.axis.value.data, result_encoding)
 
 
-@op_definition
 class ExpandDimsOp(_ViewOp):
     name = "tt.expand_dims"
     axis = prop_def(I32)
@@ -129,7 +124,6 @@ class BroadcastLayout(SameLayout["BroadcastOp"], WithinThreads["BroadcastOp"]):
         )
 
 
-@op_definition
 class BroadcastOp(_ViewOp):
     name = "tt.broadcast"
     traits = traits_def(BroadcastLayout())
@@ -171,7 +165,6 @@ class ReshapeLayout(WithinThreads["ReshapeOp"]):
         return infer_reshape(shape_of(old), encoding, shape_of(new), hint, reorder, self.use_slices)
 
 
-@op_definition
 class ReshapeOp(_ViewOp):
     name = "tt.reshape"
     allow_reorder = opt_prop_def(UnitAttr)
@@ -206,7 +199,6 @@ class TransLayout(WithinThreads["TransOp"]):
         return infer_trans(result_encoding, shape_of(op.result.type), inverse)
 
 
-@op_definition
 class TransOp(_ViewOp):
     name = "tt.trans"
     order = prop_def(I32_ARRAY)
@@ -237,7 +229,6 @@ class CatLayout(Rigid["CatOp"]):
         return unique_elements_per_thread(wanted) == 2 * unique_elements_per_thread(op.lhs.type)
 
 
-@op_definition
 class CatOp(_PairOp):
     """The elements of both operands, in any order."""
 
@@ -257,7 +248,6 @@ class JoinLayout(WithinThreads["JoinOp"]):
         return infer_split(result_encoding, shape_of(op.result.type))
 
 
-@op_definition
 class JoinOp(_PairOp):
     name = "tt.join"
     traits = traits_def(Pure(), SameType("lhs", "rhs"), SameElement(), JoinLayout())
@@ -280,7 +270,6 @@ class SplitLayout(WithinThreads["SplitOp"]):
         return infer_join(result_encoding, shape_of(op.out_lhs.type))
 
 
-@op_definition
 class SplitOp(TritonOp):
     name = "tt.split"
     src = operand_def(TENSOR)

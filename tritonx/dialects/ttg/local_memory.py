@@ -20,7 +20,6 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType, memdesc_of
 from tritonx.ir.constants import int_attr
 from tritonx.ir.definitions.constraints import I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Allocates, Frees, Reads, Writes
 from tritonx.ir.types import bool_like, element_of, encoding_of, shape_of
@@ -47,7 +46,6 @@ def _verify_indexed(buffer: SSAValue, indices: SSAValue, values: SSAValue, axis:
     )
 
 
-@op_definition
 class LocalAllocOp(GpuOp):
     """A new buffer of shared memory, which holds `src` if that is given."""
 
@@ -71,7 +69,6 @@ class LocalAllocOp(GpuOp):
         verify_allocation(self.result, self.src)
 
 
-@op_definition
 class LocalDeallocOp(GpuOp):
     name = "ttg.local_dealloc"
     src = operand_def(MemDescType)
@@ -79,7 +76,6 @@ class LocalDeallocOp(GpuOp):
     assembly_format = "$src attr-dict `:` qualified(type($src))"
 
 
-@op_definition
 class LocalLoadOp(GpuOp):
     """Reads a buffer into registers, in any layout."""
 
@@ -102,7 +98,6 @@ class LocalLoadOp(GpuOp):
         require_same_contents(self.src, self.result)
 
 
-@op_definition
 class LocalStoreOp(GpuOp):
     name = "ttg.local_store"
     src = operand_def(TENSOR)
@@ -119,7 +114,6 @@ class LocalStoreOp(GpuOp):
         require_same_contents(self.src, self.dst)
 
 
-@op_definition
 class LocalGatherOp(GpuOp):
     """Reads a buffer at the given indices along `axis`."""
 
@@ -139,7 +133,6 @@ class LocalGatherOp(GpuOp):
         _verify_indexed(self.src, self.indices, self.result, self.axis.value.data)
 
 
-@op_definition
 class LocalScatterOp(GpuOp):
     """Writes a buffer at the given indices along `axis`."""
 
@@ -159,7 +152,6 @@ class LocalScatterOp(GpuOp):
         _verify_indexed(self.dst, self.indices, self.values, self.axis.value.data)
 
 
-@op_definition
 class LocalAtomicScatterRMWOp(GpuOp):
     """Updates a buffer atomically at the given indices, and gives the old values."""
 
@@ -189,7 +181,6 @@ class LocalAtomicScatterRMWOp(GpuOp):
         _verify_indexed(self.dst, self.indices, self.values, self.axis.value.data)
 
 
-@op_definition
 class GlobalScratchAllocOp(GpuOp):
     """Global memory that is private to the program."""
 

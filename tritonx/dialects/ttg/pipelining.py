@@ -8,11 +8,9 @@ from tritonx.dialects.checks import INTEGER_OR_INDEX
 from tritonx.dialects.ttg.base import GpuOp
 from tritonx.ir.definitions.constraints import I32, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import SameType
 
 
-@op_definition
 class PredicateStageOp(GpuOp):
     """Whether a stage of the pipeline has work in this iteration."""
 
@@ -30,7 +28,6 @@ class PredicateStageOp(GpuOp):
     """
 
 
-@op_definition
 class MaskOp(GpuOp):
     """Holds ops that are yet to be predicated on `pred`."""
 
@@ -40,7 +37,6 @@ class MaskOp(GpuOp):
     region = region_def("single_block")
 
 
-@op_definition
 class MaskReturnOp(GpuOp):
     name = "ttg.mask.return"
     result = var_operand_def()

@@ -21,7 +21,6 @@ from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.forks import has_unknown_property
 from tritonx.ir.types import (
     element_of,
@@ -55,7 +54,6 @@ class ConversionLayout(LayoutRule["ConvertLayoutOp"]):
         return has_unknown_property(op)
 
 
-@op_definition
 class ConvertLayoutOp(GpuOp):
     """The same tensor, spread over the threads in another way."""
 
@@ -118,7 +116,6 @@ class Fp4UnpackLayout(WithinThreads["Fp4ToFpOp"], Rigid["Fp4ToFpOp"]):
         return ()
 
 
-@op_definition
 class Fp4ToFpOp(GpuOp):
     """Unpacks each byte into two E2M1 floats, side by side along `axis`."""
 
@@ -149,7 +146,6 @@ _ASM_ARGUMENT: Kind[Attribute] = Kind(
 )
 
 
-@op_definition
 class InlineAsmOp(GpuOp):
     """Assembly that each thread runs once, on all its elements of the arguments."""
 

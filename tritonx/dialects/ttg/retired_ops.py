@@ -15,12 +15,10 @@ from tritonx.dialects.ttg.views import VIEW_TYPES
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import BOOL, I32, require
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.text.attribute_reader import AttributeReader
 from tritonx.ir.text.attribute_writer import AttributeWriter
 
 
-@op_definition
 class MemDescSubviewOp(OlderOp):
     """Triton 3.4's `memdesc_index` and `memdesc_subslice` in one: the part at `offsets`."""
 
@@ -42,26 +40,22 @@ class MemDescSubviewOp(OlderOp):
         )
 
 
-@op_definition
 class LocalBarrierOp(OlderOp):
     name = "ttg.local_barrier"
     assembly_format = "attr-dict"
 
 
-@op_definition
 class ClusterArriveOp(OlderOp):
     name = "ttng.cluster_arrive"
     relaxed = opt_prop_def(BOOL)
     assembly_format = "attr-dict"
 
 
-@op_definition
 class ClusterWaitOp(OlderOp):
     name = "ttng.cluster_wait"
     assembly_format = "attr-dict"
 
 
-@op_definition
 class MemoryCounterWaitOp(OlderOp):
     name = "amdg.memory_counter_wait"
     load = opt_prop_def(I32)
@@ -87,14 +81,12 @@ class ScheduleHintAttr(Record):
         return f"<{self.variant}>"
 
 
-@op_definition
 class InstructionSchedHintOp(OlderOp):
     name = "amdg.instruction_sched_hint"
     variant = prop_def(ScheduleHintAttr)
     assembly_format = "attr-dict"
 
 
-@op_definition
 class UpcastMXFPOp(OlderOp):
     name = "amdg.upcast_mxfp"
     src = operand_def(TENSOR)

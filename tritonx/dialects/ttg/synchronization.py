@@ -17,13 +17,11 @@ from tritonx.dialects.ttg.types import ASYNC_TOKEN, MemDescType
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bool_like
 
 
-@op_definition
 class AsyncCopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     """Starts a `tt.load` whose elements go to the buffer `result`."""
 
@@ -52,7 +50,6 @@ class AsyncCopyGlobalToLocalOp(CacheHintedOp, GpuOp):
         require_mutable(self.result)
 
 
-@op_definition
 class AsyncCommitGroupOp(ChangedOp, GpuOp):
     """Closes a group of the copies that have been started."""
 
@@ -63,7 +60,6 @@ class AsyncCommitGroupOp(ChangedOp, GpuOp):
     OLDER_TEXT: ClassVar = re.compile(r"\S+ (?:%| loc| \{)")
 
 
-@op_definition
 class AsyncWaitOp(ChangedOp, GpuOp):
     """Waits until at most `num` groups of copies are unfinished."""
 
@@ -84,7 +80,6 @@ _ACCESSES = {"local": 1, "global_read": 2, "global_write": 4, "tensor_read": 8, 
 _ACCESS_SET = FlagSet({"none": 0, "all": sum(_ACCESSES.values()), **_ACCESSES}, "|")
 
 
-@op_definition
 class BarrierOp(GpuOp):
     """Waits for all threads of the CTA, and makes the named kinds of access visible to them."""
 

@@ -18,7 +18,6 @@ from tritonx.dialects.ttg.types import MemDescType, memdesc_of
 from tritonx.ir.constants import ints_of
 from tritonx.ir.definitions.constraints import I32_ARRAY, require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import Shape
 from tritonx.linear import tensors
@@ -48,7 +47,6 @@ def _require_same_kind(source: MemDescType, view: MemDescType) -> None:
     require(view.mutable == source.mutable, "a result that is mutable just if the source is")
 
 
-@op_definition
 class MemDescIndexOp(GpuOp):
     """One stage of a buffer."""
 
@@ -84,7 +82,6 @@ class _ViewOp(GpuOp):
     assembly_format = f"$src {VIEW_TYPES}"
 
 
-@op_definition
 class MemDescSubsliceOp(_ViewOp):
     """The part of a buffer of shared memory that starts at `offsets`."""
 
@@ -125,7 +122,6 @@ def _require_unswizzled_cuts(source: MemDescType, view: MemDescType) -> None:
         )
 
 
-@op_definition
 class MemDescTransOp(_ViewOp):
     """The view whose dimension `i` is dimension `order[i]` of the source."""
 
@@ -162,7 +158,6 @@ def _alike(first: MemoryEncoding, second: MemoryEncoding, shape: Shape) -> bool:
     )
 
 
-@op_definition
 class MemDescReshapeOp(_ViewOp):
     """The same elements, in row-major order, under another shape."""
 
@@ -185,7 +180,6 @@ class MemDescReshapeOp(_ViewOp):
             )
 
 
-@op_definition
 class MemDescReinterpretOp(_ViewOp):
     """The same bytes, under another shape, element type or encoding."""
 

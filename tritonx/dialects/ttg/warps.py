@@ -29,7 +29,7 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.ir.constants import int_array, ints_of
 from tritonx.ir.definitions.constraints import I32_ARRAY, require
 from tritonx.ir.definitions.operands import var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
 from tritonx.linear.bits import is_power_of_two
@@ -46,7 +46,6 @@ def require_warp_groups(op: GpuOp) -> None:
     )
 
 
-@op_definition
 class WarpSpecializeOp(GpuOp):
     """Runs the default region on the present warps, and each partition on warps of its own.
 
@@ -139,7 +138,6 @@ def is_specialized(op: GpuOp) -> bool:
     return any(isinstance(outer, WarpSpecializeOp) for outer in enclosing(op.parent_op()))
 
 
-@op_definition
 class WarpSpecializePartitionsOp(Op):
     """The partitions of a `ttg.warp_specialize`. Each takes all the captures as its arguments."""
 
@@ -158,7 +156,6 @@ class WarpSpecializePartitionsOp(Op):
             require_types(region.blocks[0].arg_types, captured, f"partition {index}'s arguments")
 
 
-@op_definition
 class WarpYieldOp(GpuOp):
     """Ends the default region, and gives the results of the `ttg.warp_specialize`."""
 
@@ -177,7 +174,6 @@ class WarpYieldOp(GpuOp):
         )
 
 
-@op_definition
 class WarpReturnOp(GpuOp):
     name = "ttg.warp_return"
     traits = traits_def(IsTerminator(), Pure())
@@ -187,7 +183,6 @@ class WarpReturnOp(GpuOp):
         require(isinstance(self.parent_op(), WarpSpecializePartitionsOp), "to end a partition")
 
 
-@op_definition
 class WarpIdOp(GpuOp):
     name = "ttg.warp_id"
     result = result_def(i32)

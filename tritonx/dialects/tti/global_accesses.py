@@ -17,7 +17,7 @@ from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.constants import TRUE
 from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 
 _GSAN = "tti.experimental_gsan_"
@@ -43,7 +43,6 @@ FAMILIES = define_ops(
 )
 
 
-@op_definition
 class MBarrierTableInitOp(Op):
     name = f"{_GSAN}mbarrier_table_init"
     scratch = operand_def(PointerType)
@@ -54,7 +53,6 @@ class MBarrierTableInitOp(Op):
 _BARRIER_TYPES = "attr-dict `:` type($scratch) `,` qualified(type($barrier))"
 
 
-@op_definition
 class MBarrierInitOp(Op):
     name = f"{_GSAN}mbarrier_init"
     scratch = operand_def(PointerType)
@@ -63,7 +61,6 @@ class MBarrierInitOp(Op):
     assembly_format = f"operands `,` $expectedCount {_BARRIER_TYPES}"
 
 
-@op_definition
 class MBarrierArriveOp(Op):
     name = f"{_GSAN}mbarrier_arrive"
     scratch = operand_def(PointerType)
@@ -77,7 +74,6 @@ class MBarrierArriveOp(Op):
     assembly_format = f"operands `,` $count {_BARRIER_TYPES}"
 
 
-@op_definition
 class MBarrierWaitOp(Op):
     name = f"{_GSAN}mbarrier_wait"
     scratch = operand_def(PointerType)
@@ -91,7 +87,6 @@ class _Access(Op):
     is_store = prop_def(BOOL, prop_name="isStore")
 
 
-@op_definition
 class TensorAccessOp(_Access):
     name = f"{_GSAN}tensor_access"
     ptr = operand_def(POINTER_LIKE)
@@ -100,7 +95,6 @@ class TensorAccessOp(_Access):
     assembly_format = "$ptr `,` $isStore (`,` $mask^)? attr-dict `:` type($ptr)"
 
 
-@op_definition
 class TensorDescAccessOp(_Access):
     name = f"{_GSAN}tensordesc_access"
     desc = operand_def(ANY_DESCRIPTOR)
@@ -110,7 +104,6 @@ class TensorDescAccessOp(_Access):
     assembly_format = "$desc `[` $coords `]` `,` $isStore (`,` $pred^)? attr-dict `:` type($desc)"
 
 
-@op_definition
 class IndexedTensorDescAccessOp(_Access):
     name = f"{_GSAN}indexed_tensordesc_access"
     desc = operand_def(ANY_DESCRIPTOR)
@@ -128,7 +121,6 @@ class _Atomic(Op):
     scope = prop_def(MEMORY_SCOPE)
 
 
-@op_definition
 class AtomicTensorDescAccessOp(_Atomic):
     name = f"{_GSAN}atomic_tensordesc_access"
     desc = operand_def(ANY_DESCRIPTOR)
@@ -136,7 +128,6 @@ class AtomicTensorDescAccessOp(_Atomic):
     assembly_format = "$desc `[` $coords `]` `,` $sem `,` $scope attr-dict `:` type($desc)"
 
 
-@op_definition
 class AtomicLoadOp(_Atomic):
     name = f"{_GSAN}atomic_load"
     ptr = operand_def(POINTER_LIKE)
@@ -146,7 +137,6 @@ class AtomicLoadOp(_Atomic):
     assembly_format = f"$sem `,` $scope `,` {_FUNCTIONAL}"
 
 
-@op_definition
 class AtomicStoreOp(_Atomic):
     name = f"{_GSAN}atomic_store"
     ptr = operand_def(POINTER_LIKE)
@@ -156,7 +146,6 @@ class AtomicStoreOp(_Atomic):
     assembly_format = "$sem `,` $scope `,` operands attr-dict `:` type($ptr)"
 
 
-@op_definition
 class AtomicPollOp(_Atomic):
     name = f"{_GSAN}atomic_poll"
     ptr = operand_def(POINTER_LIKE)
@@ -165,7 +154,6 @@ class AtomicPollOp(_Atomic):
     assembly_format = AtomicStoreOp.assembly_format
 
 
-@op_definition
 class AtomicRMWOp(_Atomic):
     name = f"{_GSAN}atomic_rmw"
     ptr = operand_def(POINTER_LIKE)
@@ -177,7 +165,6 @@ class AtomicRMWOp(_Atomic):
     assembly_format = f"$atomic_rmw_op `,` $sem `,` $scope `,` {_FUNCTIONAL}"
 
 
-@op_definition
 class AtomicCASOp(_Atomic):
     name = f"{_GSAN}atomic_cas"
     ptr = operand_def(POINTER_LIKE)

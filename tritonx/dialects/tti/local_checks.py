@@ -22,7 +22,7 @@ from tritonx.ir.definitions.constraints import (
     tensor_of,
 )
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import Op, op_definition
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import SameType
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import encoding_of, shape_of
@@ -31,7 +31,6 @@ _MEMORY = Keywords(("shared_mem", "tensor_mem"))
 _BYTES = tensor_of(Kind("i8", lambda found: found == i8))
 
 
-@op_definition
 class AssertUniformOp(Op):
     name = "tti.experimental_assert_uniform"
     condition = operand_def(i1)
@@ -39,7 +38,6 @@ class AssertUniformOp(Op):
     assembly_format = "$condition `,` $message attr-dict-with-keyword"
 
 
-@op_definition
 class BufferDescriptorsOp(Op):
     name = "tti.experimental_buffer_descriptors"
     result = result_def(TENSOR)
@@ -55,14 +53,12 @@ class _Number(Op):
     traits = traits_def(Pure())
 
 
-@op_definition
 class MemDescToI32Op(_Number):
     name = "tti.experimental_memdesc_to_i32"
     memdesc = operand_def(MemDescType)
     assembly_format = "$memdesc attr-dict `:` type($memdesc)"
 
 
-@op_definition
 class MemoryOffsetToI32Op(_Number):
     name = "tti.experimental_memory_offset_to_i32"
     offset = prop_def(I32)
@@ -70,13 +66,11 @@ class MemoryOffsetToI32Op(_Number):
     assembly_format = "$offset `,` $memType attr-dict"
 
 
-@op_definition
 class ClusterCTAIdOp(_Number):
     name = "tti.experimental_cluster_cta_id"
     assembly_format = "attr-dict `:` type($result)"
 
 
-@op_definition
 class LocalGatherOp(Op):
     name = "tti.experimental_local_gather"
     src = operand_def(MemDescType)
@@ -100,7 +94,6 @@ class _Lock(Op):
 LOCKS = define_ops("tti.experimental_lock_", {_Lock: "acquire release"})
 
 
-@op_definition
 class DotI8Op(Op):
     name = "tti.dot_i8"
     a = operand_def(_BYTES)
@@ -126,14 +119,12 @@ class _Embedding(Op):
     assembly_format = "operands attr-dict `:` functional-type(operands, results)"
 
 
-@op_definition
 class FPSanEmbedOp(_Embedding):
     name = "tti.experimental_fpsan_embed"
     val = operand_def(FLOAT_LIKE)
     result = result_def(INT_LIKE)
 
 
-@op_definition
 class FPSanUnembedOp(_Embedding):
     name = "tti.experimental_fpsan_unembed"
     val = operand_def(INT_LIKE)

@@ -18,7 +18,6 @@ from tritonx.dialects.ttg.warps import is_specialized
 from tritonx.ir.constants import FALSE, TRUE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import bit_width, encoding_of
 from tritonx.linear.tensors import BLOCK, REGISTER
@@ -88,7 +87,6 @@ def _verify_from_cta(op: GpuOp, barrier: SSAValue, from_cta: IntegerAttr | None)
         verify_barrier_of_each_cta(op, barrier)
 
 
-@op_definition
 class InitBarrierOp(GpuOp):
     """Makes a barrier whose phase ends after `count` arrivals."""
 
@@ -107,7 +105,6 @@ class InitBarrierOp(GpuOp):
         )
 
 
-@op_definition
 class InvalBarrierOp(GpuOp):
     name = "ttng.inval_barrier"
     alloc = operand_def(MemDescType)
@@ -118,7 +115,6 @@ class InvalBarrierOp(GpuOp):
         verify_barrier(self, self.alloc)
 
 
-@op_definition
 class BarrierExpectOp(GpuOp):
     """Tells a barrier to wait for `size` more bytes of asynchronous copies."""
 
@@ -135,7 +131,6 @@ class BarrierExpectOp(GpuOp):
         _verify_from_cta(self, self.alloc, self.from_cta)
 
 
-@op_definition
 class WaitBarrierOp(GpuOp):
     """Waits for the end of a phase, and keeps the buffers `deps` alive until then."""
 
@@ -155,7 +150,6 @@ class WaitBarrierOp(GpuOp):
         verify_barrier(self, self.alloc)
 
 
-@op_definition
 class ArriveBarrierOp(GpuOp):
     name = "ttng.arrive_barrier"
     alloc = operand_def(MemDescType)
@@ -180,7 +174,6 @@ class ArriveBarrierOp(GpuOp):
             )
 
 
-@op_definition
 class AsyncCopyMbarrierArriveOp(GpuOp):
     """Arrives once the asynchronous copies started so far are done."""
 
@@ -194,7 +187,6 @@ class AsyncCopyMbarrierArriveOp(GpuOp):
         verify_barrier(self, self.barrier)
 
 
-@op_definition
 class AsyncSharedStoreOp(GpuOp):
     """Starts a store to the shared memory of a cluster, which reports to `mbarrier`."""
 
@@ -227,7 +219,6 @@ class AsyncSharedStoreOp(GpuOp):
             )
 
 
-@op_definition
 class FenceAsyncSharedOp(GpuOp):
     """Orders ordinary accesses to shared memory with asynchronous ones."""
 
@@ -236,7 +227,6 @@ class FenceAsyncSharedOp(GpuOp):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class FenceMBarrierInitReleaseClusterOp(GpuOp):
     """Makes new barriers visible to the whole cluster."""
 
@@ -247,7 +237,6 @@ class FenceMBarrierInitReleaseClusterOp(GpuOp):
         _require_cluster(self)
 
 
-@op_definition
 class ClusterBarrierOp(GpuOp):
     name = "ttng.cluster_barrier"
     relaxed = prop_def(BOOL, FALSE)

@@ -12,7 +12,6 @@ from tritonx.dialects.ttg.types import MemDescType, contents_of, memdesc_of
 from tritonx.dialects.ttng.barriers import require_contiguous, verify_barrier_of_each_cta
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, Reads, Writes
 from tritonx.ir.types import integer_type
 
@@ -32,7 +31,6 @@ def _verify_response_buffer(buffer: SSAValue) -> None:
     require_contiguous(buffer, "a response")
 
 
-@op_definition
 class CLCTryCancelOp(GpuOp):
     """Starts an attempt, whose response goes to the buffer `result`."""
 
@@ -49,7 +47,6 @@ class CLCTryCancelOp(GpuOp):
         verify_barrier_of_each_cta(self, self.mbarrier)
 
 
-@op_definition
 class CLCTryCancelSyncOp(GpuOp):
     name = "ttng.clc_try_cancel_sync"
     response = result_def(TENSOR)
@@ -59,7 +56,6 @@ class CLCTryCancelSyncOp(GpuOp):
         _require_response(self.response)
 
 
-@op_definition
 class CLCLoadResultOp(GpuOp):
     name = "ttng.clc_load_result"
     src = operand_def(MemDescType)
@@ -71,7 +67,6 @@ class CLCLoadResultOp(GpuOp):
         _verify_response_buffer(self.src)
 
 
-@op_definition
 class CLCIsCanceledOp(GpuOp):
     name = "ttng.clc_is_canceled"
     clc_result = operand_def(_RESPONSE)
@@ -80,7 +75,6 @@ class CLCIsCanceledOp(GpuOp):
     assembly_format = "$clc_result attr-dict `:` type($clc_result) `->` type($is_canceled)"
 
 
-@op_definition
 class CLCGetProgramIdOp(GpuOp):
     """The program id of the cluster that was taken over."""
 

@@ -7,11 +7,9 @@ from tritonx.dialects.tt.older_syntax import OlderOp, add_older_forms
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.ir.definitions.constraints import I32
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
 
 
-@op_definition
 class ColumnSliceOp(OlderOp):
     """Slices only columns."""
 
@@ -23,7 +21,6 @@ class ColumnSliceOp(OlderOp):
     assembly_format = "$src attr-dict `:` qualified(type($src)) `->` qualified(type($result))"
 
 
-@op_definition
 class _TMEMCopyOp(OlderOp):
     """Reports to a barrier."""
 
@@ -35,7 +32,6 @@ class _TMEMCopyOp(OlderOp):
     assembly_format = "operands attr-dict `:` type(operands)"
 
 
-@op_definition
 class _FunctionalTMEMCopyOp(OlderOp):
     """As in Triton 3.4, where a comma stands even if there is no barrier."""
 

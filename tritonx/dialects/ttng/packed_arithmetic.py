@@ -12,7 +12,6 @@ from tritonx.dialects.ttg.base import GpuOp
 from tritonx.dialects.ttg.registers import doubled, unpacks_to
 from tritonx.ir.definitions.constraints import Keywords, Kind, require
 from tritonx.ir.definitions.operands import var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import element_of, encoding_of, is_tensor, shape_of
 
@@ -43,7 +42,6 @@ def _operand_elements(kind: str, result: str) -> list[tuple[str, ...]]:
     return [same * 2, ("f32", "f32")] if kind in ("add", "sub") else [same * (2 + (kind == "fma"))]
 
 
-@op_definition
 class PackedArithOp(GpuOp):
     """An operand of i8 holds two 4-bit floats in each element."""
 

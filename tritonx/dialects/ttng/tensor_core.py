@@ -26,7 +26,6 @@ from tritonx.dialects.ttng.tensor_memory import Dependency, TensorMemoryOp
 from tritonx.dialects.ttng.warp_group_dot import MATRIX_ENCODINGS
 from tritonx.ir.definitions.constraints import require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.effects import (
     NO_EFFECTS,
@@ -125,7 +124,6 @@ def _is_interleaved(view: MemDescType) -> bool:
     return half_height and rows_used(view.layout) > 64
 
 
-@op_definition
 class TCGen5MMAOp(TensorMemoryOp):
     """`d += a * b`, or `d = a * b` where `use_d` is false. It then arrives at the barriers."""
 
@@ -198,7 +196,6 @@ def _verify_split(a: MemDescType, b: MemDescType, d: MemDescType, paired: bool) 
     )
 
 
-@op_definition
 class TCGen5MMAScaledOp(TensorMemoryOp):
     """As `ttng.tc_gen5_mma`, with a scale for each group of elements along K."""
 
@@ -295,7 +292,6 @@ def _verify_scale_order(scales: MemDescType, wanted: str) -> None:
         require(order == wanted, f"a tensor_memory_scales_encoding with blockRepOrder = {wanted}")
 
 
-@op_definition
 class TCGen5CommitOp(TensorMemoryOp):
     """Arrives at `barrier` once the multiplications and copies started so far are done."""
 

@@ -43,7 +43,6 @@ from tritonx.dialects.ttng.tmem_access import Packing, access_packing
 from tritonx.ir.constants import TRUE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, Keywords, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.signature import Parts
 from tritonx.ir.definitions.traits import Satisfies, values_named
 from tritonx.ir.effects import SHARED_MEMORY, TENSOR_MEMORY, Reads, Writes
@@ -109,7 +108,6 @@ def _verify_access(tensor: SSAValue, buffer: SSAValue) -> None:
     )
 
 
-@op_definition
 class TMEMAllocOp(TensorMemoryOp):
     """A new buffer of tensor memory, which holds `src` if that is given."""
 
@@ -130,7 +128,6 @@ class TMEMAllocOp(TensorMemoryOp):
             _verify_access(self.src, self.result)
 
 
-@op_definition
 class TMEMLoadOp(TensorMemoryOp):
     """Reads a buffer into registers. With `redOp`, `red` is the reduction of each row."""
 
@@ -176,7 +173,6 @@ class TMEMLoadOp(TensorMemoryOp):
         )
 
 
-@op_definition
 class TMEMStoreOp(TensorMemoryOp):
     name = "ttng.tmem_store"
     dst = operand_def(MemDescType)
@@ -200,7 +196,6 @@ class TMEMStoreOp(TensorMemoryOp):
         _verify_access(self.src, self.dst)
 
 
-@op_definition
 class TMEMWaitOp(TensorMemoryOp):
     """Waits for the thread's earlier loads, or stores, of tensor memory."""
 
@@ -209,7 +204,6 @@ class TMEMWaitOp(TensorMemoryOp):
     assembly_format = "$kind attr-dict"
 
 
-@op_definition
 class TMEMSubSliceOp(ChangedOp, TensorMemoryOp):
     """The part of a buffer of tensor memory that starts at `offset` along `dim`."""
 
@@ -259,7 +253,6 @@ def _verify_cut(source: MemDescType, dim: int, offset: int, size: int) -> None:
     )
 
 
-@op_definition
 class TMEMCopyOp(ChangedOp, TensorMemoryOp):
     """Starts a copy from shared memory to tensor memory."""
 

@@ -23,7 +23,6 @@ from tritonx.dialects.ttng.barriers import is_shared_by, verify_barrier
 from tritonx.ir.constants import FALSE, TRUE
 from tritonx.ir.definitions.constraints import BOOL, I32, Kind, require, tensor_of
 from tritonx.ir.definitions.operands import operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.effects import GLOBAL_MEMORY, SHARED_MEMORY, Reads, Writes
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.types import bit_width, encoding_of, is_float
@@ -107,7 +106,6 @@ def _verify_indexed_rows(desc: SSAValue, buffer: SSAValue, indices: SSAValue) ->
     )
 
 
-@op_definition
 class AsyncTMACopyGlobalToLocalOp(CacheHintedOp, GpuOp):
     """Starts a copy of the block at `coord` into the buffer `result`. It reports to `barrier`."""
 
@@ -155,7 +153,6 @@ _BLOCK_STORE = (
 )
 
 
-@op_definition
 class AsyncTMACopyLocalToGlobalOp(GpuOp):
     name = "ttng.async_tma_copy_local_to_global"
     desc = operand_def(TensorDescType)
@@ -178,7 +175,6 @@ def _can_reduce(kind: str, element: Attribute) -> bool:
     return bit_width(element) in (32, 64) and kind not in ("inc", "dec") and not is_signed_add
 
 
-@op_definition
 class AsyncTMAReduceOp(GpuOp):
     """Starts to combine a buffer with the block at `coord`, atomically for each element."""
 
@@ -201,7 +197,6 @@ class AsyncTMAReduceOp(GpuOp):
         )
 
 
-@op_definition
 class AsyncTMAGatherOp(GpuOp):
     """Starts a copy of the rows `x_offsets`, from the column `y_offset` on."""
 
@@ -225,7 +220,6 @@ class AsyncTMAGatherOp(GpuOp):
         _verify_indexed_rows(self.desc, self.result, self.x_offsets)
 
 
-@op_definition
 class AsyncTMAScatterOp(GpuOp):
     name = "ttng.async_tma_scatter"
     desc = operand_def(TensorDescType)
@@ -241,7 +235,6 @@ class AsyncTMAScatterOp(GpuOp):
         _verify_indexed_rows(self.desc, self.src, self.x_offsets)
 
 
-@op_definition
 class TMAStoreWaitOp(GpuOp):
     """Waits until at most `pendings` stores are unfinished."""
 
@@ -251,7 +244,6 @@ class TMAStoreWaitOp(GpuOp):
     assembly_format = "attr-dict"
 
 
-@op_definition
 class ReinterpretTensorDescOp(GpuOp):
     name = "ttng.reinterpret_tensor_descriptor"
     raw_desc = operand_def(PointerType)
@@ -269,7 +261,6 @@ def _code_up_to(last: int) -> Kind[IntegerAttr]:
     )
 
 
-@op_definition
 class TensormapCreateOp(GpuOp):
     """Writes a descriptor to `desc_ptr`. The properties are CUDA's codes."""
 
@@ -300,7 +291,6 @@ class TensormapCreateOp(GpuOp):
         )
 
 
-@op_definition
 class TensormapFenceproxyAcquireOp(GpuOp):
     """Makes a new descriptor visible to the accelerator."""
 

@@ -19,7 +19,6 @@ from tritonx.dialects.ttg.warps import require_warp_groups
 from tritonx.ir.constants import FALSE, int_attr
 from tritonx.ir.definitions.constraints import BOOL, I32, require
 from tritonx.ir.definitions.operands import operand_def, opt_operand_def, var_operand_def
-from tritonx.ir.definitions.operations import op_definition
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import SHARED_MEMORY, Reads
 from tritonx.ir.types import bit_width, is_float
@@ -28,7 +27,6 @@ MATRIX_ENCODINGS = (NvmmaSharedEncoding, SharedLinearEncoding)
 """The encodings of shared memory that the tensor cores can read."""
 
 
-@op_definition
 class WarpGroupDotOp(GpuOp):
     """`d = a * b + c`, or just `a * b` where `use_c` is false."""
 
@@ -83,7 +81,6 @@ def _verify_registers(encoding: Attribute | None, k_width: int) -> None:
     )
 
 
-@op_definition
 class WarpGroupDotWaitOp(GpuOp):
     """Waits until at most `pendings` multiplications are unfinished, and passes its inputs on."""
 

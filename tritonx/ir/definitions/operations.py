@@ -1,6 +1,5 @@
 """How tritonx defines ops: xDSL's IRDL, with MLIR's assembly formats.
 
-    @op_definition
     class LoadOp(Op):
         name = "tt.load"
         ptr = operand_def(POINTER_LIKE)
@@ -18,12 +17,15 @@
             self.assemble(ptr=ptr, mask=mask)
 
 `tritonx.ir.definitions.format` describes the formats. An op that needs more overrides `read` and
-`spell`; one with neither is written in generic form. Ops may share fields, traits, a format and a
-verifier through a base class that is not itself decorated.
+`spell`; one with neither is written in generic form.
+
+As with attributes, there is no decorator: a subclass that gives a `name` defines an op. One without
+a name is a base, through which ops share fields, traits, a format and a verifier. A subclass of an
+op keeps that op's signature.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from xdsl.ir import Attribute, Operation, OpTraits, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OpDef, get_accessors_from_op_def
@@ -36,18 +38,21 @@ from tritonx.ir.definitions.format import Format
 from tritonx.ir.definitions.signature import Groups, Parts, Signature
 from tritonx.ir.errors import VerifyError
 from tritonx.ir.internals import create_op, operand_getter, operands_of, result_getter
-from tritonx.ir.interning import QuickMeta
+from tritonx.ir.interning import QuickMeta, is_ours
 from tritonx.ir.text.reader import Reader
 from tritonx.ir.text.writer import Writer
 from tritonx.ir.verifier import verify_module
-
-_OpT = TypeVar("_OpT", bound="Op")
 
 
 class Op(IRDLOperation, metaclass=QuickMeta):
     SIGNATURE: ClassVar[Signature]
     FORMAT: ClassVar[Format | None]
     HAS_SYNTAX: ClassVar[bool]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "name" in vars(cls) and not is_ours(cls):
+            _define(cls)
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
@@ -148,7 +153,7 @@ class Op(IRDLOperation, metaclass=QuickMeta):
     __hash__ = Operation.__hash__
 
 
-def op_definition(cls: type[_OpT]) -> type[_OpT]:
+def _define(cls: type[Op]) -> None:
     """xDSL's `irdl_op_definition`, but the format is MLIR's and is compiled on first use."""
     definition = OpDef.from_pyrdl(cls)
     format_text, definition.assembly_format = definition.assembly_format, None
@@ -156,10 +161,8 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     definition.traits = OpTraits(definition.traits.gen_traits)
     signature, own_rules = Signature(definition), cls.verify_
 
-    def verify_(op: _OpT) -> None:
-        # A subclass with a signature of its own may reach this through `super`.
-        if op.SIGNATURE is signature:
-            signature.verify(op)
+    def verify_(op: Op) -> None:
+        signature.verify(op)
         own_rules(op)
 
     members = get_accessors_from_op_def(definition, None)
@@ -173,14 +176,13 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
         members |= {"parse": classmethod(read_op_body), "print": print_op_body}
     for name, member in members.items():
         setattr(cls, name, member)
-    return cls
 
 
 def define_op(name: str, *bases: type[Op]) -> type[Op]:
     """An op that adds only a name to its bases."""
     class_name = f"{name.title().replace('.', '')}Op"
     namespace = {"name": name, "__module__": bases[0].__module__}
-    return op_definition(type(class_name, bases, namespace))
+    return type(class_name, bases, namespace)
 
 
 def _accessors(
