@@ -74,7 +74,8 @@ def _words_behind(meaning):
 
 
 def _is_ours(found):
-    return isinstance(found, FunctionType) and found.__module__.startswith("tritonx.interpreter")
+    homes = "tritonx.interpreter", "tritonx.dialects.functions"
+    return isinstance(found, FunctionType) and found.__module__.startswith(homes)
 
 
 def _ignored(name, definition: OpDef):

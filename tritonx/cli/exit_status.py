@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from io import TextIOWrapper
 
-from tritonx.ir.errors import Error, Invalid
+from tritonx.ir.errors import Error, Invalid, with_place
 from tritonx.ir.locations import position_of
 from tritonx.pipeline.plugins import op_in_plugin, place_in_plugin
 
@@ -52,8 +52,7 @@ def as_error(failure: BaseException, filename: str | None = None) -> Error:
     detail = " ".join(str(failure).split())[:300]
     if place is not None:
         if (op := op_in_plugin(failure)) is not None:
-            position = position_of(op.location)
-            subject = f" on the {op.name}" + (f" at {position}" if position else "")
+            subject = with_place(f" on the {op.name}", position_of(op.location))
         return Error(
             f"this plugin failed{subject} with {type(failure).__name__}: {detail} "
             "(TRITONX_TRACEBACK=1 shows the traceback)",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 from xdsl.traits import CallableOpInterface
 
@@ -150,23 +150,30 @@ def parameters_of(function: Operation) -> Sequence[BlockArgument]:
     return () if entry is None else entry.args
 
 
+def symbol_name(op: Operation) -> str | None:
+    name = op.get_attr_or_prop("sym_name")
+    return name.data if isinstance(name, StringAttr) else None
+
+
+def callee_name(op: Operation) -> str | None:
+    """None for an indirect call, and for an op that is no call."""
+    callee = op.properties.get("callee")
+    return callee.root_reference.data if isinstance(callee, SymbolRefAttr) else None
+
+
 def find_symbol(user: Operation, symbol: SymbolRefAttr) -> Operation | None:
     """The op that a symbol names in the module around `user`."""
-    module, name = user.parent_op(), symbol.root_reference
+    module, name = user.parent_op(), symbol.root_reference.data
     while module is not None and type(module) is not ModuleOp:
         module = module.parent_op()
     if module is None:
         return None
     # The module keeps the index, which is rebuilt whenever it gives no answer that still holds.
     found = vars(module).get("_symbols", {}).get(name)
-    if found is None or found.parent_op() is not module or _name_of(found) != name:
-        index = {_name_of(op): op for op in ops_in(module.body.block)}
+    if found is None or found.parent_op() is not module or symbol_name(found) != name:
+        index = {symbol_name(op): op for op in ops_in(module.body.block)}
         vars(module)["_symbols"], found = index, index.get(name)
     return found
-
-
-def _name_of(op: Operation) -> Attribute | None:
-    return op.get_attr_or_prop("sym_name")
 
 
 def _entry_block(function: Operation) -> Block | None:

@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from tritonx.analysis.axis_info.solver import hints_of
+from tritonx.dialects.functions import parameters_of
 from tritonx.dialects.tt import PointerType, TensorDescType
 from tritonx.dialects.ttg.types import MemDescType
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.numbers import Array, dtype_of, is_floating, round_to, width_of, wrap
 from tritonx.ir.locations import name_in
 from tritonx.ir.types import element_of, is_float, is_integer
@@ -23,7 +23,7 @@ def name_of(argument: BlockArgument) -> str:
 
 
 def argument_named(function: Operation, name: str | int) -> BlockArgument | None:
-    for argument in entry_of(function).args:
+    for argument in parameters_of(function):
         spellings = (name_of(argument), f"arg{argument.index}", str(argument.index))
         if str(name).removeprefix("%") in spellings:
             return argument

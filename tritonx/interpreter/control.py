@@ -4,8 +4,8 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tritonx.dialects import cf, scf, tt
+from tritonx.dialects.functions import callee_name
 from tritonx.interpreter.errors import InterpreterError, Unfinished
-from tritonx.interpreter.functions import callee_of
 from tritonx.interpreter.machine import (
     Jump,
     Machine,
@@ -92,7 +92,7 @@ def _branch_if(
 
 @MEANINGS.of(tt.CallOp, "func.call")
 def _call(op: Operation, machine: Machine, *arguments: Value) -> Running[list[Value]]:
-    function = machine.functions.get(callee_of(op) or "")
+    function = machine.functions.get(callee_name(op) or "")
     if function is None:
         raise InterpreterError("a call of a function without a body is not supported")
     return (yield from machine.call(function, arguments))

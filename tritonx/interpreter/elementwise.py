@@ -9,6 +9,7 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.dialects import arith, tt
+from tritonx.dialects.arith.choices import FLOAT_PREDICATES, INTEGER_PREDICATES
 from tritonx.dialects.arith.flags import ROUNDING
 from tritonx.dialects.tt import attributes
 from tritonx.dialects.tt.types import pointee_like
@@ -227,39 +228,24 @@ MEANINGS.update({name: _on_floats(function) for name, function in _EXACT.items()
 MEANINGS.update({f"math.{name}": on_doubles(function) for name, function in MATH.items()})
 MEANINGS.update({"tt.int_to_ptr": same_value, "tt.ptr_to_int": same_value})
 
-_ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
-_INTEGER_PREDICATES = (
-    (operator.eq, signed),
-    (operator.ne, signed),
-    *((order, signed) for order in _ORDERS),
-    *((order, unsigned) for order in _ORDERS),
-)
-_ORDERED_PREDICATES = (
-    operator.eq,
-    operator.gt,
-    operator.ge,
-    operator.lt,
-    operator.le,
-    lambda x, y: (x < y) | (x > y),
-)
-_FALSE, _ORDERED, _UNORDERED, _TRUE = 0, 7, 14, 15
-
 
 @MEANINGS.of("arith.cmpi")
 def _compare_integers(op: Operation, _: Machine, x: Array, y: Array) -> Array:
-    compare, read = _INTEGER_PREDICATES[attribute(op, "predicate").value.data]
-    return compare(read(x), read(y))
+    """The last two letters of a predicate name the order; the one before says how to read it."""
+    relation = INTEGER_PREDICATES.word(attribute(op, "predicate"))
+    read = unsigned if relation[0] == "u" else signed
+    return getattr(operator, relation[-2:])(read(x), read(y))
 
 
 @MEANINGS.of("arith.cmpf")
 def _compare_floats(op: Operation, _: Machine, x: Array, y: Array) -> Array:
-    predicate, x, y = attribute(op, "predicate").value.data, widen(x), widen(y)
-    if _FALSE < predicate < _ORDERED:
-        return _ORDERED_PREDICATES[predicate - 1](x, y)
-    unordered = np.isnan(x) | np.isnan(y)
-    if _ORDERED < predicate < _UNORDERED:
-        return unordered | _ORDERED_PREDICATES[predicate - _ORDERED - 1](x, y)
-    return np.where(unordered, predicate >= _UNORDERED, predicate in (_ORDERED, _TRUE))
+    relation, x, y = FLOAT_PREDICATES.word(attribute(op, "predicate")), widen(x), widen(y)
+    if relation in ("false", "ord", "uno", "true"):
+        if_numbers = relation in ("ord", "true")
+    else:
+        if_numbers = getattr(operator, relation[-2:])(x, y)
+    if_nan = relation[0] == "u" or relation == "true"
+    return np.where(np.isnan(x) | np.isnan(y), if_nan, if_numbers)[()]
 
 
 @MEANINGS.of("arith.addui_extended")

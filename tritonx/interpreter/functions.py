@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Block, Operation
 
+from tritonx.dialects.functions import symbol_name
 from tritonx.interpreter.errors import InterpreterError
 from tritonx.ir.locations import position_of
 
 _FUNCTIONS = ("tt.func", "llvm.func", "func.func")
 CALLS = ("tt.call", "llvm.call", "func.call")
-
-
-def _string(op: Operation, name: str) -> str | None:
-    found = op.get_attr_or_prop(name)
-    return found.data if isinstance(found, StringAttr) else None
 
 
 def _top_level(module: ModuleOp) -> Iterator[Operation]:
@@ -26,14 +22,14 @@ def functions_by_name(module: ModuleOp) -> dict[str, Operation]:
     """The functions that have a body, by name."""
     found: dict[str, Operation] = {}
     for op in _top_level(module):
-        name = _string(op, "sym_name") if op.name in _FUNCTIONS else None
+        name = symbol_name(op) if op.name in _FUNCTIONS else None
         if name and op.regions[0].blocks and found.setdefault(name, op) is not op:
             raise InterpreterError(f"two modules each have a @{name}", position_of(op.location))
     return found
 
 
 def is_public(function: Operation) -> bool:
-    return _string(function, "sym_visibility") in (None, "public")
+    return function.get_attr_or_prop("sym_visibility") in (None, StringAttr("public"))
 
 
 def kernels_in(module: ModuleOp, name: str | None) -> dict[str, Operation]:
@@ -44,12 +40,6 @@ def kernels_in(module: ModuleOp, name: str | None) -> dict[str, Operation]:
     if name not in functions:
         raise InterpreterError(f"no function is named '{name}'", position_of(module.location))
     return {name: functions[name]}
-
-
-def callee_of(call: Operation) -> str | None:
-    """None for an indirect call."""
-    callee = call.properties.get("callee")
-    return callee.root_reference.data if isinstance(callee, SymbolRefAttr) else None
 
 
 def entry_of(function: Operation) -> Block:

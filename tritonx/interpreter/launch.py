@@ -10,12 +10,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation
 
 from tritonx.dialects.adoption import adopted
+from tritonx.dialects.functions import parameters_of
 from tritonx.dialects.tt import PointerType, PrintOp, TensorDescType
 from tritonx.interpreter.addresses import argument_at, base_of, offset_at
 from tritonx.interpreter.arguments import name_of, scalar_argument
 from tritonx.interpreter.descriptors import Descriptor
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.functions import entry_of, kernels_in
+from tritonx.interpreter.functions import kernels_in
 from tritonx.interpreter.machine import Machine, Order, Program, Value
 from tritonx.interpreter.meanings import MEANINGS
 from tritonx.interpreter.numbers import Array, DType, dtype_of, is_floating
@@ -53,7 +54,7 @@ def _launch(
     if len(kernels) != 1:
         raise InterpreterError(f"name the kernel to run, one of: {', '.join(kernels)}")
     (function,) = kernels.values()
-    parameters = entry_of(function).args
+    parameters = parameters_of(function)
     if len(arguments) != len(parameters):
         raise InterpreterError(f"expected {len(parameters)} arguments, found {len(arguments)}")
     sizes = (*grid,) if isinstance(grid, Sequence) else (grid,)

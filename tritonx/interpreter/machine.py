@@ -1,7 +1,5 @@
 """Runs functions op by op, whole tensors at a time. What each op means is in a table."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -8,9 +8,10 @@ from xdsl.ir import Attribute, Operation, Region
 
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings.base import has_layout, layout_of
+from tritonx.dialects.functions import callee_name
 from tritonx.interpreter import elementwise, external
 from tritonx.interpreter.errors import InterpreterError
-from tritonx.interpreter.functions import callee_of, entry_of
+from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Machine, Meanings, attribute, finish, same_value
 from tritonx.interpreter.numbers import Array, dtype_of, unsigned
 from tritonx.ir.constants import ints_of
@@ -138,7 +139,8 @@ def _is_arithmetic(region: Region, machine: Machine) -> bool:
         if terminator.successors:
             return False
         for op in body:
-            if isinstance(op, tt.CallOp) and (callee := machine.functions.get(callee_of(op) or "")):
+            callee = machine.functions.get(callee_name(op) or "")
+            if isinstance(op, tt.CallOp) and callee:
                 blocks += {entry_of(callee)}.difference(blocks)
             elif op.name not in _ELEMENTWISE or is_tensor(op.results[0].type):
                 return False

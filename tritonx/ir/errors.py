@@ -21,6 +21,11 @@ class Position:
         return f"{self.file}:{self.line}:{self.column}"
 
 
+def with_place(subject: str, position: Position | None) -> str:
+    """Such as `tt.load at kernel.py:12:8`, or the subject alone."""
+    return subject if position is None else f"{subject} at {position}"
+
+
 class Error(DiagnosticException):
     """Prints as `file:line:col: error: message`, then the line with a caret if it is known."""
 

@@ -14,6 +14,7 @@ from contextvars import ContextVar
 
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult
 
+from tritonx.ir.errors import with_place
 from tritonx.ir.locations import position_of
 from tritonx.ir.text.attribute_writer import spell
 from tritonx.ir.text.writer import Writer
@@ -31,8 +32,7 @@ class _Tracer:
 
     def words(self, part: object) -> str:
         if isinstance(part, Operation):
-            position = position_of(part.location)
-            return part.name if position is None else f"{part.name} at {position}"
+            return with_place(part.name, position_of(part.location))
         if isinstance(part, OpResult):
             which = "the result" if len(part.op.results) == 1 else f"result {part.index}"
             return f"{which} of {self.words(part.op)}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from tritonx.interpreter.checker.bisection import Culprits
 from tritonx.interpreter.checker.each_pass import Step
 from tritonx.interpreter.checker.results import CheckResult, Difference, Observation
-from tritonx.ir.errors import Position
+from tritonx.ir.errors import Position, with_place
 from tritonx.reports.quoting import quote_source
 
 _MOST_LINES = 12
@@ -40,7 +40,7 @@ def _notes(result: CheckResult) -> Iterator[str]:
 
 
 def _origin(observation: Observation) -> str:
-    return f"{observation.op}" + (f" at {observation.position}" if observation.position else "")
+    return with_place(f"{observation.op}", observation.position)
 
 
 def _describe_difference(difference: Difference, seed: int, ir_file: Path) -> Iterator[str]:
@@ -87,7 +87,7 @@ def describe_culprits(culprits: Culprits, ir_file: Path) -> Iterator[str]:
         yield "the wrong edit comes after all that the pass made through its rewriter"
     else:
         op, position = culprits.rewrites[numbers[0] - 1]
-        place = f"the {op}" + (f" at {position}" if position else "")
+        place = with_place(f"the {op}", position)
         if numbers[1:]:
             span = f"one of numbers {numbers[0]} to {min(numbers[-1], total)} of {total}"
             yield f"the first wrong rewrite is {span}, which cannot be run apart, from {place} on"

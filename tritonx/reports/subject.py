@@ -5,10 +5,9 @@ from math import prod
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import SymbolOpInterface
 
 from tritonx.dialects import ttg
-from tritonx.dialects.functions import functions_in
+from tritonx.dialects.functions import functions_in, symbol_name
 from tritonx.dialects.tt.base import types_of
 from tritonx.ir.errors import Error, Position
 from tritonx.ir.internals import ops_under
@@ -50,8 +49,7 @@ def tile_bytes(tile: Attribute) -> int:
 
 
 def function_name(function: Operation) -> str:
-    name = SymbolOpInterface().get_sym_attr_name(function)
-    return "-" if name is None else name.data
+    return symbol_name(function) or "-"
 
 
 def python_name(function: Operation) -> str:

@@ -13,17 +13,15 @@ result depends on their places and on the order of uses, so both are as in Trito
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
-from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     FunctionType,
-    LocationAttr,
     ModuleOp,
     StringAttr,
     UnrealizedConversionCastOp,
 )
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tritonx.dialects import arith, tt, ttg
@@ -44,6 +42,7 @@ from tritonx.ir.rewrite.edits import (
     copy_op,
     insert_after_definition,
     insert_before,
+    location_of,
     replace,
     retype,
     set_operand,
@@ -258,7 +257,7 @@ class _Converter:
             if index in wanted:
                 conversion = ttg.ConvertLayoutOp(value, wanted[index])
                 if isinstance(op, tt.DotOp) and value not in own_layouts:
-                    conversion.location = _location_of(value)
+                    conversion.location = location_of(value)
                 value = insert_before(self.rewriter, conversion, op).result
             set_operand(self.rewriter, op, index, value)
 
@@ -282,10 +281,6 @@ class _Converter:
         conversion = ttg.ConvertLayoutOp(value, encoding)
         conversion.location = user.location
         return insert_after_definition(self.rewriter, conversion, value).result
-
-
-def _location_of(value: SSAValue) -> LocationAttr:
-    return value.op.location if isinstance(value, OpResult) else cast(BlockArgument, value).location
 
 
 def _is_dot_operand(value: SSAValue) -> bool:

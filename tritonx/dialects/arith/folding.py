@@ -1,7 +1,5 @@
 """Reads the constants that values stand for, and computes new ones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import repeat
 from types import NoneType

@@ -1,7 +1,5 @@
 """Constants, and the values that stand for none in particular."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.dialects.builtin import ArrayAttr, FloatAttr, IntegerAttr, StringAttr, i8

@@ -4,12 +4,13 @@ from xdsl.dialects.builtin import i1
 from xdsl.irdl import prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from tritonx.dialects.families import BareOp, define_ops
 from tritonx.dialects.llvm.arithmetic import FastMathOp
 from tritonx.dialects.llvm.types import FLOAT_LIKE, INTEGER, INTEGER_LIKE, POINTER, STRUCT
 from tritonx.ir.constants import int_array
 from tritonx.ir.definitions.constraints import BOOL, I32, I32_ARRAY
 from tritonx.ir.definitions.operands import operand_def
-from tritonx.ir.definitions.operations import Op, define_op
+from tritonx.ir.definitions.operations import Op
 from tritonx.ir.definitions.traits import DerivedType, SameType
 from tritonx.ir.effects import Reads, Writes
 from tritonx.ir.types import bool_like
@@ -89,10 +90,6 @@ class _Assume(Op):
     assembly_format = "$cond `:` type($cond) attr-dict"
 
 
-class _Trap(Op):
-    assembly_format = "attr-dict"
-
-
 class _Copy(Op):
     dst = operand_def(POINTER)
     src = operand_def(POINTER)
@@ -119,14 +116,10 @@ _FAMILIES: dict[tuple[type[Op], ...], str] = {
     (_FloatClass,): "is.fpclass",
     (_Expect,): "expect",
     (_Assume,): "assume",
-    (_Trap,): "debugtrap trap",
+    (BareOp,): "debugtrap trap",
     (_Copy,): "memcpy memmove",
 }
 
 
-INTRINSICS = {
-    name: define_op(f"llvm.intr.{name}", *bases)
-    for bases, names in _FAMILIES.items()
-    for name in names.split()
-}
+INTRINSICS = define_ops("llvm.intr.", _FAMILIES)
 """The op classes, by what follows `llvm.intr.` in their names."""

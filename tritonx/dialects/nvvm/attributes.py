@@ -1,7 +1,5 @@
 """The keywords that NVVM's ops take."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from tritonx.dialects.keywords import BareWordAttr, WordAttr

@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import UnitAttr, i32
 from xdsl.irdl import AttrSizedOperandSegments, opt_prop_def, prop_def
 
-from tritonx.dialects.families import define_ops
+from tritonx.dialects.families import BareOp, define_ops
 from tritonx.dialects.llvm.types import POINTER
 from tritonx.dialects.nvvm import attributes
 from tritonx.ir.constants import FALSE, TRUE
@@ -12,16 +12,12 @@ from tritonx.ir.definitions.operands import operand_def, opt_operand_def
 from tritonx.ir.definitions.operations import Op
 
 
-class _Bare(Op):
-    assembly_format = "attr-dict"
-
-
-class _ClusterBarrier(_Bare):
+class _ClusterBarrier(BareOp):
     aligned = opt_prop_def(UnitAttr)
 
 
 _FAMILIES = {
-    _Bare: """cp.async.commit.group cp.async.bulk.commit.group wgmma.fence.aligned
+    BareOp: """cp.async.commit.group cp.async.bulk.commit.group wgmma.fence.aligned
         wgmma.commit.group.sync.aligned fence.mbarrier.init fence.sc.cluster exit breakpoint
         barrier0""",
     _ClusterBarrier: "cluster.arrive cluster.arrive.relaxed cluster.wait",
@@ -61,7 +57,7 @@ class MemoryBarrierOp(Op):
     assembly_format = "$scope attr-dict"
 
 
-class FenceProxyOp(_Bare):
+class FenceProxyOp(BareOp):
     name = "nvvm.fence.proxy"
     kind = prop_def(attributes.ProxyKindAttr)
     space = opt_prop_def(attributes.SharedSpaceAttr)

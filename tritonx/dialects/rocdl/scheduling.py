@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import i16
 from xdsl.ir import OpaqueSyntaxAttribute
 from xdsl.irdl import prop_def
 
-from tritonx.dialects.families import define_ops
+from tritonx.dialects.families import BareOp, define_ops
 from tritonx.dialects.keywords import WordsOrNumber
 from tritonx.ir.definitions.attributes import Record
 from tritonx.ir.definitions.constraints import I32, IntOf
@@ -106,10 +106,6 @@ class BarrierWaitOp(Op):
     assembly_format = "`id` `=` $id attr-dict"
 
 
-class _Bare(Op):
-    assembly_format = "attr-dict"
-
-
 class _Wait(Op):
     count = prop_def(IntOf(i16))
     assembly_format = "$count attr-dict"
@@ -119,7 +115,7 @@ _COUNTERS = ("ds", "load", "store", "exp", "async", "tensor")
 FAMILIES = define_ops(
     "rocdl.",
     {
-        _Bare: "barrier asyncmark wave.barrier",
+        BareOp: "barrier asyncmark wave.barrier",
         _Wait: ["wait.asyncmark", *(f"s.wait.{counter}cnt" for counter in _COUNTERS)],
     },
 )

@@ -1,7 +1,5 @@
 """Pointers and tensor descriptors, and the kinds of type that Triton's ops accept."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, TensorType, i1, i32, i64

@@ -1,7 +1,5 @@
 """Asynchronous copies into shared memory, and the ops that wait."""
 
-from __future__ import annotations
-
 import re
 from typing import ClassVar
 

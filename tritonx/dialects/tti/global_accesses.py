@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import i1, i32
 from xdsl.irdl import AttrSizedOperandSegments, prop_def, result_def, traits_def
 
-from tritonx.dialects.families import define_ops
+from tritonx.dialects.families import BareOp, define_ops
 from tritonx.dialects.tt.attributes import MEMORY_SCOPE, MEMORY_SEMANTIC, RMW_KIND
 from tritonx.dialects.tt.types import (
     ANY_DESCRIPTOR,
@@ -25,10 +25,6 @@ _MASKED = DerivedType("mask", "ptr", mask_like)
 _FUNCTIONAL = "operands attr-dict `:` functional-type(operands, results)"
 
 
-class _Bare(Op):
-    assembly_format = "attr-dict"
-
-
 class _ClusterBarrier(Op):
     scratch = operand_def(PointerType)
     assembly_format = "$scratch attr-dict `:` type($scratch)"
@@ -37,7 +33,7 @@ class _ClusterBarrier(Op):
 FAMILIES = define_ops(
     _GSAN,
     {
-        _Bare: "init kernel_exit grid_dependency_wait",
+        BareOp: "init kernel_exit grid_dependency_wait",
         _ClusterBarrier: "cluster_barrier_init cluster_barrier_sync",
     },
 )

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation
 
 from tritonx.dialects import TRITON_DIALECTS, tt
 from tritonx.dialects.adoption import adopted, verify_adopted
+from tritonx.dialects.functions import callee_name, symbol_name
 from tritonx.ir.bridge.twins import Form
 from tritonx.ir.errors import PassError, Position
 from tritonx.ir.internals import ops_under
@@ -74,7 +75,7 @@ def kernels_in(module: ModuleOp) -> list[SingleKernel]:
     verify_adopted(module)
     kernels: dict[str, SingleKernel] = {}
     for holder in (op for op in module.walk() if isinstance(op, ModuleOp)):
-        symbols = {name.data: op for op in holder.ops if (name := _name_of(op))}
+        symbols = {name: op for op in holder.ops if (name := symbol_name(op)) is not None}
         for name, op in symbols.items():
             if isinstance(op, tt.FuncOp) and op.is_public:
                 if name in kernels:
@@ -85,17 +86,12 @@ def kernels_in(module: ModuleOp) -> list[SingleKernel]:
     return [*kernels.values()]
 
 
-def _name_of(op: Operation) -> StringAttr | None:
-    return name if isinstance(name := op.get_attr_or_prop("sym_name"), StringAttr) else None
-
-
 def _with_callees(kernel: Operation, symbols: dict[str, Operation]) -> Iterator[Operation]:
     found, seen = [kernel], {kernel}
     for function in found:
         yield function
-        for op in ops_under(function):
-            callee: Any = op.properties.get("callee")
-            if callee and (called := symbols.get(callee.root_reference.data, kernel)) not in seen:
+        for callee in filter(None, map(callee_name, ops_under(function))):
+            if (called := symbols.get(callee, kernel)) not in seen:
                 seen.add(called)
                 found.append(called)
 

@@ -12,7 +12,7 @@ from tritonx.analysis.conversions import ConversionKind, conversion_kind
 from tritonx.dialects import tt, ttg
 from tritonx.dialects.encodings.base import has_layout, layout_of
 from tritonx.interpreter.addresses import argument_at
-from tritonx.interpreter.checker.outcomes import Disagreement, Outcome, observed
+from tritonx.interpreter.checker.outcomes import Disagreement, Outcome, observed, seen_from
 from tritonx.interpreter.checker.results import Observation
 from tritonx.interpreter.checker.seeded import SeededWorld, Touch
 from tritonx.interpreter.checker.tolerance import Tolerance
@@ -20,7 +20,6 @@ from tritonx.interpreter.global_memory import synchronizes
 from tritonx.interpreter.machine import Order
 from tritonx.interpreter.numbers import ADDRESS, Array
 from tritonx.interpreter.tensors import held_by_threads
-from tritonx.ir.locations import position_of
 from tritonx.ir.types import element_count, is_tensor
 from tritonx.linear.tensors import WARP
 
@@ -90,9 +89,8 @@ def _load_across_fence(before: Outcome, after: Outcome) -> Disagreement | None:
         lost = np.setdiff1d(lost, _addresses(reads(after, count, right)))
         if lost.size and order in fence.order:
             (subject, ours), (_, theirs) = _at(before, needed, lost[0]), _at(after, moved, lost[0])
-            place = position_of(fence.op.location)
             return Disagreement(
-                f"{subject}, as seen from the {fence.op.name}" + (f" at {place}" if place else ""),
+                seen_from(fence.op, subject),
                 observed(f"read {right} it", ours[0].op),
                 observed(f"read only {wrong} it", theirs[0].op),
             )

@@ -25,11 +25,11 @@ from tritonx.analysis.pointers import is_address
 from tritonx.analysis.widths import vector_access
 from tritonx.dialects import arith, tt
 from tritonx.dialects.encodings.base import contiguous_run, has_layout, layout_of
+from tritonx.dialects.functions import parameters_of
 from tritonx.dialects.tt.attributes import RMW_KIND
 from tritonx.interpreter.addresses import offset_at
 from tritonx.interpreter.arguments import name_of
 from tritonx.interpreter.checker.sources import Kernel
-from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Machine, Meaning, Overrides, Value, attribute, current_name
 from tritonx.interpreter.numbers import Array, unsigned
 from tritonx.ir.definitions.operations import Op
@@ -127,7 +127,7 @@ class Claims:
 
         start = user.results if user in self._copies else user.operands
         suspects = self._kernel.backward_slice(start)
-        for argument, held in zip(entry_of(self._kernel.function).args, arguments):
+        for argument, held in zip(parameters_of(self._kernel.function), arguments):
             if argument in suspects:
                 hold(argument, held)
         return {

@@ -13,13 +13,13 @@ from xdsl.ir import Attribute, Operation
 from tritonx.analysis.axis_info.lattice import HINTS, unknown, with_hints
 from tritonx.dialects import scf, tt
 from tritonx.dialects.dots import DOTS
+from tritonx.dialects.functions import parameters_of
 from tritonx.interpreter.aggregates import members_of
 from tritonx.interpreter.arguments import held_by, is_pointer, name_of
 from tritonx.interpreter.checker.scales import scales_of
 from tritonx.interpreter.checker.seeded import Floats, Plateau
 from tritonx.interpreter.checker.sources import Kernel, Source, Use, loops_in
 from tritonx.interpreter.checker.unspecified import reducing_backwards, with_junk
-from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Overrides
 from tritonx.ir.types import element_count, is_float, shape_of
 
@@ -107,7 +107,7 @@ class EdgeCases:
 
     def __init__(self, kernel: Kernel, given: Collection[int], seed: int) -> None:
         self.kernel, self._seed = kernel, seed
-        self.arguments = entry_of(kernel.function).args
+        self.arguments = parameters_of(kernel.function)
         self.scales = [scales_of(argument) for argument in self.arguments]
         ids = [op for op in kernel.ops if isinstance(op, tt.GetProgramIdOp)]
         self.axes = {

@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tritonx.dialects import tt
+from tritonx.dialects.functions import parameters_of
 from tritonx.interpreter.addresses import argument_at, offset_at
 from tritonx.interpreter.arguments import name_of
 from tritonx.interpreter.buffers import Buffer
@@ -17,9 +18,9 @@ from tritonx.interpreter.checker.stores import Mismatch, Stores
 from tritonx.interpreter.checker.tolerance import Tolerance, within_last_bits
 from tritonx.interpreter.descriptors import Descriptor
 from tritonx.interpreter.errors import Hazard
-from tritonx.interpreter.functions import entry_of
 from tritonx.interpreter.machine import Value
 from tritonx.interpreter.numbers import Array, is_nan
+from tritonx.ir.errors import with_place
 from tritonx.ir.locations import position_of
 
 
@@ -44,7 +45,7 @@ class Outcome:
         ]
         self.buffers = [
             (name_of(argument), value.get())
-            for argument, value in zip(entry_of(function).args, arguments)
+            for argument, value in zip(parameters_of(function), arguments)
             if isinstance(value, Buffer)
         ]
         """The shared memory that the function was given, which it may have changed."""
@@ -59,7 +60,7 @@ class Outcome:
         return ((op, values.size - int(np.count_nonzero(is_nan(values)))) for op, values in given)
 
     def address(self, address: int, size: int) -> str:
-        arguments, index = entry_of(self.function).args, argument_at(address)
+        arguments, index = parameters_of(self.function), argument_at(address)
         if 0 <= index < len(arguments):
             given = self._arguments[index]
             offset = address - int(given) if type(given) is np.int64 else offset_at(address)
@@ -82,6 +83,10 @@ def _arrays(value: Value, path: str = "") -> Iterator[tuple[str, Array]]:
 
 def observed(value: object, op: Operation) -> Observation:
     return Observation(str(value), op.name, position_of(op.location))
+
+
+def seen_from(fence: Operation, subject: str) -> str:
+    return with_place(f"{subject}, as seen from the {fence.name}", position_of(fence.location))
 
 
 def fault_in(side: str, hazard: Hazard) -> Disagreement:
@@ -117,8 +122,7 @@ def _in_memory(before: Outcome, found: Mismatch | None) -> Disagreement | None:
     subject = before.address(int(found.addresses[found.first]), found.values[0].itemsize)
     unwritten = "never written"
     if found.fence is not None:
-        place, unwritten = position_of(found.fence.location), "not written yet"
-        subject += f", as seen from the {found.fence.name}" + (f" at {place}" if place else "")
+        subject, unwritten = seen_from(found.fence, subject), "not written yet"
     ours, theirs = (
         Observation(f"{values[found.first]!s} ({unwritten})")
         if op is None

@@ -16,7 +16,8 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from tritonx.analysis.pointers import is_address
 from tritonx.dialects import arith, scf, tt
 from tritonx.dialects.arith.folding import float_of, int_of
-from tritonx.interpreter.functions import CALLS, callee_of, entry_of
+from tritonx.dialects.functions import callee_name
+from tritonx.interpreter.functions import CALLS, entry_of
 from tritonx.interpreter.numbers import Array
 from tritonx.ir.edges import BranchingOp
 from tritonx.ir.effects import is_effect_free
@@ -182,7 +183,7 @@ class Kernel:
         return found
 
     def _callee(self, op: Operation) -> Operation | None:
-        return self._functions.get(callee_of(op) or "") if op.name in CALLS else None
+        return self._functions.get(callee_name(op) or "") if op.name in CALLS else None
 
     def _copied_from(self, value: SSAValue) -> Sequence[SSAValue] | None:
         """The values that control flow hands to `value`; None if an op computes it."""

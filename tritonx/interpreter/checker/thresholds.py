@@ -9,10 +9,10 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from tritonx.dialects import arith, cf, scf
+from tritonx.dialects.functions import parameters_of
 from tritonx.interpreter.checker.conditions import Terms, conditions_around, conjunctions_in
 from tritonx.interpreter.checker.edge_cases import MOST_OF_A_KIND, Edge, Target
 from tritonx.interpreter.checker.sources import DIVISIONS, Kernel, Source, Use, constant_in
-from tritonx.interpreter.functions import entry_of
 from tritonx.ir.types import element_of, is_float, is_integer, is_tensor
 
 _COMPARING = frozenset(
@@ -121,7 +121,7 @@ def _joint(kernel: Kernel, terms: Terms, moves_program: bool = False) -> _Case:
 def _without_trips(kernel: Kernel, loop: scf.ForOp) -> _Case:
     """Inputs that lead to a loop and leave it empty, where a threshold alone would not."""
     sources = kernel.backward_slice([loop.upper_bound], whole=False)
-    scalars = [each for each in entry_of(kernel.function).args if each in sources]
+    scalars = [each for each in parameters_of(kernel.function) if each in sources]
     # For an end such as `abs(n - m - 5)` to be 0, the inputs that are not solved for are 0.
     zeros = {Source(Use.SCALAR, each.index): Target(0) for each in scalars if is_integer(each.type)}
     empty = _sides(kernel, [(loop.upper_bound, constant_in(loop.lower_bound) or 0)])[0]

@@ -178,13 +178,6 @@ def _define(cls: type[Op]) -> None:
         setattr(cls, name, member)
 
 
-def define_op(name: str, *bases: type[Op]) -> type[Op]:
-    """An op that adds only a name to its bases."""
-    class_name = f"{name.title().replace('.', '')}Op"
-    namespace = {"name": name, "__module__": bases[0].__module__}
-    return type(class_name, bases, namespace)
-
-
 def _accessors(
     groups: Groups,
     values_of: Callable[[Operation], Sequence[SSAValue]],

@@ -58,7 +58,7 @@ def on_operand_order(write: Operation, dim: int) -> str | None:
 
 
 class Widths:
-    """`widths[op]` for each access through pointers. `ops` are those, the costliest first."""
+    """`of[op]` for each access through pointers. `ops` are those, the costliest first."""
 
     def __init__(self, module: Operation, ops: Sequence[Operation]) -> None:
         self._module = module
