@@ -14,6 +14,7 @@ from xdsl.pattern_rewriter import (
     RewritePattern,
 )
 
+from tritonx.analysis.barriers import can_add_barriers
 from tritonx.dialects import tt
 from tritonx.dialects.functions import functions_in
 from tritonx.ir.errors import PassError
@@ -27,6 +28,7 @@ from tritonx.ir.types import encoding_of
 from tritonx.transforms.cse import eliminate_common_subexpressions
 from tritonx.transforms.optimize.fast_path import separate_copies
 from tritonx.transforms.optimize.read_back import unordered_load
+from tritonx.transforms.optimize.store_order import order_stores
 from tritonx.transforms.rewriting import RewritePass
 
 
@@ -49,10 +51,14 @@ class KernelPass(RewritePass):
         for function in list(functions_in(module)):
             is_known = not any(map(has_unknown_property, ops_under(function)))
             if isinstance(function, tt.FuncOp) and function.body.first_block and is_known:
-                if self.must_keep_order and (load := unordered_load(function)):
-                    trace(load, "refusal", "may read what was stored, so its kernel stays as it is")
-                else:
+                if not self.must_keep_order:
                     self.run_on(function, rewriter)
+                elif load := unordered_load(function):
+                    trace(load, "refusal", "may read what was stored, so its kernel stays as it is")
+                elif not can_add_barriers(function):
+                    trace(function, "refusal", "may need a barrier that not all its threads reach")
+                elif self.run_on(function, rewriter):
+                    order_stores(function, rewriter)
 
     @property
     def must_keep_order(self) -> bool:

@@ -1,6 +1,6 @@
 """`triton-optimize`: the rewrites that pay without being timed.
 
-Each rule held on all the kernels of the training steps in docs/figures.md, on an H200. Unrolling,
+Each rule held on all the kernels of the training steps in docs/tuning.md, on an H200. Unrolling,
 pipelining, fusing reductions and dropping hints have no such rule, and are left to the tuner.
 """
 
@@ -44,24 +44,24 @@ class OptimizePass(KernelPass):
     fast_math: bool = False
     """Also approximate `exp`, `erf`, `tanh` and division, which changes results."""
     unordered: bool = False
-    """Also rewrite kernels that may read what they store. `make_safe` must then see their TTGIR."""
+    """Leave the order of accesses to `make_safe`, which must then see the kernels' TTGIR."""
 
     @property
     def must_keep_order(self) -> bool:
         return not self.unordered
 
     def rewrite_kernel(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
-        ShareExponentialsPass().run_on(kernel, rewriter)
+        changes = [ShareExponentialsPass().run_on(kernel, rewriter)]
         if is_versioned := _versioning_pays(kernel):
             # By itself this gains a little on most kernels, but costs some of them registers.
-            WidenProductsPass().run_on(kernel, rewriter)
-        WithFollowUps(peeling_that_pays(kernel)).run_on(kernel, rewriter)
-        if is_versioned:
-            WithFollowUps(VersionScalarsPass()).run_on(kernel, rewriter)
-        ReuseLoadsPass().run_on(kernel, rewriter)
-        if self.fast_math:
-            FastMathPass().run_on(kernel, rewriter)
-        return False  # Each of those passes has cleaned up after itself.
+            changes.append(WidenProductsPass().run_on(kernel, rewriter))
+        passes: list[KernelPass] = [WithFollowUps(peeling_that_pays(kernel))]
+        passes += [WithFollowUps(VersionScalarsPass())] * is_versioned
+        passes += [ReuseLoadsPass(), *[FastMathPass()] * self.fast_math]
+        return any(changes + [each.run_on(kernel, rewriter) for each in passes])
+
+    def run_on(self, kernel: tt.FuncOp, rewriter: PatternRewriter) -> bool:
+        return self.rewrite_kernel(kernel, rewriter)  # Each of its passes cleans up after itself.
 
 
 @dataclass(frozen=True)
