@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
+import numpy as np
 import pytest
 from wheel import LAYOUT_PASS, NO_TRITON, run_triton
 from xdsl.context import Context
@@ -201,6 +202,37 @@ def test_the_key_reads_only_the_users_python_files(tmp_path: Path, monkeypatch: 
     for module in checkout.values():
         Path(module.__file__).write_text("rebuilt")
     assert pipeline_digest([Stamp()]) == before
+
+
+@dataclass(frozen=True)
+class Holder(ModulePass):
+    name = "holder"
+    held: object = None
+
+    def apply(self, ctx, op):
+        pass
+
+
+class Settings:
+    def __init__(self, factor):
+        self.factor = factor
+
+
+@pytest.mark.parametrize(
+    "make", [Settings, lambda n: lambda: n, lambda n: np.eye(1, 2000, 1000 + n)]
+)
+def test_the_key_tells_fields_apart_that_print_alike(make):
+    assert len({pipeline_digest([Holder(make(n))]) for n in range(4)}) == 4
+
+
+def test_the_key_follows_the_source_of_a_function_in_a_field(tmp_path, monkeypatch):
+    (file := tmp_path / "my_rule.py").write_text("def rule(): return 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    passes = [Holder((importlib.import_module("my_rule").rule, Settings(1)))]
+    before = pipeline_digest(passes)
+    assert pipeline_digest(passes) == before
+    file.write_text("def rule(): return 2")
+    assert pipeline_digest(passes) != before
 
 
 def exponential(pointer):

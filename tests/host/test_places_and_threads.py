@@ -203,6 +203,6 @@ def test_ir_that_we_cannot_parse_is_a_clear_error(warm_up, monkeypatch):
 
 def test_only_a_block_that_edits_kernels_leaves_the_ordinary_cache(warm_up):
     ordinary = warm_up().hash
-    for rewrite in (Rewrite("a", replace=lambda _: None), Rewrite("b", lambda *_: None)):
+    for rewrite in (Rewrite("a", replace=lambda *_: None), Rewrite("b", lambda *_: None)):
         with hook.rewriting(rewrite):
             assert (warm_up().hash == ordinary) == (rewrite.edit is None)

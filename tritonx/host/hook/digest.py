@@ -3,16 +3,16 @@
 import functools
 import hashlib
 import inspect
-import sys
+import io
+import pickle
 import sysconfig
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from xdsl.passes import ModulePass
-
-from tritonx.pipeline.pass_lists import NestedPass
 
 _PACKAGE = Path(__file__).parents[2]
 _LIBRARIES = ("tritonx", "triton", "torch", "xdsl")
@@ -22,12 +22,35 @@ def pipeline_digest(passes: Sequence[ModulePass]) -> str:
     """Changes with tritonx itself, with the passes and their options, and with their source."""
     digest = hashlib.sha256(_tritonx_digest())
     for module_pass in passes:
-        kind = type(module_pass.inner if isinstance(module_pass, NestedPass) else module_pass)
-        digest.update(repr((kind.__module__, kind.__qualname__, vars(module_pass))).encode())
-        sources = _sources_of(kind)
-        # A pass that its source does not pin down must never find another's kernel in the cache.
-        digest.update(uuid.uuid4().bytes if sources is None else repr(sources).encode())
+        # A pass that its fields and its source do not pin down must never find another's kernel.
+        digest.update(_facts_of(module_pass) or uuid.uuid4().bytes)
     return digest.hexdigest()
+
+
+def _facts_of(module_pass: ModulePass) -> bytes | None:
+    """None if it holds a closure, or if it or a function that it holds has no file."""
+    pickler = _Pickler(pickled := io.BytesIO())
+    try:
+        pickler.dump(module_pass)
+    except Exception:  # A field's own `__reduce__` may raise anything.
+        return None
+    if not all(_file_of(each) or each.__spec__ for each in pickler.modules):
+        return None
+    return pickled.getvalue() + repr(_sources_of(pickler.modules)).encode()
+
+
+class _Pickler(pickle.Pickler):
+    """Classes and functions are pickled by name, so it notes their modules."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.fast = True  # Equal values give equal bytes, whether or not they are one object.
+        self.modules: set[ModuleType] = set()
+
+    def reducer_override(self, obj: object) -> Any:
+        if _knows_its_module(obj) and (module := inspect.getmodule(obj)):
+            self.modules.add(module)
+        return NotImplemented
 
 
 @functools.cache
@@ -39,18 +62,10 @@ def _tritonx_digest() -> bytes:
     return digest.digest()
 
 
-def _sources_of(kind: type) -> list[bytes] | None:
-    """The file that defines a pass, and the files of the user's own that it imports, however far.
-
-    None for a pass that has no file, or that may depend on the variables of a function.
-    """
-    if "<locals>" in kind.__qualname__:
-        return None
-    root = sys.modules.get(kind.__module__)
-    if root is None or not _file_of(root):
-        return None
-    found = {root: None}
-    pending = [] if is_library(root) else [root]
+def _sources_of(roots: Iterable[ModuleType]) -> list[bytes]:
+    """The files of these modules, and the files of the user's own that they import, however far."""
+    found = dict.fromkeys(roots)
+    pending = [each for each in found if not is_library(each)]
     while pending:
         for value in list(vars(pending.pop()).values()):
             module = inspect.getmodule(value if _knows_its_module(value) else type(value))
