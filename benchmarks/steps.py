@@ -81,9 +81,9 @@ def run(args: argparse.Namespace) -> None:
         for variant in (each for each in variants if each != "optimized"):
             if variant in SEARCHED and name in timers:
                 search(name, variant, args)
+            collect(wait=False)  # While nothing compiles, for a step also needs the host.
             with suppress(OSError):
                 pipe.send(variant)
-            collect(wait=False)
     collect(wait=True)
     if args.cold:
         ways = ["stock", "inside_triton", *(n for n in ("tune", "optimized") if n in variants)]

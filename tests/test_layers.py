@@ -145,7 +145,7 @@ def test_only_searching_needs_the_extra_for_tuning(tmp_path: Path) -> None:
         f"try: tune({str(tmp_path / 'tuning.json')!r}).__enter__()\n"
         "except tritonx.Error as error: print(error)"
     )
-    assert {"filelock,", "numpy,", "tqdm;", '".[tune]"'} <= loaded
+    assert {"install", "filelock", "numpy", "tqdm"} <= loaded
 
 
 def test_amds_scheduling_ops_do_not_load_the_llvm_dialect() -> None:

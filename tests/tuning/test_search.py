@@ -351,7 +351,7 @@ def test_export_replaces_and_removes_only_its_own_files(gpu, file, transpose, on
     override.write_text("my own")
     with pytest.warns(match="may be your own"):
         tune(file, transpose(), **export)
-    with pytest.warns(match="no launched kernel has a winner"):
+    with pytest.warns(match="would still override it"):
         tune(tmp_path / "other.json", transpose(), **export)
     assert override.read_text() == "my own"
     override.write_text(exported)

@@ -113,5 +113,5 @@ def _new_tuner(*arguments: Any, **options: Any) -> Any:
 
 def _require_extra() -> None:
     """`tuned` and `read_results` need only the core."""
-    if missing := ", ".join(name for name in ("filelock", "numpy", "tqdm") if not find_spec(name)):
-        raise Error(f'tuning needs {missing}; in a checkout of tritonx, run: pip install ".[tune]"')
+    if missing := " ".join(name for name in ("filelock", "numpy", "tqdm") if not find_spec(name)):
+        raise Error(f"tuning needs more packages; run: pip install {missing}")

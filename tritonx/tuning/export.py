@@ -39,6 +39,8 @@ def export_winners(
                 _write_new(file, plan_of_winner(kernel.source, result).ttgir)
             elif was_exported:
                 raise Error("it has no winner now, so its file is removed")
+            elif file.exists():
+                raise Error(f"it has no winner, but {file} would still override it")
         except OSError as error:
             raise Error(f"cannot write {file}: {error.strerror}") from None
         except Error as error:
