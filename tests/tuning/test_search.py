@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from stand_in_gpu import tensor  # noqa: E402
 import tritonx  # noqa: E402
 from tritonx.cli.main import main  # noqa: E402
 from tritonx.dialects import tt  # noqa: E402
+from tritonx.host.hook.launches import Autotuned, Neighbour  # noqa: E402
 from tritonx.processes import Workers  # noqa: E402
 from tritonx.tuning import kinds, read_results  # noqa: E402
 from tritonx.tuning.decisions import Accuracy, Kind, Proposal  # noqa: E402
@@ -113,6 +115,36 @@ def test_a_winner_is_saved_shown_applied_and_exported(gpu, file, transpose, caps
         triton.knobs.cache.dir = str(tmp_path / "cache")
         triton.knobs.cache.override_dir = str(tmp_path / "overrides")
         assert launch(transpose()).metadata.shared == 0
+
+
+DOUBLE = """
+import triton
+import triton.language as tl
+
+@triton.jit
+def transpose(x, y, BLOCK: tl.constexpr):
+    tl.static_assert(BLOCK > 16)
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + at, tl.load(x + at) * 2)
+"""
+
+
+def test_other_block_sizes_are_replayed_on_their_own_grids(gpu, file, transpose, monkeypatch):
+    """The fastest has a grid that leaves half of the output unwritten, and one does not compile."""
+    kernel, signature = transpose(DOUBLE), {"x": "*fp32", "y": "*fp32", "BLOCK": "constexpr"}
+    source = partial(triton.compiler.ASTSource, kernel, signature)
+    neighbours = [
+        Neighbour({"BLOCK": size}, (grid, 1, 1), partial(source, {"BLOCK": size}))
+        for size, grid in ((16, 32), (128, 4), (256, 1))
+    ]
+    chosen = Autotuned("a problem", {"BLOCK": 64}, False, lambda: neighbours)
+    monkeypatch.setattr("tritonx.host.hook.triton_patches._autotuned", lambda: chosen)
+    monkeypatch.setattr("tritonx.tuning.recorder._FEWEST_BYTES", 0)
+    monkeypatch.setattr("tritonx.tuning.search.climb._PATIENCE", 8)
+    gpu.microseconds = lambda _: 10 * gpu.grid[0]
+    with tritonx.tune(file, workers=1) as results:
+        kernel[(8,)](tensor(np.arange(512)), tensor(np.zeros(512)), 64)
+    assert [(n.choice, n.speedup) for n in results] == [({"block-sizes": {"BLOCK": 128}}, 2)]
 
 
 class Mark(Kind):
