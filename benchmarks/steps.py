@@ -112,7 +112,7 @@ def search(name: str, variant: str, args: argparse.Namespace) -> None:
 def record_stock(name: str, args: argparse.Namespace, _: Connection) -> bool:
     """It also fills the caches for `optimized`, which the process that times then finds."""
     training = start_training(name, args.folder)
-    with tuning.record(args.folder / f"{name}.stock.recording"):
+    with tuning.record(afresh(args.folder / f"{name}.stock.recording")):
         training.step()
     say(f"{name} is recorded")
     if "optimized" in args.variants:
@@ -126,7 +126,7 @@ def record_descent(name: str, args: argparse.Namespace, _: Connection) -> bool:
     from benchmarks.descent import descend
 
     training = start_training(name, args.folder)
-    recording = args.folder / f"{name}.descent.recording"
+    recording = afresh(args.folder / f"{name}.descent.recording")
     with tuning.record(os.path.join(tempfile.mkdtemp(), "unused")):  # So that it traces only once.
         descend(lambda: training.step(descent=True))
     with tuning.record(recording):
@@ -249,6 +249,11 @@ def block_of(variant: str, file: Path) -> AbstractContextManager[Any]:
     if variant == "inside_triton":
         return tritonx.inside_triton("tritongpu-remove-layout-conversions")
     return tritonx.optimized() if variant == "optimized" else tritonx.tuned(file)
+
+
+def afresh(recording: Path) -> Path:
+    recording.unlink(missing_ok=True)  # It would be added to.
+    return recording
 
 
 def file_of(folder: Path, name: str, variant: str) -> Path:
