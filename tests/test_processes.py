@@ -1,6 +1,7 @@
 """A child may fail in any way at the cost of its one job, and none outlives its pool."""
 
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -40,6 +41,21 @@ def test_a_closure_runs_on_a_copy_of_this_process():
     seen = []
     assert run_in_child(lambda: seen.append(1) or seen) == [1]
     assert seen == []
+
+
+def test_a_signal_to_a_child_that_has_only_just_forked_does_not_resume_the_program(monkeypatch):
+    def fork(fork=os.fork):
+        if (pid := fork()) == 0:
+            signal.raise_signal(signal.SIGINT)
+        return pid
+
+    parent = os.getpid()
+    monkeypatch.setattr(os, "fork", fork)
+    try:
+        assert run_in_child(lambda: 7) == 7
+    finally:
+        if os.getpid() != parent:
+            os._exit(1)
 
 
 def test_a_hang_ends_at_the_time_limit():

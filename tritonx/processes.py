@@ -24,6 +24,7 @@ _GRACE_SECONDS = 0.2
 """How long a child has to end its own children, such as `ptxas`, before it is killed."""
 _LONGEST_EXIT = 5  # Seconds, for a killed process to give its memory back.
 _MOST_WORKERS = 32
+_ENDING_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 class JobError(ChildProcessError):
@@ -156,9 +157,14 @@ class Workers(Generic[_Tag]):
         parent = os.getpid()
         sys.stdout.flush()  # Or else the child would print it too.
         sys.stderr.flush()
-        if (pid := os.fork()) == 0:
-            tempfile.tempdir = self._folder.name
-            _serve(theirs, parent, self._time_limit, first_job)
+        # Before `_serve` handles these, one would raise in the child and so resume the program.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+        try:
+            if (pid := os.fork()) == 0:
+                tempfile.tempdir = self._folder.name
+                _serve(theirs, parent, self._time_limit, first_job)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
         self._children[ours] = _Fork(pid)
         return ours
@@ -209,6 +215,7 @@ def _serve(
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)  # This also ends a loop in C++ or on a GPU.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
         Thread(target=_exit_with, args=(parent,), daemon=True).start()
         while True:
             job, first = first or pipe.recv(), None
