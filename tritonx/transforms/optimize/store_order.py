@@ -4,10 +4,10 @@ Accesses with one type of pointers often have one layout, so that the same threa
 kernel may rest on that. Any two pointers may be the same. So a store gets a barrier in front of it,
 unless each such access since the last barrier is:
 
-- a load that the stored value is computed from, or
+- a load that the store is computed from, or
 - a store whose pointers have the same runs, which Triton gives the same layout again.
 
-A set of accesses is a number here, with a bit for each.
+An atomic counts as a store. A set of accesses is a number here, with a bit for each.
 """
 
 from collections import defaultdict
@@ -26,20 +26,22 @@ from tritonx.ir.internals import ops_under
 from tritonx.ir.ties import TiedOp
 from tritonx.ir.types import is_tensor
 
+_ACCESSES = tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp | tt.AtomicCASOp
+
 
 def order_stores(kernel: tt.FuncOp, rewriter: PatternRewriter) -> None:
     bits, rivals = _accesses_and_rivals(kernel)
 
     def pending_after(block: Block, pending: int) -> int:
         for op in [*block.ops]:
-            # What a loop must wait for, it waits for once. Its stores also follow each other.
+            # What a loop must wait for, it waits for once. Its trips also follow each other.
             is_loop = isinstance(op, scf.ForOp | scf.WhileOp)
-            stores = [each for each in (ops_under(op) if is_loop else [op]) if each in rivals]
-            if any(pending & rivals[each] for each in stores):
+            accesses = [each for each in (ops_under(op) if is_loop else [op]) if each in bits]
+            if any(pending & rivals.get(each, 0) for each in accesses):
                 barrier = gpu.BarrierOp.create()  # Every Triton reads this one.
                 barrier.location, pending = op.location, 0
                 rewriter.insert(barrier, InsertPoint.before(op))
-            at_entry = pending = reduce(or_, (bits[n] for n in stores), pending | bits.get(op, 0))
+            at_entry = pending = reduce(or_, (bits[each] for each in accesses), pending)
             for inner in (each for region in op.regions for each in region.blocks):
                 pending |= pending_after(inner, pending if is_loop else at_entry)
             if op.name in BARRIERS:
@@ -55,20 +57,17 @@ def _accesses_and_rivals(kernel: tt.FuncOp) -> tuple[dict[Operation, int], dict[
     """The bit of each access, and for each store the accesses that it must not overtake."""
     axes = AxisInfoAnalysis(kernel, like_triton=True)
     bits, alike = dict[Operation, int](), defaultdict[Hashable, int](int)
-    stores, loads_behind = dict[tt.StoreOp, Hashable](), dict[SSAValue, int]()
+    stores, loads_behind = list[tuple[Operation, Hashable, Hashable, int]](), dict[SSAValue, int]()
     for op in ops_under(kernel):
-        if isinstance(op, tt.LoadOp | tt.StoreOp) and is_tensor(op.ptr.type):
+        behind = reduce(or_, (loads_behind.get(each, 0) for each in op.operands), 0)
+        if isinstance(op, _ACCESSES) and is_tensor(kind := op.ptr.type):
             bits[op] = 1 << len(bits)
-            alike[op.ptr.type] |= bits[op]
-            if isinstance(op, tt.StoreOp):
+            alike[kind] |= bits[op]
+            if not isinstance(op, tt.LoadOp):
                 runs = axes[op.ptr].contiguity
-                aligned = (axes.aligned_run(op.ptr, dim) for dim in range(len(runs)))
-                stores[op] = op.ptr.type, runs, *aligned
-                alike[stores[op]] |= bits[op]
+                key = kind, runs, *(axes.aligned_run(op.ptr, dim) for dim in range(len(runs)))
+                alike[key] |= bits[op]
+                stores.append((op, kind, key, behind))
         if not isinstance(op, TiedOp):
-            found = reduce(or_, (loads_behind.get(n, 0) for n in op.operands), bits.get(op, 0))
-            loads_behind.update(dict.fromkeys(op.results, found))
-    return bits, {
-        op: alike[op.ptr.type] & ~alike[runs] & ~loads_behind.get(op.value, 0)
-        for op, runs in stores.items()
-    }
+            loads_behind.update(dict.fromkeys(op.results, behind | bits.get(op, 0)))
+    return bits, {op: alike[kind] & ~alike[key] & ~behind for op, kind, key, behind in stores}
