@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -226,13 +227,21 @@ def test_the_key_tells_fields_apart_that_print_alike(make):
 
 
 def test_the_key_follows_the_source_of_a_function_in_a_field(tmp_path, monkeypatch):
-    (file := tmp_path / "my_rule.py").write_text("def rule(): return 1")
+    (file := tmp_path / "my_rule.py").write_text("import functools\n@functools.cache\ndef f(): 1")
     monkeypatch.syspath_prepend(tmp_path)
-    passes = [Holder((importlib.import_module("my_rule").rule, Settings(1)))]
+    passes = [Holder((importlib.import_module("my_rule").f, Settings(1)))]
     before = pipeline_digest(passes)
     assert pipeline_digest(passes) == before
-    file.write_text("def rule(): return 2")
+    file.write_text(file.read_text() + "0")
     assert pipeline_digest(passes) != before
+
+
+def test_a_function_from_an_archive_gives_a_new_key_each_time(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "rules.zip", "w") as archive:
+        archive.writestr("zipped_rule.py", "def f(): 1")
+    monkeypatch.syspath_prepend(tmp_path / "rules.zip")
+    passes = [Holder(importlib.import_module("zipped_rule").f)]
+    assert pipeline_digest(passes) != pipeline_digest(passes)
 
 
 def exponential(pointer):

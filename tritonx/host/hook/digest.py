@@ -8,6 +8,7 @@ import pickle
 import sysconfig
 import uuid
 from collections.abc import Iterable, Sequence
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -34,7 +35,7 @@ def _facts_of(module_pass: ModulePass) -> bytes | None:
         pickler.dump(module_pass)
     except Exception:  # A field's own `__reduce__` may raise anything.
         return None
-    if not all(_file_of(each) or each.__spec__ for each in pickler.modules):
+    if not all(_file_of(each) or _is_compiled(each) for each in pickler.modules):
         return None
     return pickled.getvalue() + repr(_sources_of(pickler.modules)).encode()
 
@@ -48,7 +49,7 @@ class _Pickler(pickle.Pickler):
         self.modules: set[ModuleType] = set()
 
     def reducer_override(self, obj: object) -> Any:
-        if _knows_its_module(obj) and (module := inspect.getmodule(obj)):
+        if callable(obj) and (module := inspect.getmodule(obj)):
             self.modules.add(module)
         return NotImplemented
 
@@ -83,6 +84,11 @@ def _file_of(module: ModuleType) -> Path | None:
     """Its Python source. A compiled extension may be huge, and is not being edited."""
     path = Path(vars(module).get("__file__") or "")
     return path if path.suffix == ".py" and path.is_file() else None
+
+
+def _is_compiled(module: ModuleType) -> bool:
+    origin = (module.__spec__ and module.__spec__.origin) or ""
+    return origin in ("built-in", "frozen") or origin.endswith(tuple(EXTENSION_SUFFIXES))
 
 
 def is_library(module: ModuleType) -> bool:
