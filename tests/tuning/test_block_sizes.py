@@ -94,7 +94,7 @@ def test_other_block_sizes_are_searched_with_their_grids_and_applied(file, row_s
     assert row_sums() == (7, 2)
     assert tritonx.tuning.replay(file, tmp_path / "recording", workers=1) == [result]
 
-    with pytest.warns(match="cannot be used"), tritonx.tuned(file):
+    with pytest.warns(match="tuned for other sizes"), tritonx.tuned(file):
         assert row_sums(hint=16) == (7, 2), "the same IR for other sizes keeps its block sizes"
 
     folder = tmp_path / "overrides"
@@ -114,6 +114,41 @@ def test_block_sizes_that_inductor_does_not_allow_are_not_pinned(file, row_sums)
     file.write_text(json.dumps(content))
     with pytest.warns(match="cannot be used"), tritonx.tuned(file):
         assert row_sums() == (7, 2)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"hint": 2},
+        {"source": SOURCE.replace("Type.REDUCTION", "Type.FIXED")},
+        {"source": SOURCE.replace("'grid_type'", "'deterministic': True, 'grid_type'")},
+    ],
+)
+def test_a_kernel_with_the_same_ir_gets_only_sizes_that_it_may_take(file, row_sums, other):
+    with tritonx.tune(file, workers=1):
+        row_sums()
+    with tritonx.tune(file, budget=0):
+        row_sums(**other)
+    with pytest.warns(match="cannot be used"), tritonx.tuned(file):
+        assert row_sums(**other) == (7, 2)
+    with pytest.warns(match="not right for all its launches"), tritonx.tune(file, workers=1):
+        row_sums(**other)
+    with tritonx.tuned(file):
+        assert row_sums(**other) == (4 if "hint" in other else 7, 1)
+
+
+def test_a_run_on_small_tensors_loses_no_block_sizes(gpu, file, row_sums, tmp_path, monkeypatch):
+    with tritonx.tuning.record(tmp_path / "recording"):
+        row_sums()
+    (first,) = tritonx.tuning.replay(file, tmp_path / "recording", workers=1)
+    monkeypatch.setattr(recorder, "_FEWEST_BYTES", 1 << 20)
+    gpu.microseconds = lambda _: 2
+    with tritonx.tune(file, workers=1, fast_math=True) as results:
+        row_sums()
+    with tritonx.tuning.record(tmp_path / "recording"):
+        row_sums()
+    assert results == [first]
+    assert read_recording(tmp_path / "recording").kernels[0].source.has_ttir_for(first.choice)
 
 
 def test_an_exact_search_keeps_the_order_of_sums(file, row_sums):

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tritonx.host.triton.installed import import_triton
-from tritonx.processes import JobError, default_worker_count, run_in_children
+from tritonx.processes import default_worker_count, run_in_children
 from tritonx.tuning.building import Source, ttir_of
 
 _SECONDS_EACH = 2  # On average, or the fork is held to hang. Most kernels take under a tenth.
@@ -31,13 +31,14 @@ def add_other_ttir(wanted: Sequence[Wanted]) -> None:
     try:
         kernels = [(each.python(), each.source) for each in wanted]
         jobs = [partial(_ttir_of_each, kernels[start::count]) for start in range(count)]
-        limit = _SECONDS_EACH * (5 + len(kernels) // max(count, 1))
-        for start, made in enumerate(run_in_children(jobs, limit)):
-            if isinstance(made, JobError):
-                raise made
-            texts[start::count] = made
+        made = run_in_children(jobs, _SECONDS_EACH * (5 + len(kernels) // max(count, 1)))
     except Exception as error:
-        warnings.warn(f"tritonx cannot try all other block sizes: {error!r}", stacklevel=1)
+        made = [error]
+    for start, share in enumerate(made):
+        if isinstance(share, Exception):
+            warnings.warn(f"tritonx cannot try all other block sizes: {share!r}", stacklevel=1)
+        else:
+            texts[start::count] = share
     for each, ttir in zip(wanted, texts):
         if ttir:
             each.source.other_ttir[each.key] = ttir

@@ -71,8 +71,7 @@ class Recorder:
             return
         new = _describe(launch.grid, given, views)
         kept = kernel.add(new)
-        is_fetched = any(tensor.values is not None for tensor in kept.tensors)
-        if kept.size == new.size and not is_fetched and not card.is_capturing(launch.stream):
+        if kept.size == new.size and not kept.is_fetched and not card.is_capturing(launch.stream):
             # The scalars must go with the indices, and the offsets with the allocations.
             kept.arguments, kept.allocations = new.arguments, new.allocations
             for recorded, tensor, view in zip(new.tensors, tensors, views):

@@ -60,6 +60,10 @@ class RecordedLaunch:
         return [each for each in self.arguments if not isinstance(each, Tensor)]
 
     @property
+    def is_fetched(self) -> bool:
+        return any(each.values is not None for each in self.tensors)
+
+    @property
     def size(self) -> object:
         """Equal for launches with the same grid and alike tensors."""
         return self.grid, [(each.allocation, each.length) for each in self.tensors]
@@ -101,6 +105,16 @@ class RecordedKernel:
         kept.count += new.count
         return kept
 
+    def absorb(self, other: "RecordedKernel") -> None:
+        """Takes in what another run has recorded of the same kernel."""
+        self.configurations = other.configurations | self.configurations
+        self.source.other_ttir.update(other.source.other_ttir)
+        self.has_twin |= other.has_twin
+        self.obstacle = self.obstacle or other.obstacle
+        launches, self.launches = self.launches + other.launches, []
+        for each in sorted(launches, key=lambda each: not each.is_fetched):
+            self.add(each)
+
 
 def merged(kernels: list[RecordedKernel]) -> RecordedKernel:
     """Kernels with the same IR are searched as one."""
@@ -139,10 +153,7 @@ def save_recording(path: FilePath, recording: Recording) -> None:
         for old in kernels_saved_in(path):
             new = kernels.setdefault((old.card, old.source.metadata["hash"]), old)
             if new is not old:
-                new.configurations = old.configurations | new.configurations
-                new.has_twin |= old.has_twin
-                for launch in old.launches:
-                    new.add(launch)
+                new.absorb(old)
         content = _FORMAT | vars(replace(recording, kernels=[*kernels.values()]))
         text = json.dumps(content, default=as_json)
         replace_file(path, gzip.compress(text.encode(), compresslevel=1))

@@ -136,6 +136,10 @@ class _Winners:
             return Use(kernel.name, None, False, self._why_no_entry(kernel.name))
         if not result.choice:
             return Use(kernel.name, result, False)
+        if BlockSizes.name in result.choice and autotuned not in result.configurations:
+            return Use(
+                kernel.name, result, False, "has block sizes that were tuned for other sizes"
+            )
         try:
             _winner(kernel, result)
             problem = "was compiled outside the block"

@@ -12,16 +12,14 @@ from typing import Any
 
 # A mix-order reduction is left out, since it sums over XBLOCK without masking the rows at the end.
 _PLAIN_GRIDS = ("Grid1D", "Grid2D", "Grid3D", "Grid2DWithYZOverflow")
-_REDUCTIONS = ("REDUCTION", "PERSISTENT_REDUCTION")
+_REDUCTIONS = ("REDUCTION", "PERSISTENT_REDUCTION", "SPLIT_SCAN")
 _LARGEST_TILE = 1 << 14  # Elements. Larger ones spill registers, and take long to compile.
 _MOST_NEIGHBOURS = 12  # All that are within two doublings of two block sizes.
 
 
 def neighbours_of(autotuner: Any, config: Any) -> list[Any]:
     """The `triton.Config`s that are a few doublings or halvings away, the nearest first."""
-    kinds = ("POINTWISE", *(() if autotuner.deterministic_mode else _REDUCTIONS))
-    grid = autotuner.inductor_meta.get("grid_type")
-    if autotuner.heuristic_type.name not in kinds or grid not in _PLAIN_GRIDS:
+    if not _may_descend(autotuner) or autotuner.inductor_meta.get("grid_type") not in _PLAIN_GRIDS:
         return []
     tunable = autotuner.coordesc_tuner.tunable_fields
     names = [name for name in config.kwargs if name.endswith("BLOCK") and name in tunable]
@@ -39,11 +37,18 @@ def neighbours_of(autotuner: Any, config: Any) -> list[Any]:
 def may_take(autotuner: Any, config: Any, own: list[Any]) -> bool:
     """Whether each size is within the descent's limits, or is that of one of its `own` configs."""
     limits = autotuner.coordesc_tuner
-    return limits.is_valid_config(config) and not any(
-        limits.value_too_large(name, size) or limits.value_too_small(name, size)
+    return limits.is_valid_config(config) and all(
+        _may_descend(autotuner)
+        and not (limits.value_too_large(name, size) or limits.value_too_small(name, size))
         for name, size in config.kwargs.items()
         if all(size != each.kwargs[name] for each in own)
     )
+
+
+def _may_descend(autotuner: Any) -> bool:
+    """Other kernels are written for their own sizes, or must keep the order of their sums."""
+    keeps_order = autotuner.deterministic_mode or "strict_sum_rblock" in autotuner.inductor_meta
+    return autotuner.heuristic_type.name in ("POINTWISE", *(() if keeps_order else _REDUCTIONS))
 
 
 def _steps(count: int) -> Iterator[tuple[int, ...]]:

@@ -87,10 +87,11 @@ class Task:
         self._failure = ""
         self._is_waiting = self._is_concluded = self.is_finished = self.has_finalists = False
         choice = self._saved.choice
-        can_be_built = choice.keys() <= {*settings.kinds} and self._source.has_ttir_for(choice)
-        self._earlier_winner = choice if can_be_built else {}
+        self._earlier_winner = choice if choice.keys() <= {*settings.kinds} else {}
+        # A winner that cannot be built from this recording cannot be compared, so it stands.
+        self._is_settled |= not self._source.has_ttir_for(choice)
         if choice:
-            self._in_worker(self._after_refitting, workers.misfit, self._source, self._saved)
+            self._in_worker(self._after_refitting, workers.misfit, self._kernel, self._saved)
         else:
             self._inspect()
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from tritonx.host.triton.installed import parse_kernel
 from tritonx.ir.errors import Error
 from tritonx.tuning import building
-from tritonx.tuning.building import Candidate, Source
+from tritonx.tuning.building import Candidate
 from tritonx.tuning.decisions import Call, Proposal, Situation
+from tritonx.tuning.kinds import BlockSizes
 from tritonx.tuning.recording import RecordedKernel
 from tritonx.tuning.results import Result
 from tritonx.tuning.search.hazards import Roles, Unfit, find_roles
@@ -40,8 +41,11 @@ def timed(folder: Path, is_inductors: bool, job: Callable[[], object]) -> object
     return time.monotonic() - start, result
 
 
-def misfit(source: Source, result: Result) -> str | None:
+def misfit(kernel: RecordedKernel, result: Result) -> str | None:
     """Why a saved winner cannot be used, if it cannot."""
+    source, sizes = kernel.source, result.choice.get(BlockSizes.name)
+    if sizes and any(BlockSizes.key_of(sizes) not in each.other_grids for each in kernel.launches):
+        return "its block sizes are not right for all its launches"
     try:
         if source.has_ttir_for(result.choice):
             plan_of_winner(source.with_block_sizes_of(result.choice), result)
