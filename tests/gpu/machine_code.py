@@ -30,6 +30,7 @@ from tritonx.transforms.layouts.search.safety import UnsafeBuild, make_safe
 
 N = 16
 AGREES, ORIGINAL_WRONG, ORIGINAL_FAILS = "agree", "right where Triton's is wrong", "originals fail"
+BOTH_WRONG = "otherwise wrong where Triton's is wrong"
 FAULTS = WRONG, FAILS = "wrong", "fail to build or run"
 
 
@@ -109,12 +110,11 @@ def verdict(kernel, stock, expected, found):
     run_kernel(parse_kernel(stock, "stock"), 1, *(right := inputs(kernel)), N)
     if all(map(np.array_equal, right, found)):
         return ORIGINAL_WRONG
+    if not all(map(np.array_equal, right, expected)):
+        return BOTH_WRONG
     places = [np.flatnonzero(a != b) for a, b in zip(right, found)]
-    counts = [int((a != b).sum()) for a, b in zip(right, expected)]
     details = [(len(at), at[:4], a[at[:4]], b[at[:4]]) for at, a, b in zip(places, right, found)]
-    return (
-        f"{WRONG}: (count, places, right, found) in x, y, z: {details}; the original has {counts}"
-    )
+    return f"{WRONG}: (count, places, right, found) in x, y, z: {details}"
 
 
 def compare(builds, seconds, device, workers, kernels):
