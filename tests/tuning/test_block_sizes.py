@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from wheel import NO_TRITON
 
-pytest.importorskip("triton", reason=NO_TRITON)
+triton = pytest.importorskip("triton", reason=NO_TRITON)
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
 from stand_in_gpu import tensor  # noqa: E402
 from torch._inductor.async_compile import AsyncCompile, CompiledTritonKernels  # noqa: E402
 from torch._inductor.codecache import PyCodeCache  # noqa: E402
+from torch._inductor.runtime.hints import DeviceProperties, HeuristicType  # noqa: E402
+from torch._inductor.runtime.triton_heuristics import CachingAutotuner  # noqa: E402
 
 import tritonx  # noqa: E402
+from tritonx.host.hook.block_sizes import neighbours_of  # noqa: E402
 from tritonx.tuning import kinds, recorder  # noqa: E402
 from tritonx.tuning.decisions import Proposal  # noqa: E402
 from tritonx.tuning.recording import read_recording  # noqa: E402
@@ -169,3 +172,24 @@ def test_only_what_the_descent_may_choose_is_recorded(row_sums, tmp_path, meta, 
         row_sums(hint=2, source=SOURCE.replace("'grid_type'", meta + "'grid_type'"))
     (kernel,) = read_recording(tmp_path / "recording").kernels
     assert [*map(json.loads, kernel.source.other_ttir)] == expected
+
+
+@pytest.mark.parametrize(("multiple", "expected"), [(1, []), (16, [2, 4])])
+def test_a_mix_order_reduction_gets_only_tiles_that_are_always_full(multiple, expected):
+    config = triton.Config({"XBLOCK": 1, "RSPLIT_SIZE": 4})
+    signature = {"x": "*fp32", "xnumel": "i32", "XBLOCK": "constexpr", "RSPLIT_SIZE": "constexpr"}
+    hints = {(0,): [["tt.divisibility", 16]], (1,): [["tt.divisibility", multiple]]}
+    device = DeviceProperties("cuda", 0, 132, 90)
+    autotuner = CachingAutotuner(
+        triton.jit(mix_order),
+        {"signature": signature, "configs": [hints], "device": device},
+        [config],
+        *(None, [], False, HeuristicType.PERSISTENT_REDUCTION),
+        size_hints={"x": 4096, "r0_": 256},
+        inductor_meta={"grid_type": "MixOrderReductionGrid", "RSPLIT_SIZE": 4},
+    )
+    assert [each.kwargs["XBLOCK"] for each in neighbours_of(autotuner, config)] == expected
+
+
+def mix_order(x, xnumel, XBLOCK, RSPLIT_SIZE):
+    pass

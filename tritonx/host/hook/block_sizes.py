@@ -1,7 +1,7 @@
 """The other block sizes that one of Inductor's own kernels may be compiled with.
 
 Inductor leaves masks out where it knows that they are not needed, so only it can say which sizes
-are right. These are the ones that its coordinate descent may choose, and no others.
+are right. These are among the ones that its coordinate descent may choose.
 """
 
 import copy
@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-# A mix-order reduction is left out, since it sums over XBLOCK without masking the rows at the end.
 _PLAIN_GRIDS = ("Grid1D", "Grid2D", "Grid3D", "Grid2DWithYZOverflow")
+_MIX_ORDER_GRID = "MixOrderReductionGrid"
 _REDUCTIONS = ("REDUCTION", "PERSISTENT_REDUCTION", "SPLIT_SCAN")
 _LARGEST_TILE = 1 << 14  # Elements. Larger ones spill registers, and take long to compile.
 _MOST_NEIGHBOURS = 12  # All that are within two doublings of two block sizes.
@@ -19,7 +19,8 @@ _MOST_NEIGHBOURS = 12  # All that are within two doublings of two block sizes.
 
 def neighbours_of(autotuner: Any, config: Any) -> list[Any]:
     """The `triton.Config`s that are a few doublings or halvings away, the nearest first."""
-    if not _may_descend(autotuner) or autotuner.inductor_meta.get("grid_type") not in _PLAIN_GRIDS:
+    grid = autotuner.inductor_meta.get("grid_type")
+    if not _may_descend(autotuner) or grid not in (*_PLAIN_GRIDS, _MIX_ORDER_GRID):
         return []
     tunable = autotuner.coordesc_tuner.tunable_fields
     names = [name for name in config.kwargs if name.endswith("BLOCK") and name in tunable]
@@ -31,6 +32,8 @@ def neighbours_of(autotuner: Any, config: Any) -> list[Any]:
         other.kwargs = config.kwargs | sizes
         if may_take(autotuner, other, [config]) and _tile_size(autotuner, other) <= largest:
             found.append(other)
+    if grid == _MIX_ORDER_GRID:
+        found = [each for each in found if _has_full_tiles(autotuner, each)]
     return found[:_MOST_NEIGHBOURS]
 
 
@@ -49,6 +52,14 @@ def _may_descend(autotuner: Any) -> bool:
     """Other kernels are written for their own sizes, or must keep the order of their sums."""
     keeps_order = autotuner.deterministic_mode or "strict_sum_rblock" in autotuner.inductor_meta
     return autotuner.heuristic_type.name in ("POINTWISE", *(() if keeps_order else _REDUCTIONS))
+
+
+def _has_full_tiles(autotuner: Any, config: Any) -> bool:
+    """A mix-order reduction sums over the rows of a tile without masking those beyond the end."""
+    meta = autotuner.triton_meta
+    hints = dict(meta["configs"][0].get(([*meta["signature"]].index("xnumel"),), ()))
+    multiple = math.gcd(hints.get("tt.divisibility", 1), config.kwargs["RSPLIT_SIZE"])
+    return multiple % config.kwargs["XBLOCK"] == 0
 
 
 def _steps(count: int) -> Iterator[tuple[int, ...]]:
