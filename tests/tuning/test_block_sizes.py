@@ -145,7 +145,7 @@ def test_a_run_on_small_tensors_loses_no_block_sizes(gpu, file, row_sums, tmp_pa
         row_sums()
     (first,) = tritonx.tuning.replay(file, tmp_path / "recording", workers=1)
     monkeypatch.setattr(recorder, "_FEWEST_BYTES", 1 << 20)
-    gpu.microseconds = lambda _: 2
+    gpu.microseconds = lambda _: 100
     with tritonx.tune(file, workers=1, fast_math=True) as results:
         row_sums()
     with tritonx.tuning.record(tmp_path / "recording"):
