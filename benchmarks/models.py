@@ -46,6 +46,20 @@ def vit() -> Problem:
     return _classifier(VisionTransformer(depth=2), 256, torch.contiguous_format)
 
 
+def gpt2() -> Problem:
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    model = GPT2LMHeadModel(GPT2Config(n_layer=2, use_cache=False))
+    model.loss_type = "ForCausalLM"  # Or else a warning breaks the graph.
+    return _language_model(model, 12, 1024)
+
+
+def mixer() -> Problem:
+    from timm.models.mlp_mixer import MlpMixer
+
+    return _classifier(MlpMixer(num_blocks=2, embed_dim=768), 256, torch.contiguous_format)
+
+
 def tiny() -> Problem:
     """It compiles in seconds, to try the benchmark itself."""
     nn = torch.nn

@@ -37,6 +37,7 @@ from benchmarks.steps_report import report
 from tritonx import tuning
 
 MODELS = ("bert", "efficientnet", "decoder", "vit", "bert-dynamic")
+HELD_OUT = ("gpt2", "mixer")  # No rule or constant was chosen with their kernels in view.
 VARIANTS = ("descent", "tune", "both", "fast-math", "optimized")
 SEARCHED = ("tune", "both", "fast-math")
 WITH_DESCENT = ("descent", "both")
@@ -48,7 +49,7 @@ START = time.monotonic()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--models", nargs="+", choices=(*MODELS, "tiny"), default=MODELS)
+    parser.add_argument("--models", nargs="+", choices=(*MODELS, *HELD_OUT, "tiny"), default=MODELS)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
     parser.add_argument("--budget", type=float, default=40, help="seconds for each search")
     parser.add_argument("--cold", action="store_true", help="also time the first model's compile")
