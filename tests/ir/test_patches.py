@@ -1,5 +1,6 @@
 """A table of patches is applied whole, or refused with the version that does not fit."""
 
+import textwrap
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -37,6 +38,24 @@ def test_a_mismatch_names_the_version_and_changes_nothing(row, problem):
         apply_patches("Other", "1.2", [doubling(other, "add", "..."), doubling(*row)])
     assert problem in str(refusal.value)
     assert other.add(1, 2) == 3
+
+
+def test_a_profilers_wrapper_is_no_mismatch(monkeypatch):
+    fill, calls = textwrap.TextWrapper.fill, []
+
+    def profiled(self, *args, **kwargs):
+        calls.append(args)
+        return fill(self, *args, **kwargs)
+
+    monkeypatch.setattr(textwrap.TextWrapper, "fill", profiled)
+    apply_patches("Other", "1.2", [doubling("textwrap:TextWrapper", "fill", "self, text")])
+    assert textwrap.fill("ab") == "abab"
+    assert calls == [("ab",)]
+
+
+def test_the_projects_own_change_to_any_arguments_is_a_mismatch():
+    with pytest.raises(tritonx.Error, match=r"but it takes \(popenargs, kwargs\)"):
+        apply_patches("Other", "1.2", [doubling("subprocess", "check_call", "command")])
 
 
 def test_each_row_of_xdsls_table_fits_the_installed_version():

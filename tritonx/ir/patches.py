@@ -59,7 +59,9 @@ def _checked_owner(patch: Patch, project: str, version: object) -> object:
         owner = resolve_name(patch.owner) if isinstance(patch.owner, str) else patch.owner
         function = getattr(owner, patch.name)
         is_compiled = patch.parameters == "..."  # A function written in C++ has no signature.
-        found = "" if is_compiled else ", ".join(inspect.signature(function).parameters)
+        if is_compiled or _is_foreign_wrapper(function, owner):
+            return owner
+        found = ", ".join(inspect.signature(function).parameters)
     except (ImportError, AttributeError):
         problem = "it is missing"
     else:
@@ -72,6 +74,13 @@ def _checked_owner(patch: Patch, project: str, version: object) -> object:
         f"tritonx does not work with {project} {version}: it wraps "
         f"{path}.{patch.name}({patch.parameters}) to {patch.reason}, but {problem}"
     )
+
+
+def _is_foreign_wrapper(function: Callable[..., Any], owner: object) -> bool:
+    """A profiler may have put `(*args, **kwargs)` in its place, which hides the signature."""
+    kinds = [each.kind for each in inspect.signature(function).parameters.values()]
+    passes_on = kinds[-2:] == [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]
+    return passes_on and inspect.getmodule(function) is not inspect.getmodule(owner)
 
 
 def _wrapped(original: Callable[..., Any], patch: Any) -> Callable[..., Any]:
